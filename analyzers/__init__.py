@@ -1,0 +1,26 @@
+"""A run in, a diagnosis out. Pure: no I/O, clock, SQL or Slack."""
+
+from analyzers.diagnosis import Diagnosis, Finding
+from analyzers.engine import CHECKS, diagnose
+from analyzers.history import History, PastRun
+from analyzers.run import Ending, ModelTurn, Passage, Phase, Retrieval, Run, Tool, ToolCall, UserMessage
+from analyzers.settings import Settings
+
+__all__ = [
+    "CHECKS",
+    "Diagnosis",
+    "Ending",
+    "Finding",
+    "History",
+    "ModelTurn",
+    "Passage",
+    "PastRun",
+    "Phase",
+    "Retrieval",
+    "Run",
+    "Settings",
+    "Tool",
+    "ToolCall",
+    "UserMessage",
+    "diagnose",
+]

@@ -1,0 +1,111 @@
+"""What the checks found in one run."""
+
+from typing import Literal, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from analyzers.run import Ending
+from analyzers.wording import hide_quotes
+
+Family = Literal["loop", "error", "hallucination", "latency"]
+Severity = Literal["alert", "note"]
+
+
+class Waste(Struct, frozen=True):
+    calls: int = 0
+    seconds: float | None = None
+    tokens: int | None = None
+    cost: float | None = None
+
+
+class Finding(Struct, kw_only=True):
+    """One fault.
+
+    `headline`, `summary` and `fixes` may be posted in a channel. They hold names of tools, figures and, only through
+    `wording.quote`, error text and flagged values. Anything from a prompt, argument, result or answer is `private`.
+    """
+
+    family: Family = "error"  # Filled in from the check, as is `check`.
+    check: str = ""
+    cause: str | None = None
+    severity: Severity = "alert"
+    tool: str | None = None
+    first_call: int | None = None  # Tool calls are counted from 1.
+    calls: list[int] = []
+    values: list[str] = []
+    headline: str  # Completes a sentence that begins with the agent's name: "is looping on fetch_invoice".
+    summary: str  # The suspected cause, then the evidence.
+    fixes: list[str] = []  # The likeliest first.
+    private: list[str] = []
+    waste: Waste | None = None
+
+    def without_content(self) -> Self:
+        return replace(
+            self,
+            values=[],
+            private=[],
+            headline=hide_quotes(self.headline),
+            summary=hide_quotes(self.summary),
+            fixes=[hide_quotes(fix) for fix in self.fixes],
+        )
+
+
+class CallGroup(Struct, frozen=True):
+    """Consecutive calls of one tool that went the same way."""
+
+    first: int
+    last: int
+    tool: str
+    status: str  # "ok", "empty", "error" or an HTTP status. Never content.
+    seconds: float | None = None
+
+
+class Stage(Struct, frozen=True):
+    """One line of the walk through what can make an answer bad."""
+
+    name: str
+    result: Literal["passed", "failed", "not checked"]
+    detail: str = ""  # Never content.
+
+
+class TimeShare(Struct, frozen=True):
+    """Wall time on the critical path, spent in the model, one tool, or between steps."""
+
+    name: str
+    seconds: float
+
+
+class Diagnosis(Struct, kw_only=True):
+    trace_id: str
+    agent: str
+    turns: int = 0
+    tool_calls: int = 0
+    failed_tool_calls: int = 0
+    findings: list[Finding] = []  # Alerts first, led by the one that explains the rest.
+    not_checked: list[str] = []
+    ending: Ending = Ending.FINISHED
+    spans: int = 0
+    iterations: int | None = None
+    seconds: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    has_content: bool = True
+    specifics: int | None = None  # Checkable values in the replies.
+    sourced_specifics: int | None = None
+    outline: list[CallGroup] = []  # A few rows, around where the trouble begins. Empty without a finding.
+    walkthrough: list[Stage] = []
+    time_split: list[TimeShare] = []  # The largest first.
+
+    @property
+    def alerts(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "alert"]
+
+    @property
+    def lead(self) -> Finding | None:
+        """The alert that explains the others, if there is any alert."""
+        return next(iter(self.alerts), None)
+
+    def without_content(self) -> Self:
+        return replace(self, findings=[finding.without_content() for finding in self.findings])

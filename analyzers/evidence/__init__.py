@@ -1,0 +1,34 @@
+"""What the checks share, each part worked out once a run and only if a check asks for it."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar
+
+from analyzers.history import History
+from analyzers.run import ModelTurn, Run, ToolCall
+from analyzers.settings import Settings
+
+T = TypeVar("T")
+
+
+class Evidence:
+    def __init__(self, run: Run, settings: Settings, history: History) -> None:
+        self.run = run
+        self.settings = settings
+        self.history = history
+        self.calls = [step for step in run.steps if isinstance(step, ToolCall)]
+        self.turns = [step for step in run.steps if isinstance(step, ModelTurn)]
+        self.known: dict[Callable[..., Any], Any] = {}
+
+
+def once(work_out: Callable[[Evidence], T]) -> Callable[[Evidence], T]:
+    """Make a function of the evidence run at most once a run."""
+
+    @wraps(work_out)
+    def remembered(evidence: Evidence) -> T:
+        if work_out not in evidence.known:
+            evidence.known[work_out] = work_out(evidence)
+        result: T = evidence.known[work_out]
+        return result
+
+    return remembered

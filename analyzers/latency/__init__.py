@@ -1,0 +1,3 @@
+from analyzers.check import Check
+
+CHECKS: tuple[Check, ...] = ()

@@ -1,0 +1,34 @@
+"""How findings spell figures and quote a trace."""
+
+import re
+import textwrap
+
+_QUOTED = re.compile("“[^“”]*”")
+_STRAIGHT_QUOTES = str.maketrans("“”", '""')
+
+
+def quote(text: str, limit: int = 160) -> str:
+    """Text from a trace, on one line, in the curly quotes by which `hide_quotes` knows it."""
+    line = " ".join(text[: limit * 4].translate(_STRAIGHT_QUOTES).split())
+    if len(line) > limit:
+        # Cut between words: half an address would slip past the masking that comes later.
+        line = textwrap.shorten(line, limit, placeholder="…", break_on_hyphens=False)
+    return f"“{line}”"
+
+
+def hide_quotes(text: str) -> str:
+    return _QUOTED.sub("(hidden)", text)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.1:
+        return f"{seconds * 1000:.0f} ms"
+    if seconds < 10:
+        return f"{seconds:.1f} s"
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,1 @@
+"""The agentrun bot: receives runs, has them diagnosed, and tells Slack."""
