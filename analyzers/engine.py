@@ -4,7 +4,7 @@ import logging
 
 from analyzers import error, hallucination, latency, loop
 from analyzers.check import NotChecked
-from analyzers.diagnosis import Diagnosis, Finding
+from analyzers.diagnosis import Diagnosis
 from analyzers.evidence import Evidence
 from analyzers.evidence.failures import failures
 from analyzers.history import History
@@ -18,7 +18,7 @@ CHECKS = (*loop.CHECKS, *error.CHECKS, *hallucination.CHECKS, *latency.CHECKS)
 
 def diagnose(run: Run, settings: Settings = Settings(), history: History = History()) -> Diagnosis:  # noqa: B008
     evidence = Evidence(run, settings, history)
-    findings: list[Finding] = []
+    findings = evidence.findings
     not_checked = list(run.gaps)
     for check in CHECKS:
         if check.name in settings.disabled_checks or (run.ending is Ending.RUNNING and not check.while_running):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar
 
+from analyzers.diagnosis import Finding
 from analyzers.history import History
 from analyzers.run import ModelTurn, Run, ToolCall
 from analyzers.settings import Settings
@@ -18,6 +19,7 @@ class Evidence:
         self.history = history
         self.calls = [step for step in run.steps if isinstance(step, ToolCall)]
         self.turns = [step for step in run.steps if isinstance(step, ModelTurn)]
+        self.findings: list[Finding] = []  # So far: checks run in the order of `CHECKS`.
         self.known: dict[Callable[..., Any], Any] = {}
 
 

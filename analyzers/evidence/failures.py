@@ -1,17 +1,39 @@
-"""Which tool calls failed."""
-
-from msgspec import Struct
+"""Which tool calls failed, and which found nothing."""
 
 from analyzers.evidence import Evidence, once
+from analyzers.evidence.error_text import Failure, read_error
+from analyzers.evidence.results import failure_in, is_empty
+from analyzers.run import ToolCall
 
-
-class Failure(Struct, frozen=True):
-    text: str  # The error's own words, without traceback or envelope.
-    status: int | None = None  # HTTP status
-    transient: bool = False  # Trying again may help.
+__all__ = ["Failure", "empties", "failures"]
 
 
 @once
 def failures(evidence: Evidence) -> dict[int, Failure]:
     """The failed calls, by their index in `evidence.calls`."""
-    return {index: Failure(call.error) for index, call in enumerate(evidence.calls) if call.error is not None}
+    read: dict[tuple[str | None, str | None], Failure | None] = {}
+    found = {}
+    for index, call in enumerate(evidence.calls):
+        key = call.result, call.error
+        if key not in read:
+            read[key] = _failure(call)
+        if failure := read[key]:
+            found[index] = failure
+    return found
+
+
+@once
+def empties(evidence: Evidence) -> set[int]:
+    """The calls that worked and returned nothing, by their index in `evidence.calls`."""
+    failed = failures(evidence)
+    results = ((index, call.result) for index, call in enumerate(evidence.calls) if index not in failed)
+    return {index for index, result in results if result is not None and is_empty(result)}
+
+
+def _failure(call: ToolCall) -> Failure | None:
+    in_result = failure_in(call.result) if call.result else None
+    if call.error is None:
+        return in_result
+    # A span's own message can be empty, a constant or redacted, while the result holds what the model was told.
+    in_status = failure_in(call.error) or read_error(call.error or call.result or "")
+    return in_result if in_result and (in_result.kind != "other" or in_status.kind == "other") else in_status

@@ -1,0 +1,110 @@
+"""What an error's words say: its message, its HTTP status and its kind."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+from msgspec import Struct
+
+Kind = Literal[
+    "unknown-tool",
+    "rate-limit",
+    "timeout",
+    "auth",
+    "permission",
+    "address",
+    "unavailable",
+    "not-found",
+    "input",
+    "other",
+]
+
+HEAD = 600  # An error says what it is in its first few lines.
+_TRANSIENT = ("rate-limit", "timeout", "unavailable")
+
+_STATUS = re.compile(
+    r"(?:^\W{0,3}|\b(?:https?(?:/[\d.]+)?|status|code|error|exception|returned|responded|response|with|got)[\W_]{1,4})"
+    r"([45]\d\d)\b(?![-.,/]\d| ?m?s\b)|[(\[]([45]\d\d)[)\]]"
+    r"|\b([45]\d\d):? (?:bad |unauthori|forbidden|not found|too many|internal|service |gateway|client error|server error)",
+    re.IGNORECASE,
+)
+_KIND_OF_STATUS: dict[int, Kind] = {
+    400: "input",
+    401: "auth",
+    403: "permission",
+    404: "not-found",
+    408: "timeout",
+    410: "not-found",
+    422: "input",
+    429: "rate-limit",
+    504: "timeout",
+}
+# The first that matches decides.
+_KIND_WORDS: dict[Kind, str] = {
+    "unknown-tool": r"not an? (?:valid|known|available|registered) (?:tool|function)|(?:unknown|no such|invalid|undefined"
+    r"|unrecogni[sz]ed|unavailable) (?:tool|function)\b(?! (?:call|input|arg|param))|no ?such ?tool|no tool (?:named|called)"
+    r"|\btool (?:\S+ )?(?:was |is )?(?:not (?:found|registered)|does not exist)",
+    "rate-limit": r"rate.?limit|too many requests|throttl|resource.?exhausted",
+    "timeout": r"timed?[ _-]?out|deadline",
+    "auth": r"unauthori[sz]ed|unauthenticated|authenticat|invalid.(?:auth|grant)|credential|not (?:logged|signed) in"
+    r"|api.?key|(?<!page.)(?<!unexpected )\btoken\W(?:\w+ )?(?:expired|invalid|revoked)"
+    r"|(?:invalid|expired|missing|revoked).(?:access.|bearer.|auth.)?token\b",
+    "permission": r"forbidden|permission|access.?(?:is )?denied|not authori[sz]ed|\bscopes?\b|_scope|privilege",
+    "address": r"subdomain|enotfound|nxdomain|getaddrinfo|name or service not known|(?:unknown|no such|resolve) host"
+    r"|certificate.verif|not configured|environment variable",
+    "unavailable": r"temporar|service.?(?:is )?unavailable|overloaded|server.?error|bad gateway|connect(?:ion)?.?(?:error"
+    r"|refused|reset|aborted|closed|failed|lost)|(?:not|to|n't) connect|econn|unreachable|(?:again|retry) (?:later|in|after)"
+    r"|deadlock|is (?:busy|down)|maintenance",
+    "input": r"(?:unknown|no such|unrecogni[sz]ed|unexpected) (?:field|column|param|arg|key|propert|option|attribute)"
+    r"|\b(?:field|column|property) \S+ (?:does not|doesn't) exist",
+    "not-found": r"not.?found|no such|(?:does not|doesn't) exist|(?:not|n't|unable to) find|\bunknown (?!error)",
+}
+_KINDS = [(kind, re.compile(words)) for kind, words in _KIND_WORDS.items()]
+_BAD_INPUT = re.compile(
+    r"invalid|not (?:a )?valid|validation|required|missing|not provided|must |malformed|syntax|usage:"
+)
+_EXCEPTION_LINE = re.compile(r"^[\w.]{0,200}(?:Error|Exception|Exceeded|Timeout|Exit|NotExist)\b.*", re.MULTILINE)
+_STACK_FRAME = re.compile(r"\n\s{1,16}at \S")
+_LABEL = re.compile(r"\W{0,3}error\W{0,2}[:\]-]\s*", re.IGNORECASE)
+TRACEBACK = "Traceback (most recent call last)"
+
+
+class Failure(Struct, frozen=True):
+    text: str  # The error's own words, without traceback or envelope. Empty if the trace has none.
+    status: int | None = None  # HTTP status
+    transient: bool = False  # Trying again may help.
+    kind: Kind = "other"
+
+
+def read_error(text: str, status: int | None = None) -> Failure:
+    return _classify(_message(text), status)
+
+
+def _message(text: str) -> str:
+    before, traceback, after = text.partition(TRACEBACK)
+    if traceback:
+        raised = _EXCEPTION_LINE.findall(after[-4 * HEAD :])
+        text = raised[-1] if raised else before.strip() or after.strip().rpartition("\n")[2]
+    text = _STACK_FRAME.split(text[:HEAD], maxsplit=1)[0].strip()
+    label = _LABEL.match(text)
+    return text[label.end() :] if label else text
+
+
+@lru_cache(maxsize=512)
+def _classify(message: str, status: int | None) -> Failure:
+    if status is None and (found := _STATUS.search(message)):
+        status = int(found[found.lastindex or 0])
+    kind = _kind(message.lower(), status)
+    return Failure(message, status, kind in _TRANSIENT, kind)
+
+
+def _kind(words: str, status: int | None) -> Kind:
+    said = next((kind for kind, pattern in _KINDS if pattern.search(words)), None)
+    # Some services send a rate limit as 403, and a wrong subdomain as 404.
+    if said in ("unknown-tool", "rate-limit", "address"):
+        return said
+    if status in _KIND_OF_STATUS:
+        return _KIND_OF_STATUS[status]
+    if status and status >= 500:
+        return "unavailable"
+    return said or ("input" if _BAD_INPUT.search(words) else "other")
