@@ -1,0 +1,159 @@
+"""Settings: secrets from the environment, the rest from an optional agentrun.toml."""
+
+import datetime
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo, available_timezones
+
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from analyzers import CHECKS, Settings
+
+DEFAULT_FILE = Path("agentrun.toml")
+TERMINAL = "terminal"  # Stands in for a channel when there is no Slack token.
+
+Days = Annotated[float, Meta(gt=0)]
+
+
+class ConfigError(Exception):
+    """A setting is wrong. The message names it."""
+
+
+class AgentConfig(Settings, frozen=True, kw_only=True):
+    channel: str = ""  # An id, or a name with or without "#".
+    owner: str = ""  # The id of a Slack member or user group.
+    show_content: bool = True
+
+    def __post_init__(self) -> None:
+        if unknown := self.disabled_checks - {check.name for check in CHECKS}:
+            raise ValueError(f"`disabled_checks` has {min(unknown)!r}, which is no check's name")
+        if self.owner and not re.fullmatch("[UWS][A-Z0-9]+", self.owner):
+            raise ValueError(f"`owner` is {self.owner!r}, not a Slack member or group id such as U012AB3CD")
+
+
+class Route(AgentConfig, frozen=True, kw_only=True):
+    """Settings for the agents whose name and environment fit these shell-style patterns."""
+
+    name: str = "*"
+    environment: str = "*"
+
+
+class DigestConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    time: str = "09:00"
+    timezone: str = "UTC"
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"([01]?\d|2[0-3]):[0-5]\d", self.time):
+            raise ValueError(f"`time` is {self.time!r}, not a 24-hour time such as '09:00'")
+        if self.timezone != "UTC" and self.timezone not in available_timezones():
+            raise ValueError(f"`timezone` is {self.timezone!r}, not a name such as 'Europe/Berlin'")
+
+    @property
+    def local_time(self) -> datetime.time:
+        hour, minute = self.time.split(":")
+        return datetime.time(int(hour), int(minute), tzinfo=ZoneInfo(self.timezone))
+
+
+class RetentionConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    content_days: Days = 14
+    summary_days: Days = 90
+
+    def __post_init__(self) -> None:
+        if self.summary_days < self.content_days:
+            raise ValueError("`summary_days` is less than `content_days`")
+
+
+class _File(Struct, forbid_unknown_fields=True):
+    defaults: AgentConfig = msgspec.field(default_factory=AgentConfig)
+    agents: list[Route] = []
+    digest: DigestConfig = DigestConfig()
+    retention: RetentionConfig = RetentionConfig()
+
+
+@dataclass(frozen=True)
+class Config:
+    defaults: AgentConfig = field(default_factory=lambda: AgentConfig(channel=TERMINAL))
+    routes: tuple[Route, ...] = ()
+    digest: DigestConfig = field(default_factory=DigestConfig)
+    retention: RetentionConfig = field(default_factory=RetentionConfig)
+    slack_api_url: str = "https://slack.com/api/"
+    slack_bot_token: str = field(default="", repr=False)
+    slack_app_token: str = field(default="", repr=False)
+    slack_signing_secret: str = field(default="", repr=False)
+    token: str = field(default="", repr=False)
+
+    def for_agent(self, agent: str, environment: str = "") -> AgentConfig:
+        """The settings of the first route that fits, or the defaults."""
+        for route in self.routes:
+            if fnmatchcase(agent, route.name) and fnmatchcase(environment, route.environment):
+                return route
+        return self.defaults
+
+    @property
+    def channels(self) -> list[str]:
+        """Every channel that an agent can alert to, the default one first."""
+        return list(dict.fromkeys(agent.channel for agent in (self.defaults, *self.routes)))
+
+    @property
+    def slack_over_http(self) -> bool:
+        return bool(self.slack_signing_secret and not self.slack_app_token)
+
+
+def load_config(path: Path | None = None, env: Mapping[str, str] = os.environ) -> Config:
+    """Read `path`, or else agentrun.toml in the working directory if there is one."""
+    file = _read_file(path or DEFAULT_FILE) if path or DEFAULT_FILE.exists() else _File()
+    bot_token = env.get("SLACK_BOT_TOKEN", "").strip()
+    channel = _channel(env.get("AGENTRUN_CHANNEL", "")) or _channel(file.defaults.channel)
+    if bot_token and not channel:
+        raise ConfigError("SLACK_BOT_TOKEN is set but AGENTRUN_CHANNEL is not: name the channel for alerts")
+    channel = channel or TERMINAL
+    return Config(
+        defaults=replace(file.defaults, channel=channel),
+        routes=tuple(replace(route, channel=_channel(route.channel) or channel) for route in file.agents),
+        digest=file.digest,
+        retention=file.retention,
+        slack_api_url=(env.get("SLACK_API_URL") or Config.slack_api_url).rstrip("/") + "/",
+        slack_bot_token=bot_token,
+        slack_app_token=env.get("SLACK_APP_TOKEN", "").strip(),
+        slack_signing_secret=env.get("SLACK_SIGNING_SECRET", "").strip(),
+        token=env.get("AGENTRUN_TOKEN", "").strip(),
+    )
+
+
+def _channel(spelling: str) -> str:
+    return spelling.strip().removeprefix("#")
+
+
+def _read_file(path: Path) -> _File:
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        file = msgspec.convert(document, _File)
+        file.agents = [_inherit(document.get("defaults", {}), route) for route in document.get("agents", [])]
+    except OSError as error:
+        raise ConfigError(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise ConfigError(f"{path}: not UTF-8 text, which TOML requires; save it as UTF-8") from error
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise ConfigError(f"{path}: {error}{_suggestion(str(error))}") from error
+    return file
+
+
+def _inherit(defaults: dict[str, Any], route: dict[str, Any]) -> Route:
+    # A route's channel falls back later, once the environment has had its say.
+    return msgspec.convert(defaults | {"channel": ""} | route, Route)
+
+
+def _suggestion(error: str) -> str:
+    keys = [key for table in (_File, Route, DigestConfig, RetentionConfig) for key in table.__struct_fields__]
+    unknown = re.search("unknown field `(.+?)`", error)
+    close = get_close_matches(unknown[1], keys, n=1) if unknown else []
+    return f". Did you mean `{close[0]}`?" if close and f"`{close[0]}`" not in error else ""

@@ -1,0 +1,11 @@
+"""Totals that outlive the rows they count."""
+
+from sqlite_utils import Database
+
+
+def add(db: Database, name: str, amount: int = 1) -> None:
+    db.execute("insert into counters values (?, ?) on conflict do update set value = value + ?", [name, amount, amount])
+
+
+def totals(db: Database) -> dict[str, int]:
+    return dict(db.execute("select name, value from counters"))

@@ -1,0 +1,68 @@
+"""The queue of traces that wait for a review."""
+
+from typing import NamedTuple
+
+from sqlite_utils import Database
+
+from bot.formats import normal_id
+
+
+class Trace(NamedTuple):
+    id: int
+    trace_id: str
+    run: int | None
+    arrived_at: float
+    due_at: float | None
+    changed: bool
+    backfill: bool
+    fragment: bytes | None
+    set_aside: str | None
+
+
+class Backlog(NamedTuple):
+    traces: int  # With spans that no review has seen.
+    bytes: int
+    set_aside: int
+
+
+_SELECT = f"select {', '.join(Trace._fields)} from traces"
+
+
+def next_due(db: Database, now: float) -> Trace | None:
+    row = db.execute(f"{_SELECT} where due_at <= ? order by due_at limit 1", [now]).fetchone()
+    return Trace(*row) if row else None
+
+
+def find(db: Database, trace_id: str) -> Trace | None:
+    row = db.execute(f"{_SELECT} where trace_id = ?", [normal_id(trace_id)]).fetchone()
+    return Trace(*row) if row else None
+
+
+def backlog(db: Database) -> Backlog:
+    traces, size = db.execute("select count(*), total(bytes) from traces where changed").fetchone()
+    (set_aside,) = db.execute("select count(*) from traces where set_aside is not null").fetchone()
+    return Backlog(traces, int(size), set_aside)
+
+
+def keep_fragment(db: Database, trace: int, key: str, fragment: bytes) -> None:
+    db.execute("update traces set join_key = ?, fragment = ? where id = ?", [key, fragment, trace])
+
+
+def with_key(db: Database, key: str, since: float, until: float) -> list[Trace]:
+    query = f"{_SELECT} where join_key = ? and arrived_at between ? and ?"
+    return [Trace(*row) for row in db.execute(query, [key, since, until])]
+
+
+def put_off(db: Database, trace: int, due_at: float) -> None:
+    db.execute("update traces set due_at = ? where id = ?", [due_at, trace])
+
+
+def mark_reviewed(db: Database, trace: int, run: int | None, due_at: float | None, set_aside: str | None = None) -> None:
+    db.execute(
+        "update traces set run = ?, due_at = ?, set_aside = ?, changed = 0, reviewed_spans = spans where id = ?",
+        [run, due_at, set_aside, trace],
+    )
+
+
+def retry_set_aside(db: Database, now: float) -> None:
+    db.execute("update traces set due_at = ? where set_aside is not null and spans > 0", [now])

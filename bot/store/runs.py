@@ -1,0 +1,91 @@
+"""Diagnosed runs."""
+
+import msgspec
+from sqlite_utils import Database
+
+from analyzers import Diagnosis, Ending, PastRun, Run
+from analyzers.diagnosis import Waste
+from analyzers.history import HISTORY_RUNS
+from bot.formats import Span, normal_id
+from bot.store import spans
+
+# Enough to find a run by; a pasted document would only bloat the index.
+SEARCHED_CHARACTERS = 2000
+
+RECORD_COLUMNS = "runs.id, runs.environment, runs.url, runs.seen_at, runs.diagnosis"
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode_diagnosis = msgspec.msgpack.Decoder(Diagnosis).decode
+_decode_past = msgspec.msgpack.Decoder(PastRun).decode
+
+
+class RunRecord(msgspec.Struct):
+    id: int
+    environment: str
+    url: str
+    seen_at: float
+    diagnosis: Diagnosis
+
+
+def to_record(row: tuple[int, str, str, float, bytes]) -> RunRecord:
+    """From a row of `RECORD_COLUMNS`."""
+    return RunRecord(row[0], row[1], row[2], row[3], _decode_diagnosis(row[4]))
+
+
+def save(db: Database, record: RunRecord, run: Run, past: PastRun) -> None:
+    diagnosis = record.diagnosis
+    loop = next((finding for finding in diagnosis.alerts if finding.check == "loop"), None)
+    waste = (loop and loop.waste) or Waste()
+    row = {
+        "id": record.id,
+        "trace_id": run.trace_id,
+        "request_id": normal_id(run.request_id) or None,
+        "agent": run.agent,
+        "environment": record.environment,
+        "url": record.url,
+        "seen_at": record.seen_at,
+        "ending": run.ending,
+        "has_content": diagnosis.has_content,
+        "alert_family": diagnosis.lead and diagnosis.lead.family,
+        "notes": ",".join(sorted({f.check for f in diagnosis.findings if f.severity == "note"})) or None,
+        "loop_cause": loop and (loop.cause or ""),
+        "wasted_tokens": waste.tokens,
+        "wasted_seconds": waste.seconds,
+        "wasted_cost": waste.cost,
+        "past": _encode(past),
+        "diagnosis": _encode(diagnosis),
+    }
+    db.execute(f"replace into runs ({', '.join(row)}) values ({', '.join('?' * len(row))})", list(row.values()))
+    question = run.question[:SEARCHED_CHARACTERS]
+    db.execute("replace into questions (rowid, text) values (?, ?)", [record.id, question])
+
+
+def delete(db: Database, run: int) -> None:
+    db.execute("delete from runs where id = ?", [run])
+    db.execute("delete from questions where rowid = ?", [run])
+
+
+def get(db: Database, run: int) -> RunRecord | None:
+    row = db.execute(f"select {RECORD_COLUMNS} from runs where id = ?", [run]).fetchone()
+    return to_record(row) if row else None
+
+
+def find(db: Database, trace_id: str) -> RunRecord | None:
+    """The run that a trace belongs to."""
+    query = f"select {RECORD_COLUMNS} from traces join runs on runs.id = traces.run where traces.trace_id = ?"
+    row = db.execute(query, [normal_id(trace_id)]).fetchone()
+    return to_record(row) if row else None
+
+
+def spans_of(db: Database, run: int) -> list[Span]:
+    """Empty once the run's content has expired."""
+    return spans.load(db, [trace for (trace,) in db.execute("select id from traces where run = ?", [run])])
+
+
+def recent(db: Database, agent: str, environment: str) -> dict[int, PastRun]:
+    """An agent's latest ended runs by their ids, oldest first."""
+    rows = db.execute(
+        "select id, past from runs where agent = ? and environment = ? and ending != ? order by seen_at desc limit ?",
+        [agent, environment, Ending.RUNNING, HISTORY_RUNS],
+    ).fetchall()
+    return {run: _decode_past(past) for run, past in reversed(rows)}

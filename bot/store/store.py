@@ -1,0 +1,125 @@
+"""The database as the event loop sees it: work is handed to threads, and awaited."""
+
+import asyncio
+import sqlite3
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from sqlite_utils import Database
+
+from bot.store.database import OWNER_ONLY, connect, prepare, transaction
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Job = tuple[Callable[[Database], Any], Future[Any]]
+
+# Writes that are waiting share one commit, and so one sync to disk, until it has been open this long.
+GROUP_COMMIT_SECONDS = 0.05
+
+
+class Store:
+    """Runs functions of a connection: `await store.write(save, run)` calls `save(db, run)` in a transaction.
+
+    All writes, and the work around them, share one thread: under the GIL a second one would only get in its way.
+    """
+
+    def __init__(self, path: Path) -> None:
+        prepare(path)
+        self.path = path
+        self._db = connect(path)
+        self.salt: bytes = self._db.execute("select salt from installation").fetchone()[0]
+        self._jobs: deque[Job] = deque()
+        self._writer = ThreadPoolExecutor(1, "store-writer")
+        self._readers = ThreadPoolExecutor(4, "store-reader")
+        self._reader = threading.local()
+        self._connections = [self._db.conn]
+        self._leads = False
+
+    async def write(self, work: Callable[Concatenate[Database, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Return once the work is on disk. If anything is raised, such as `Unavailable`, none of it is."""
+        future: Future[T] = Future()
+        self._jobs.append((lambda db: work(db, *args, **kwargs), future))
+        self._writer.submit(self._commit_group)
+        return await asyncio.wrap_future(future)
+
+    async def read(self, work: Callable[Concatenate[Database, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run the work on one snapshot, without waiting for any write."""
+        return await asyncio.wrap_future(self._readers.submit(self._read, lambda db: work(db, *args, **kwargs)))
+
+    def lead(self) -> bool:
+        """Whether this process is the one that posts and polls. The lead is taken if free, and held until it ends."""
+        if not self._leads:
+            # A lock that SQLite holds is portable, and the system frees it the moment a process is killed.
+            path = self.path.resolve().with_name(f"{self.path.resolve().name}-lead")
+            if not path.exists():
+                path.touch(OWNER_ONLY)
+            lock = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
+            try:
+                lock.executescript("pragma journal_mode = off; begin exclusive")
+            except sqlite3.OperationalError:
+                lock.close()
+            else:
+                self._connections.append(lock)
+                self._leads = True
+        return self._leads
+
+    def close(self) -> None:
+        self._writer.shutdown()
+        self._readers.shutdown()
+        for connection in self._connections:
+            connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _read(self, work: Callable[[Database], T]) -> T:
+        if not hasattr(self._reader, "db"):
+            self._reader.db = connect(self.path)
+            self._reader.db.execute("pragma query_only = on")
+            self._connections.append(self._reader.db.conn)
+        with self._reader.db.atomic():
+            return work(self._reader.db)
+
+    def _commit_group(self) -> None:
+        # Those who queue while this group waits for the lock get a wait of their own.
+        waiting = len(self._jobs)
+        if not waiting:
+            return
+        answers: dict[Future[Any], Callable[[], None]] = {}
+        try:
+            with transaction(self._db):
+                deadline = time.monotonic() + GROUP_COMMIT_SECONDS
+                while waiting and time.monotonic() < deadline:
+                    waiting -= 1
+                    work, future = self._jobs.popleft()
+                    if future.set_running_or_notify_cancel():
+                        self._attempt(work, future, answers)
+        except Exception as error:
+            unstarted = [self._jobs.popleft()[1] for _ in range(waiting)]
+            for future in (*answers, *filter(Future.set_running_or_notify_cancel, unstarted)):
+                future.set_exception(error)
+        else:
+            for answer in answers.values():
+                answer()
+
+    def _attempt(
+        self, work: Callable[[Database], Any], future: Future[Any], answers: dict[Future[Any], Callable[[], None]]
+    ) -> None:
+        """A job's own failure undoes that job alone; the database's failure undoes the whole group."""
+        try:
+            with self._db.atomic():
+                result = work(self._db)
+            answers[future] = partial(future.set_result, result)
+        except Exception as error:
+            answers[future] = partial(future.set_exception, error)
+            if isinstance(error, sqlite3.OperationalError):
+                raise
