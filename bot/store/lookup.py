@@ -1,0 +1,77 @@
+"""Finding runs by what a person knows of them: an id of some kind, or words of the user's message."""
+
+import json
+from collections.abc import Sequence
+
+from sqlite_utils import Database
+
+from bot.formats import normal_id
+from bot.store import reviews
+from bot.store.agents import Agent
+from bot.store.reviews import Trace
+from bot.store.runs import RECORD_COLUMNS, RunRecord, to_record
+
+# Each word is one more list of matches to walk, and this many single out any message.
+MAX_WORDS = 12
+# How many of the newest matches are checked one by one, which takes a few microseconds each.
+NEWEST_MATCHES = 5000
+
+
+def by_id(db: Database, spelling: str, limit: int) -> list[Trace]:
+    """The trace with this id; or else those with it as their request id, or as the id of one of their steps."""
+    if trace := reviews.find(db, spelling):
+        return [trace]
+    queries = (
+        """select traces.trace_id from runs join traces using (id)
+        where request_id = ? order by runs.id desc limit ?""",
+        """select trace_id from spans join traces on traces.id = trace
+        where replace(lower(span_id), '-', '') = ? and length(span_id) >= 32 limit ?""",
+    )
+    return next(filter(None, (_traces(db, query, normal_id(spelling), limit) for query in queries)), [])
+
+
+def by_prefix(db: Database, spelling: str, limit: int) -> list[Trace]:
+    """Traces whose ids begin this way, one for each run."""
+    prefix = normal_id(spelling)
+    if not prefix:
+        return []
+    found: dict[int, str] = {}
+    query = "select ifnull(run, id), trace_id from traces where trace_id between ? and ? order by trace_id"
+    for run, trace_id in db.execute(query, [prefix, f"{prefix}\U0010ffff"]):
+        found.setdefault(run, trace_id)
+        if len(found) == limit:
+            break
+    return [trace for trace_id in found.values() if (trace := reviews.find(db, trace_id))]
+
+
+def search(db: Database, words: str, agents: Sequence[Agent], limit: int) -> list[tuple[RunRecord, str]]:
+    """The newest runs of these agents whose user said all the words, each with what the user said."""
+    # In double quotes a word is only ever a word; a NUL would end the query early.
+    phrases = ['"' + word.replace('"', '""') + '"' for word in words.replace("\0", " ").split()[:MAX_WORDS]]
+    if not phrases or not agents:
+        return []
+    named = {"match": " ".join(phrases), "agents": json.dumps(agents), "limit": limit, "newest": NEWEST_MATCHES}
+    matches = "select rowid from questions where questions match :match"
+    wanted = "select json_extract(value, '$[0]'), json_extract(value, '$[1]') from json_each(:agents)"
+    newest = db.execute(
+        f"""select id, (agent, environment) in ({wanted}) from runs
+        where id in ({matches} order by rowid desc limit :newest) order by id desc""",
+        named,
+    ).fetchall()
+    found = [run for run, is_wanted in newest if is_wanted][:limit]
+    if len(found) < limit and len(newest) == NEWEST_MATCHES:
+        # Other agents have nearly all the matches, so it is quicker to list these agents' runs first.
+        theirs = f"select id from runs where (agent, environment) in ({wanted})"
+        query = f"{matches} and +rowid in ({theirs}) order by rowid desc limit :limit"
+        found = [run for (run,) in db.execute(query, named)]
+    query = f"select {RECORD_COLUMNS}, text from runs join questions on questions.rowid = runs.id where runs.id = ?"
+    return [(to_record(row[:-1]), row[-1]) for run in found for row in db.execute(query, [run])]
+
+
+def has_spans(db: Database, run: int) -> bool:
+    """False once the run's content has expired."""
+    return db.execute("select 1 from traces where run = ? and spans > 0", [run]).fetchone() is not None
+
+
+def _traces(db: Database, query: str, *values: object) -> list[Trace]:
+    return [trace for (trace_id,) in db.execute(query, values).fetchall() if (trace := reviews.find(db, trace_id))]
