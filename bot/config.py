@@ -72,11 +72,16 @@ class RetentionConfig(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("`summary_days` is less than `content_days`")
 
 
+class IntakeConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    max_backlog: Annotated[int, Meta(ge=1)] = 50_000  # Traces awaiting review: a few minutes' work.
+
+
 class _File(Struct, forbid_unknown_fields=True):
     defaults: AgentConfig = msgspec.field(default_factory=AgentConfig)
     agents: list[Route] = []
     digest: DigestConfig = DigestConfig()
     retention: RetentionConfig = RetentionConfig()
+    intake: IntakeConfig = IntakeConfig()
 
 
 @dataclass(frozen=True)
@@ -85,6 +90,7 @@ class Config:
     routes: tuple[Route, ...] = ()
     digest: DigestConfig = field(default_factory=DigestConfig)
     retention: RetentionConfig = field(default_factory=RetentionConfig)
+    intake: IntakeConfig = field(default_factory=IntakeConfig)
     slack_api_url: str = "https://slack.com/api/"
     slack_bot_token: str = field(default="", repr=False)
     slack_app_token: str = field(default="", repr=False)
@@ -121,6 +127,7 @@ def load_config(path: Path | None = None, env: Mapping[str, str] = os.environ) -
         routes=tuple(replace(route, channel=_channel(route.channel) or channel) for route in file.agents),
         digest=file.digest,
         retention=file.retention,
+        intake=file.intake,
         slack_api_url=(env.get("SLACK_API_URL") or Config.slack_api_url).rstrip("/") + "/",
         slack_bot_token=bot_token,
         slack_app_token=env.get("SLACK_APP_TOKEN", "").strip(),
@@ -153,7 +160,8 @@ def _inherit(defaults: dict[str, Any], route: dict[str, Any]) -> Route:
 
 
 def _suggestion(error: str) -> str:
-    keys = [key for table in (_File, Route, DigestConfig, RetentionConfig) for key in table.__struct_fields__]
+    tables = (_File, Route, DigestConfig, RetentionConfig, IntakeConfig)
+    keys = [key for table in tables for key in table.__struct_fields__]
     unknown = re.search("unknown field `(.+?)`", error)
     close = get_close_matches(unknown[1], keys, n=1) if unknown else []
     return f". Did you mean `{close[0]}`?" if close and f"`{close[0]}`" not in error else ""

@@ -60,12 +60,34 @@ def prepare(path: Path) -> None:
             if not applied and db.table_names():
                 raise StoreError(f"{path} is another program's database")
             path.chmod(OWNER_ONLY)
+            if not applied:
+                db.execute("pragma auto_vacuum = incremental")
+            db.execute("pragma journal_mode = wal").fetchall()
             if pending:
-                db.executescript("pragma auto_vacuum = incremental; pragma journal_mode = wal")
                 with transaction(db):
                     migrations.apply(db)
     except (OSError, sqlite3.DatabaseError, Unavailable) as error:
         raise StoreError(f"cannot open the database {path}: {error}") from error
+
+
+def empty_log(path: Path) -> bool:
+    """Old copies of deleted rows linger in the write-ahead log. Empty it; false if a reader was in the way."""
+    with connect(path) as db:
+        return not db.execute("pragma wal_checkpoint(truncate)").fetchone()[0]
+
+
+def back_up(path: Path, target: Path) -> None:
+    """A consistent copy, while the bot goes on writing."""
+    try:
+        target.touch(OWNER_ONLY, exist_ok=False)
+    except OSError as error:
+        raise StoreError(f"cannot create {target}: {error.strerror}") from error
+    try:
+        with connect(path) as db:
+            db.execute("vacuum into ?", [str(target)])
+    except sqlite3.DatabaseError as error:
+        target.unlink()
+        raise StoreError(f"cannot copy {path} to {target}: {error}") from error
 
 
 def _scripts() -> list[Path]:

@@ -6,6 +6,9 @@ from sqlite_utils import Database
 
 from bot.formats import normal_id
 
+# Several export batches: after this much silence, a run whose root never came is judged as it stands.
+QUIET_SECONDS = 30
+
 
 class Trace(NamedTuple):
     id: int
@@ -21,7 +24,6 @@ class Trace(NamedTuple):
 
 class Backlog(NamedTuple):
     traces: int  # With spans that no review has seen.
-    bytes: int
     set_aside: int
 
 
@@ -39,17 +41,22 @@ def find(db: Database, trace_id: str) -> Trace | None:
 
 
 def backlog(db: Database) -> Backlog:
-    traces, size = db.execute("select count(*), total(bytes) from traces where changed").fetchone()
+    (traces,) = db.execute("select count(*) from traces where changed").fetchone()
     (set_aside,) = db.execute("select count(*) from traces where set_aside is not null").fetchone()
-    return Backlog(traces, int(size), set_aside)
+    return Backlog(traces, set_aside)
 
 
-def keep_fragment(db: Database, trace: int, key: str, fragment: bytes) -> None:
-    db.execute("update traces set join_key = ?, fragment = ? where id = ?", [key, fragment, trace])
+def keep_fragment(db: Database, trace: int, key: str, lone: bool, fragment: bytes) -> None:
+    db.execute("update traces set join_key = ?, lone = ?, fragment = ? where id = ?", [key, lone, fragment, trace])
+
+
+def has_lone(db: Database, key: str, since: float, until: float) -> bool:
+    query = "select 1 from traces where join_key = ? and lone = 1 and arrived_at between ? and ?"
+    return db.execute(query, [key, since, until]).fetchone() is not None
 
 
 def with_key(db: Database, key: str, since: float, until: float) -> list[Trace]:
-    query = f"{_SELECT} where join_key = ? and arrived_at between ? and ?"
+    query = f"{_SELECT} where join_key = ? and lone in (0, 1) and arrived_at between ? and ?"
     return [Trace(*row) for row in db.execute(query, [key, since, until])]
 
 

@@ -65,6 +65,12 @@ def delete(db: Database, run: int) -> None:
     db.execute("delete from questions where rowid = ?", [run])
 
 
+def drop_content(db: Database, run: int) -> None:
+    if (record := get(db, run)) and record.diagnosis.findings:
+        db.execute("update runs set diagnosis = ? where id = ?", [_encode(record.diagnosis.without_content()), run])
+    db.execute("delete from questions where rowid = ?", [run])
+
+
 def get(db: Database, run: int) -> RunRecord | None:
     row = db.execute(f"select {RECORD_COLUMNS} from runs where id = ?", [run]).fetchone()
     return to_record(row) if row else None
@@ -77,9 +83,13 @@ def find(db: Database, trace_id: str) -> RunRecord | None:
     return to_record(row) if row else None
 
 
+def traces_of(db: Database, run: int) -> list[int]:
+    return [trace for (trace,) in db.execute("select id from traces where run = ?", [run])]
+
+
 def spans_of(db: Database, run: int) -> list[Span]:
     """Empty once the run's content has expired."""
-    return spans.load(db, [trace for (trace,) in db.execute("select id from traces where run = ?", [run])])
+    return spans.load(db, traces_of(db, run))
 
 
 def recent(db: Database, agent: str, environment: str) -> dict[int, PastRun]:

@@ -12,13 +12,14 @@ create table traces (
     reviewed_spans integer not null default 0,
     backfill integer not null,         -- old history from a poller: diagnosed, never alerted
     join_key text,                     -- the same for the traces of one run
-    fragment blob,
+    lone integer,                      -- it is a single model call
+    fragment blob,                     -- a Fragment, as MessagePack
     set_aside text                     -- why it could not be reviewed
 );
 create index traces_due on traces (due_at) where due_at is not null;
-create index traces_changed on traces (bytes) where changed;
+create index traces_changed on traces (changed) where changed;
 create index traces_run on traces (run);
-create index traces_join on traces (join_key, arrived_at) where join_key is not null;
+create index traces_join on traces (join_key, lone, arrived_at) where join_key is not null;
 create index traces_with_content on traces (arrived_at) where spans > 0;
 create index traces_set_aside on traces (id) where set_aside is not null;
 

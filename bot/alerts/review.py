@@ -1,0 +1,138 @@
+"""Turns stored spans into diagnoses, in the transaction that also updates their incidents."""
+
+import logging
+import time
+
+import msgspec
+
+from analyzers import Ending, History, PastRun, Run, diagnose
+from analyzers.history import HISTORY_RUNS
+from bot.alerts import incidents
+from bot.config import Config
+from bot.formats import Fragment, Span, build_run, fragment, join
+from bot.store import DatabaseFault, Db, counters, retention, reviews, runs, spans
+from bot.store.reviews import QUIET_SECONDS, Trace
+from bot.store.runs import RunRecord
+
+log = logging.getLogger(__name__)
+
+# A model call that is a trace of its own may be a stray copy of one in a run that is a moment behind it.
+LONE_CALL_SECONDS = 1.2
+# The traces of one run are looked for this far apart.
+JOIN_SECONDS = 3600
+# A trace with no agent in it is kept this long in case one follows: briefly if its root has ended, else for longer.
+NO_AGENT_ENDED_SECONDS = 10
+NO_AGENT_OPEN_SECONDS = 900
+# Ingest waits while a batch is reviewed.
+BATCH_SECONDS = 0.1
+
+
+def review_due(db: Db, config: Config, now: float) -> int:
+    """Review a batch of the traces that are due, and say how many."""
+    review = _Review(db, config, now)
+    deadline = time.monotonic() + BATCH_SECONDS
+    reviewed = 0
+    while (not reviewed or time.monotonic() < deadline) and (trace := reviews.next_due(db, now)):
+        review.attempt(trace, quiet=now >= trace.arrived_at + QUIET_SECONDS)
+        reviewed += 1
+    return reviewed
+
+
+def review_now(db: Db, config: Config, trace_id: str, now: float) -> RunRecord | None:
+    """Review a trace that was fetched whole for someone who is waiting."""
+    trace = reviews.find(db, trace_id)
+    if trace and trace.changed:
+        _Review(db, config, now).attempt(trace, quiet=True)
+    return runs.find(db, trace_id)
+
+
+class _Review:
+    def __init__(self, db: Db, config: Config, now: float) -> None:
+        self.db = db
+        self.config = config
+        self.now = now
+        self.recent: dict[tuple[str, str], dict[int, PastRun]] = {}
+
+    def attempt(self, trace: Trace, *, quiet: bool) -> None:
+        try:
+            with self.db.atomic():
+                self._review(trace, quiet)
+        except DatabaseFault:
+            raise
+        except Exception as error:
+            log.exception("Set aside trace %s, which could not be reviewed", trace.trace_id)
+            reviews.mark_reviewed(self.db, trace.id, trace.run, None, set_aside=type(error).__name__)
+
+    def _review(self, trace: Trace, quiet: bool) -> None:
+        own_spans = spans.load(self.db, [trace.id])
+        run = build_run(own_spans, quiet=quiet)
+        if run is None:
+            self._drop_or_wait(trace, own_spans)
+            return
+        group = [trace]
+        if piece := fragment(own_spans, run):
+            reviews.keep_fragment(self.db, trace.id, piece.key, piece.lone, msgspec.msgpack.encode(piece))
+            if piece.lone and not quiet and self.now < trace.arrived_at + LONE_CALL_SECONDS:
+                reviews.put_off(self.db, trace.id, trace.arrived_at + LONE_CALL_SECONDS)
+                return
+            group = self._traces_of_run(trace, piece)
+        arrived_at = max(member.arrived_at for member in group)
+        if len(group) > 1:
+            quiet = quiet and (arrived_at == trace.arrived_at or self.now >= arrived_at + QUIET_SECONDS)
+            run = build_run(spans.load(self.db, [member.id for member in group]), quiet=quiet) or run
+        self._conclude(run, group, arrived_at, quiet)
+
+    def _traces_of_run(self, trace: Trace, piece: Fragment) -> list[Trace]:
+        """The main trace first. Two traces join only if one of them is a lone model call."""
+        since, until = trace.arrived_at - JOIN_SECONDS, trace.arrived_at + JOIN_SECONDS
+        if not piece.lone and not reviews.has_lone(self.db, piece.key, since, until):
+            return [trace]
+        near = {other.trace_id: other for other in reviews.with_key(self.db, piece.key, since, until)}
+        pieces = [msgspec.msgpack.decode(other.fragment or b"", type=Fragment) for other in near.values()]
+        return next([near[member] for member in group] for group in join(pieces) if trace.trace_id in group)
+
+    def _conclude(self, run: Run, group: list[Trace], arrived_at: float, quiet: bool) -> None:
+        main = group[0]
+        for absorbed in [member.id for member in group[1:] if member.run == member.id]:
+            incidents.withdraw(self.db, absorbed, self.now)
+            runs.delete(self.db, absorbed)
+            self.recent.clear()
+        backfill = all(member.backfill for member in group)
+        seen_at = min(run.end or run.start or arrived_at, arrived_at) if backfill else arrived_at
+        settings = self.config.for_agent(run.agent, run.environment)
+        run.silent_seconds = self.now - arrived_at
+
+        recent = self._recent(run)
+        recent.pop(main.id, None)
+        diagnosis = diagnose(run, settings, History(list(recent.values())[-HISTORY_RUNS:], seen_at))
+        past = PastRun.of(run, diagnosis, seen_at)
+        record = RunRecord(main.id, run.environment, run.url, seen_at, diagnosis)
+        runs.save(self.db, record, run, past)
+        if not backfill:
+            incidents.record(self.db, self.config, record, self.now)
+
+        due_at = None
+        if run.ending is Ending.RUNNING:
+            # Look again when it has gone quiet, and once more when it counts as stalled.
+            stalled_at = arrived_at + settings.stall_seconds + 1
+            looks = [stalled_at] if quiet else [arrived_at + QUIET_SECONDS, stalled_at]
+            due_at = min((at for at in looks if at > self.now), default=None)
+        else:
+            recent[main.id] = past
+        for member in group:
+            reviews.mark_reviewed(self.db, member.id, main.id, due_at if member is main else None)
+
+    def _recent(self, run: Run) -> dict[int, PastRun]:
+        key = run.agent, run.environment
+        if key not in self.recent:
+            self.recent[key] = runs.recent(self.db, *key)
+        return self.recent[key]
+
+    def _drop_or_wait(self, trace: Trace, own_spans: list[Span]) -> None:
+        ended = any(not span.parent_id and span.end is not None for span in own_spans)
+        drop_at = trace.arrived_at + (NO_AGENT_ENDED_SECONDS if ended else NO_AGENT_OPEN_SECONDS)
+        if self.now < drop_at:
+            reviews.mark_reviewed(self.db, trace.id, None, drop_at)
+        else:
+            retention.delete_traces(self.db, [trace.id])
+            counters.add(self.db, "traces_dropped")

@@ -1,0 +1,56 @@
+"""Expires old runs, and forgets one on request."""
+
+import asyncio
+
+from bot.alerts import incidents
+from bot.config import RetentionConfig
+from bot.store import Db, Store, database, retention, reviews
+from bot.store.incidents import expire as expire_incidents
+
+DAY = 86400
+
+
+async def expire(store: Store, keep: RetentionConfig, now: float) -> None:
+    """Each batch is a write of its own, so ingest goes on between them."""
+    expired = False
+    while await store.write(_expire_batch, now - keep.content_days * DAY, now - keep.summary_days * DAY):
+        expired = True
+    if expired:
+        await _erase_remains(store)
+
+
+async def forget(store: Store, trace_id: str, now: float) -> bool:
+    """Delete the run that a trace belongs to, and say whether there was one."""
+    found = await store.write(_forget, trace_id, now)
+    if found:
+        await _erase_remains(store)
+    return found
+
+
+def _expire_batch(db: Db, content_before: float, summary_before: float) -> int:
+    return (
+        retention.expire_content(db, content_before)
+        + expire_incidents(db, content_before, summary_before)
+        + retention.expire_summaries(db, summary_before)
+    )
+
+
+def _forget(db: Db, trace_id: str, now: float) -> bool:
+    trace = reviews.find(db, trace_id)
+    if trace is None:
+        return False
+    if trace.run is None:
+        retention.delete_traces(db, [trace.id])
+    else:
+        incidents.withdraw(db, trace.run, now)
+        retention.delete_run(db, trace.run)
+    return True
+
+
+async def _erase_remains(store: Store) -> None:
+    merging = await store.write(retention.purge_search_index, begin=True)
+    while merging:
+        merging = await store.write(retention.purge_search_index, begin=False)
+    while await store.write(retention.release_space):
+        pass
+    await asyncio.to_thread(database.empty_log, store.path)

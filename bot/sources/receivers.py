@@ -1,0 +1,119 @@
+"""The /v1 routes: runs and OTLP come in, diagnoses go out."""
+
+import json
+import logging
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+import msgspec
+from aiohttp import web
+from google.protobuf.json_format import MessageToJson
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
+    ExportTracePartialSuccess,
+    ExportTraceServiceResponse,
+)
+
+from analyzers import Ending
+from bot.config import Config
+from bot.formats import decode, decode_otlp
+from bot.sources.access import Refusal, authorise
+from bot.sources.intake import RETRY_AFTER, Intake
+from bot.store import Db, Store, reviews, runs
+
+log = logging.getLogger(__name__)
+
+JSON = "application/json"
+PROTOBUF = "application/x-protobuf"
+SHOWN_PROBLEMS = 100
+
+Handler = Callable[[web.Request], Awaitable[web.Response]]
+
+
+class Receivers:
+    def __init__(self, store: Store, config: Config) -> None:
+        self._store = store
+        self._token = config.token
+        self._intake = Intake(store, config)
+        self.responses: Counter[int] = Counter()
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.post("/v1/traces", self._guarded(self._post_traces, _otlp_error)),
+            web.post("/v1/runs", self._guarded(self._post_runs, _json_error)),
+            web.get("/v1/runs/{trace_id:.+}", self._guarded(self._get_run, _json_error)),
+        ]
+
+    def _guarded(self, handler: Handler, explain: Callable[[web.Request, str], web.Response]) -> Handler:
+        async def guarded(request: web.Request) -> web.Response:
+            try:
+                authorise(request, self._token)
+                response = await handler(request)
+            except Exception as error:
+                refusal = _as_refusal(request, error)
+                response = explain(request, str(refusal))
+                response.set_status(refusal.status)
+                response.headers.update(refusal.headers or {})
+            self.responses[response.status] += 1
+            return response
+
+        return guarded
+
+    async def _post_traces(self, request: web.Request) -> web.Response:
+        if request.content_type not in (JSON, PROTOBUF, "application/protobuf"):
+            raise Refusal(415, f"Content-Type must be {PROTOBUF} or {JSON}")
+        is_json = request.content_type == JSON
+        receipt = await self._intake.receive(request, partial(decode_otlp, is_json=is_json))
+        reply = ExportTraceServiceResponse()
+        if receipt.problems:
+            reply.partial_success.rejected_spans = receipt.rejected
+            reply.partial_success.error_message = "; ".join(receipt.problems[:SHOWN_PROBLEMS])
+        if is_json:
+            return web.json_response(text=MessageToJson(reply, indent=None))
+        return web.Response(body=reply.SerializeToString(), content_type=PROTOBUF)
+
+    async def _post_runs(self, request: web.Request) -> web.Response:
+        receipt = await self._intake.receive(request, decode)
+        problems = receipt.problems[:SHOWN_PROBLEMS]
+        return web.json_response({"trace_ids": receipt.trace_ids, "rejected": receipt.rejected, "problems": problems})
+
+    async def _get_run(self, request: web.Request) -> web.Response:
+        return await self._store.read(_describe_run, request.match_info["trace_id"])
+
+
+def _describe_run(db: Db, trace_id: str) -> web.Response:
+    trace = reviews.find(db, trace_id)
+    if trace is None:
+        return web.json_response({"error": "no run has this trace id"}, status=404)
+    if trace.set_aside:
+        return web.json_response({"status": f"set aside: reading it raised {trace.set_aside}"}, status=202)
+    record = runs.find(db, trace_id)
+    if trace.changed or record is None:
+        return web.json_response({"status": "waiting for more spans, or for its review"}, status=202)
+    diagnosis = record.diagnosis
+    quiet = time.time() >= record.seen_at + reviews.QUIET_SECONDS + 1  # The review that follows takes a moment.
+    if diagnosis.ending is Ending.RUNNING and not diagnosis.alerts and not quiet:
+        return web.json_response({"status": "still running"}, status=202)
+    return web.json_response(text=json.dumps(msgspec.to_builtins(diagnosis)))
+
+
+def _as_refusal(request: web.Request, error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        log.warning("Refused %s %s with %d: %s", request.method, request.path, error.status, error)
+        return error
+    # Exporters throw a batch away after a 500, but send it again after a 503.
+    log.error("Failed to handle %s %s", request.method, request.path, exc_info=error)
+    return Refusal(503, "the server failed to handle this; its log says why", RETRY_AFTER)
+
+
+def _json_error(request: web.Request, message: str) -> web.Response:
+    return web.json_response({"error": message})
+
+
+def _otlp_error(request: web.Request, message: str) -> web.Response:
+    if request.content_type != PROTOBUF:
+        return web.json_response({"message": message})
+    # OTLP asks for a google.rpc.Status. Its message is field 2, as here, which saves a dependency.
+    status = ExportTracePartialSuccess(error_message=message)
+    return web.Response(body=status.SerializeToString(), content_type=PROTOBUF)
