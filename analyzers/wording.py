@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Sequence
 
 _QUOTED = re.compile("“[^“”]*”")
 _STRAIGHT_QUOTES = str.maketrans("“”", '""')
@@ -32,3 +33,13 @@ def duration(seconds: float) -> str:
     if seconds < 120:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def listing(names: Sequence[str], most: int = 5) -> str:
+    """Names as in a sentence: a, b and 4 more."""
+    shown = list(names) if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def prompt_line(line: str) -> str:
+    return f'Add to the prompt: "{line}"'

@@ -1,3 +1,4 @@
-from analyzers.check import Check
+from analyzers.loop.loop import loop
+from analyzers.loop.step_cap import step_cap
 
-CHECKS: tuple[Check, ...] = ()
+CHECKS = (loop, step_cap)

@@ -1,0 +1,51 @@
+"""What to do about each kind of failure."""
+
+import re
+
+from analyzers.evidence.error_text import Failure, Kind
+from analyzers.wording import quote
+
+_SCOPE = re.compile(r"\b[a-z][\w.-]{1,40}:(?:read|write|admin)[\w.:-]{0,40}|\b(?:read|write|admin):[a-z][\w.-]{1,40}")
+
+_IN_WORDS: dict[Kind, str] = {
+    "unknown-tool": "a call to a tool that does not exist",
+    "rate-limit": "a rate limit",
+    "timeout": "a timeout",
+    "auth": "rejected credentials",
+    "permission": "a missing permission",
+    "address": "a wrong address or a missing setting",
+    "unavailable": "a service that is down",
+    "not-found": "an id or name that does not exist",
+    "input": "input that the tool rejects",
+    "other": "a tool error",
+}
+_REMEDIES: dict[Kind, str] = {
+    "unknown-tool": "Attach a tool named {tool}, or list the real tools in the prompt and say which one does this job",
+    "rate-limit": "Back off and retry inside {tool}, honouring Retry-After, or raise its quota",
+    "timeout": "Find why {tool} times out: narrow its input, or give it longer",
+    "auth": "Renew or correct the API key or token that {tool} uses",
+    "permission": "Grant {access} to the credentials that {tool} uses",
+    "address": "Check the base URL, subdomain and environment variables that {tool} is set up with",
+    "unavailable": "Check the service behind {tool}, and retry with back-off in code, not through the model",
+    "not-found": "Check where the id passed to {tool} comes from, and put the right one, or its lookup, in the prompt",
+    "input": "Compare what the model sent to {tool} with its schema, and put the field names and one valid example in its description",
+    "other": "Mend the error in {tool}, or make its message say what the model should do instead",
+}
+
+
+def in_words(failure: Failure) -> str:
+    return _IN_WORDS[failure.kind]
+
+
+def remedy(failure: Failure, tool: str) -> str:
+    scope = _SCOPE.search(failure.text)
+    access = f"the scope {quote(scope[0])}" if scope else "the missing scope or role"
+    return _REMEDIES[failure.kind].format(tool=tool, access=access)
+
+
+def error_words(failure: Failure) -> str:
+    """The error as it follows "failed with"."""
+    if not failure.text:
+        return f"HTTP {failure.status}" if failure.status else "an error that the trace does not give"
+    unsaid = failure.status and str(failure.status) not in failure.text
+    return f"HTTP {failure.status} {quote(failure.text)}" if unsaid else quote(failure.text)

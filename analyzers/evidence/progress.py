@@ -1,0 +1,45 @@
+"""Which calls brought new information or did new work, and which only repeated an earlier one."""
+
+from collections import defaultdict
+
+from analyzers.evidence import Evidence, once
+from analyzers.evidence.arguments import Arguments, flatten
+from analyzers.evidence.batches import Batches
+from analyzers.evidence.repeats import Progress
+from analyzers.evidence.tracker import Tracker
+from analyzers.run import ToolCall, UserMessage
+
+
+@once
+def arguments_of(evidence: Evidence) -> list[Arguments]:
+    return [flatten(call.arguments) for call in evidence.calls]
+
+
+@once
+def progress(evidence: Evidence) -> Progress:
+    found = Progress()
+    batches = None
+    for task in _tasks(evidence):
+        if len(task) < evidence.settings.loop_calls:
+            found.useful += task
+        else:
+            batches = batches or Batches(evidence, arguments_of(evidence))
+            Tracker(evidence, arguments_of(evidence), batches, found).follow(task)
+    return Progress(dict(sorted(found.repeats.items())), sorted(found.useful), sorted(found.waits))
+
+
+def _tasks(evidence: Evidence) -> list[list[int]]:
+    """The recorded calls of each request. What was fetched for one request may properly be fetched for the next."""
+    tasks: dict[tuple[int, str, str], list[int]] = defaultdict(list)
+    handed: dict[str, str] = {}
+    request = index = 0
+    for step in evidence.run.steps:
+        if isinstance(step, ToolCall):
+            if step.result is not None or (step.error is not None and step.arguments is not None):
+                tasks[request, step.sub_agent, handed.get(step.sub_agent, "")].append(index)
+            index += 1
+        elif isinstance(step, UserMessage) and step.sub_agent:
+            handed[step.sub_agent] = step.text
+        elif isinstance(step, UserMessage):
+            request += 1
+    return list(tasks.values())
