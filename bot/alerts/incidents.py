@@ -1,0 +1,132 @@
+"""Turning diagnosed runs into incidents: one for each agent, check, cause and tool in a channel."""
+
+from analyzers import Diagnosis, Finding
+from analyzers.diagnosis import Waste
+from analyzers.wording import hide_quotes
+from bot.alerts.announce import announce, reply
+from bot.alerts.states import set_state
+from bot.config import AgentConfig, Config
+from bot.store import Db, incidents, outbox, runs
+from bot.store.incidents import MUTED, Incident, Pattern, Share, State
+from bot.store.runs import RunRecord
+
+# The example stays put while people work through its checklist, but must not grow so old that its steps expire.
+EXAMPLE_SECONDS = 24 * 3600
+# After this long a message has scrolled out of sight, and an edit alone would reach nobody.
+FORGOTTEN_SECONDS = 24 * 3600
+# The thread gets another run at these counts.
+EVIDENCE_AT = frozenset(10**power for power in range(1, 10))
+
+
+def record(db: Db, config: Config, record: RunRecord, now: float) -> None:
+    """Count a reviewed run in its incident. Another review of the same run replaces what the last one said."""
+    former = _take_back(db, record.id)
+    if finding := record.diagnosis.lead:
+        settings = config.for_agent(record.diagnosis.agent, record.environment)
+        pattern = Pattern(
+            settings.channel, record.diagnosis.agent, finding.check, finding.cause or "", finding.tool or ""
+        )
+        incident = _incident_for(db, pattern, former, record.seen_at, now)
+        _count(db, incident, record, finding, settings, now, again=incident is former)
+        if incident is former:
+            return
+    if former:
+        _settle(db, former, record.id, now)
+
+
+def withdraw(db: Db, run_id: int, now: float) -> None:
+    """Remove all that is kept here of a run, and correct the message that showed it."""
+    outbox.drop_run(db, run_id)
+    if former := _take_back(db, run_id):
+        _settle(db, former, run_id, now)
+
+
+def _incident_for(db: Db, pattern: Pattern, former: Incident | None, seen_at: float, now: float) -> Incident:
+    if former and former.pattern == pattern:
+        return former
+    latest = incidents.latest(db, pattern)
+    # A run that arrived before someone pressed Resolve says nothing about their fix.
+    if latest and (latest.state is not State.RESOLVED or seen_at < latest.state_at):
+        return latest
+    # A run whose diagnosis changed as it went on, or that was merged into this one, hands its message on.
+    if former and not former.runs and former.channel == pattern.channel and not _shares_message(db, former):
+        incident = former
+    elif (vacant := incidents.just_withdrawn(db, pattern, now)) and not _shares_message(db, vacant):
+        incident = vacant
+        set_state(incident, State.OPEN, "", now)
+    else:
+        incident = Incident(**pattern._asdict(), first_at=seen_at, last_at=seen_at, state_at=now)
+    _, incident.agent, incident.check, incident.cause, incident.tool = pattern
+    incident.regressed_from = latest.state_at if latest else None
+    return incident
+
+
+def _shares_message(db: Db, incident: Incident) -> bool:
+    return len(incidents.of_message(db, incident.message)) > 1
+
+
+def _count(
+    db: Db, incident: Incident, record: RunRecord, finding: Finding, settings: AgentConfig, now: float, *, again: bool
+) -> None:
+    forgotten = record.seen_at - incident.last_at > FORGOTTEN_SECONDS
+    example = runs.get(db, incident.example) if incident.example else None
+    if not example or example.id == record.id or record.seen_at - example.seen_at > EXAMPLE_SECONDS:
+        incident.example = record.id
+        incident.family, incident.headline = finding.family, hide_quotes(finding.headline)
+        incident.outage, incident.show_content = _outage(record.diagnosis, finding), True
+    incident.show_content &= settings.show_content
+    incident.environment, incident.owner = record.environment, settings.owner
+    incident.last_at = max(incident.last_at, record.seen_at)
+    waste = finding.waste or Waste()
+    share = Share(record.id, incident.id, record.seen_at, float(waste.tokens or 0), waste.seconds or 0, waste.cost or 0)
+    _add(incident, share, 1)
+    if not incident.message:
+        announce(db, incident, record, now)
+    else:
+        ended = incident.example == record.id and record.diagnosis.ending != "running"
+        outbox.revise(db, incident.message, now, news=ended)
+        if incident.state is State.OPEN and not again and (forgotten or incident.runs in EVIDENCE_AT):
+            reply(db, incident, record, "again" if forgotten else "more", now)
+    incidents.save(db, incident)
+    incidents.add_share(db, share._replace(incident=incident.id))
+
+
+def _outage(diagnosis: Diagnosis, finding: Finding) -> str:
+    """How the finding's tool let the agent down, roughly enough to be the same for every agent that it did."""
+    if finding.cause == "slow-tool":
+        return "slow"
+    statuses = [group.status for group in diagnosis.outline if group.tool == finding.tool]
+    failure = next((status for status in statuses if status not in ("ok", "empty")), "")
+    if finding.family != "error" and finding.cause != "tool":
+        return ""
+    return f"{failure[0]}xx" if failure.isdigit() else failure
+
+
+def _take_back(db: Db, run: int) -> Incident | None:
+    """The incident that counted a run, without that run. It is not yet saved."""
+    share = incidents.share_of(db, run)
+    if not share:
+        return None
+    incidents.remove_share(db, run)
+    if incident := incidents.get(db, share.incident):
+        _add(incident, share, -1)
+    return incident
+
+
+def _add(incident: Incident, share: Share, sign: int) -> None:
+    incident.runs += sign
+    incident.wasted_tokens += sign * share.tokens
+    incident.wasted_seconds += sign * share.seconds
+    incident.wasted_cost += sign * share.cost
+
+
+def _settle(db: Db, incident: Incident, lost_run: int, now: float) -> None:
+    """Save an incident that a run has left."""
+    outbox.drop_run(db, lost_run)
+    if incident.example == lost_run:
+        incident.example = incidents.last_run(db, incident.id)
+    # A mute is about the pattern, and outlives the run.
+    if not incident.runs and incident.state not in MUTED:
+        set_state(incident, State.WITHDRAWN, "", now)
+    incidents.save(db, incident)
+    outbox.revise(db, incident.message, now, news=not incident.runs)

@@ -1,0 +1,89 @@
+"""Changes to an incident's state: those that people make, and those that time does."""
+
+from collections.abc import Collection
+
+from bot.alerts.announce import announce, reply
+from bot.config import Config
+from bot.store import Db, incidents, mutes, outbox, runs
+from bot.store.incidents import MUTED, Incident, State
+
+EXPECTED_SECONDS = 30 * 24 * 3600
+# An incident resolves itself after this long without a bad run, so that a fault which comes in bursts does not flap,
+QUIET_SECONDS = 30 * 60
+# and after this many good runs,
+HELD_RUNS = 20
+# or five times as many as used to lie between two bad ones: luck gives such a streak less than once in a hundred.
+HELD_GAPS = 5
+
+
+def set_state(incident: Incident, state: State, by: str, now: float, seconds: float | None = None) -> None:
+    incident.state, incident.state_by, incident.state_at = state, by, now
+    incident.until = now + seconds if seconds else None
+
+
+def change(db: Db, message: int, state: State, by: str, now: float, seconds: float | None = None) -> None:
+    """Someone pressed a button of an alert. It applies to every incident that the alert shows."""
+    for incident in incidents.of_message(db, message):
+        latest = incidents.latest(db, incident.pattern)
+        if latest and latest.id == incident.id and (state is not incident.state or state in MUTED):
+            set_state(incident, state if incident.runs else State.WITHDRAWN, by, now, seconds)
+            incidents.save(db, incident)
+    outbox.revise(db, message, now, news=True)
+
+
+def unmute(db: Db, incident_id: int, by: str, now: float) -> Incident | None:
+    """The incident, unless it was no longer muted."""
+    incident = incidents.get(db, incident_id)
+    if not incident or incident.state not in MUTED:
+        return None
+    _move(db, incident, State.OPEN if incident.runs else State.WITHDRAWN, by, now)
+    return incident
+
+
+def tick_fixes(db: Db, message: int, offered: Collection[str], ticked: Collection[str], now: float) -> None:
+    """Someone saw the boxes `offered`, and left these of them `ticked`."""
+    for incident in incidents.of_message(db, message):
+        incident.ticks = " ".join(sorted({*incident.ticks.split()}.difference(offered).union(ticked)))
+        incidents.save(db, incident)
+    outbox.revise(db, message, now, news=True)
+
+
+def tick(db: Db, config: Config, now: float) -> None:
+    """To be called at start-up and each minute."""
+    _follow_configuration(db, config, now)
+    for incident in mutes.ended(db, now):
+        # Bad runs in the first half of a mute alone are those that came before the fix.
+        went_on = incident.last_at > (incident.state_at + now) / 2
+        unmute(db, incident.id, "", now)
+        last = incidents.last_run(db, incident.id)
+        if went_on and last and (record := runs.get(db, last)):
+            reply(db, incident, record, "unmuted", now)
+    for incident in incidents.open_incidents(db):
+        _resolve_if_fixed(db, incident, now)
+
+
+def _resolve_if_fixed(db: Db, incident: Incident, now: float) -> None:
+    if now - max(incident.last_at, incident.state_at) < QUIET_SECONDS:
+        return
+    held = incidents.good_runs(db, incident, incident.last_at, now)
+    if held < HELD_RUNS:
+        return
+    usual_gap = incidents.good_runs(db, incident, incident.first_at, incident.last_at) / max(incident.runs - 1, 1)
+    if held >= HELD_GAPS * usual_gap:
+        incident.held_runs = held
+        _move(db, incident, State.RESOLVED, "", now)
+
+
+def _follow_configuration(db: Db, config: Config, now: float) -> None:
+    """Alerts that waited for a channel which has since been corrected go to the right one."""
+    for message in outbox.abandon_other_channels(db, config.channels, config.defaults.channel):
+        for incident in incidents.of_message(db, message):
+            incident.channel = config.for_agent(incident.agent, incident.environment).channel
+            announce(db, incident, None, now)
+            incidents.save(db, incident)
+
+
+def _move(db: Db, incident: Incident, state: State, by: str, now: float) -> None:
+    set_state(incident, state, by, now)
+    incidents.save(db, incident)
+    outbox.revise(db, incident.message, now, news=True)

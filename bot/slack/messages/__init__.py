@@ -1,0 +1,1 @@
+"""Message builders: pure functions of data."""

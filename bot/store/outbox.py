@@ -1,0 +1,196 @@
+"""The queue of messages for Slack. Whatever is here is sent at least once."""
+
+from collections.abc import Collection
+from enum import IntEnum
+from typing import NamedTuple
+
+import msgspec
+from sqlite_utils import Database
+
+from bot.store.runs import RunRecord
+
+ALERT = "alert"
+NOTICE = "notice"
+
+# Changes to a count are gathered for this long after a message was last sent.
+COUNT_EDIT_SECONDS = 5
+# After this many attempts a message lets those behind it go first, in case the fault is its own.
+ATTEMPTS_IN_A_ROW = 3
+
+encode = msgspec.msgpack.Encoder().encode
+
+
+class Notice(msgspec.Struct):
+    text: str
+
+
+class Action(IntEnum):
+    """In order of urgency."""
+
+    POST = 0
+    EDIT = 1
+    REPLY = 2
+
+
+class Lane(NamedTuple):
+    """Messages that go out one at a time. Trouble in one lane holds up no other."""
+
+    channel: str
+    action: Action
+
+
+class Item(NamedTuple):
+    id: int
+    key: str
+    channel: str
+    kind: str
+    payload: bytes
+    broadcast: bool
+    revision: int
+    news: bool
+    attempts: int
+    unsure_since: float | None
+    admin_error: str | None
+    channel_id: str | None
+    ts: str | None
+    thread_ts: str | None
+
+
+class Receipt(NamedTuple):
+    channel_id: str
+    ts: str
+
+
+class State(NamedTuple):
+    pending: int
+    oldest_seconds: float
+    blocked: dict[str, str]  # For each channel that needs an admin, Slack's error.
+
+
+_ACTION = f"iif(o.ts is not null, {Action.EDIT}, iif(o.parent is null, {Action.POST}, {Action.REPLY}))"
+_DUE = """from outbox o indexed by outbox_due left join outbox thread on thread.id = o.parent
+    where o.due_at <= ? and (o.parent is null or thread.ts is not null)"""
+
+
+def enqueue(
+    db: Database,
+    channel: str,
+    kind: str,
+    payload: msgspec.Struct | None,
+    now: float,
+    *,
+    run: int | None = None,
+    parent: int | None = None,
+    broadcast: bool = False,
+) -> int:
+    """Queue a message. It is dropped if `run` is withdrawn before it has gone."""
+    run = payload.id if isinstance(payload, RunRecord) else run
+    cursor = db.execute(
+        """insert into outbox (channel, kind, payload, run, parent, broadcast, queued_at, due_at)
+        values (?, ?, ?, ?, ?, ?, ?, ?)""",
+        [channel, kind, None if payload is None else encode(payload), run, parent, broadcast, now, now],
+    )
+    return cursor.lastrowid or 0
+
+
+def notify(db: Database, channel: str, text: str, now: float) -> None:
+    enqueue(db, channel, NOTICE, Notice(text), now)
+
+
+def revise(db: Database, message: int, now: float, *, news: bool) -> None:
+    """Have an alert brought up to date: at once if there is news, and in a while if only its figures changed."""
+    db.execute(
+        """update outbox set revision = revision + 1, news = news or :news,
+            queued_at = iif(due_at is null, :now, queued_at),
+            due_at = iif(:news, min(:now, coalesce(due_at, :now)), coalesce(due_at, max(:now, sent_at + :wait), :now))
+        where id = :id""",
+        {"id": message, "now": now, "news": news, "wait": COUNT_EDIT_SECONDS},
+    )
+
+
+def due_lanes(db: Database, now: float) -> list[Lane]:
+    rows = db.execute(f"select o.channel, {_ACTION} {_DUE} group by 1, 2 order by 2, min(o.due_at)", [now])
+    return [Lane(channel, Action(action)) for channel, action in rows]
+
+
+def begin_attempt(db: Database, lane: Lane, now: float) -> Item | None:
+    """The next item of a lane, as it was before this attempt, which is recorded."""
+    order = "o.news desc, o.due_at" if lane.action is Action.EDIT else "o.id"
+    row = db.execute(
+        f"""select {", ".join(f"o.{column}" for column in Item._fields[:-1])}, thread.ts {_DUE}
+        and o.channel = ? and {_ACTION} = ? order by o.attempts / {ATTEMPTS_IN_A_ROW}, {order} limit 1""",
+        [now, *lane],
+    ).fetchone()
+    if not row:
+        return None
+    db.execute(
+        """update outbox set attempts = attempts + 1, unsure_since = iif(ts is null, coalesce(unsure_since, ?), null)
+        where id = ?""",
+        [now, row[0]],
+    )
+    return Item(*row)
+
+
+def mark_sent(db: Database, item: Item, receipt: Receipt, now: float) -> None:
+    """An alert that was revised while it was being sent stays due."""
+    if receipt.channel_id and not item.ts:
+        db.execute("replace into channels values (?, ?)", [item.channel, receipt.channel_id])
+    if item.kind != ALERT or not receipt.ts:
+        delete(db, item.id)
+        return
+    db.execute(
+        """update outbox set channel_id = :channel_id, ts = :ts, sent_at = :now, queued_at = :now, attempts = 0,
+            unsure_since = null, admin_error = null, news = news and revision != :revision,
+            due_at = iif(revision = :revision, null, iif(news, :now, :now + :wait))
+        where id = :id""",
+        {"id": item.id, "revision": item.revision, "now": now, "wait": COUNT_EDIT_SECONDS, **receipt._asdict()},
+    )
+
+
+def mark_unsent(db: Database, item: Item, due_at: float, admin_error: str | None) -> None:
+    """This attempt certainly did not arrive, though an earlier one may have."""
+    db.execute(
+        "update outbox set due_at = ?, unsure_since = ?, admin_error = ? where id = ?",
+        [due_at, item.unsure_since, admin_error, item.id],
+    )
+
+
+def post_anew(db: Database, message: int) -> None:
+    # A new key, or a search for the new message could find the old one.
+    db.execute("update outbox set ts = null, attempts = 0, key = lower(hex(randomblob(12))) where id = ?", [message])
+
+
+def make_all_due(db: Database, now: float) -> None:
+    db.execute("update outbox set due_at = ? where due_at > ?", [now, now])
+
+
+def delete(db: Database, message: int) -> None:
+    db.execute("delete from outbox where id = ? or parent = ?", [message, message])
+
+
+def drop_run(db: Database, run: int) -> None:
+    db.execute("delete from outbox where run = ?", [run])
+
+
+def abandon_other_channels(db: Database, channels: Collection[str], default: str) -> list[int]:
+    """Give up on channels that are no longer configured. Returns the alerts that they never got."""
+    stranded = f"due_at is not null and channel not in ({', '.join('?' * len(channels))})"
+    db.execute(f"update outbox set channel = ? where kind = ? and {stranded}", [default, NOTICE, *channels])
+    db.execute(f"update outbox set due_at = null where ts is not null and {stranded}", [*channels])
+    rows = db.execute(f"delete from outbox where {stranded} returning id, kind", [*channels]).fetchall()
+    return [message for message, kind in rows if kind == ALERT]
+
+
+def channel_id(db: Database, channel: str) -> str | None:
+    """The id that Slack gave for a channel when it was last posted to."""
+    row = db.execute("select id from channels where name = ?", [channel]).fetchone()
+    return row[0] if row else None
+
+
+def state(db: Database) -> State:
+    pending, oldest = db.execute(
+        """select count(*), (julianday('now') - julianday('1970-01-01')) * 86400 - min(queued_at)
+        from outbox where due_at is not null"""
+    ).fetchone()
+    blocked = db.execute("select channel, admin_error from outbox where due_at is not null and admin_error is not null")
+    return State(pending, max(oldest or 0, 0), dict(blocked))
