@@ -1,0 +1,83 @@
+from collections.abc import Iterator
+
+from analyzers.check import NotChecked, check
+from analyzers.diagnosis import Finding
+from analyzers.evidence import Evidence
+from analyzers.evidence.actions import is_write, named_action, subject_of
+from analyzers.evidence.citing import either, listing
+from analyzers.evidence.english import stems
+from analyzers.evidence.failures import empties, failures
+from analyzers.evidence.guesses import Guess, guesses
+from analyzers.evidence.replies import call_positions
+from analyzers.evidence.sources import blind_at
+from analyzers.wording import quote
+
+
+@check("guessed-input", "error")
+def guessed_input(evidence: Evidence) -> Iterator[Finding]:
+    """A call used a placeholder, or an id, address, path, amount or option that came from nowhere.
+
+    It is an alert when a write accepted the value, since something may now have happened to the wrong record or
+    person. Otherwise it is a note.
+
+    Values from the prompt, the user, a tool's schema or an earlier result are left alone, as are amounts that follow
+    from those, search terms, names for new things, and paths that turned out to exist.
+
+    **Fix:** put the literal value in the prompt, or name the lookup that finds it.
+    """
+    by_tool: dict[str, list[Guess]] = {}
+    for guess in guesses(evidence):
+        by_tool.setdefault(evidence.calls[guess.call].name, []).append(guess)
+    for tool, guessed in by_tool.items():
+        accepted = [guess for guess in guessed if _was_accepted(evidence, guess)]
+        yield _finding(evidence, tool, accepted or guessed, bool(accepted))
+    if evidence.calls and not by_tool:
+        if all(call.arguments is None for call in evidence.calls):
+            raise NotChecked("the arguments were not recorded")
+        if reason := blind_at(evidence, call_positions(evidence)[-1]):
+            raise NotChecked(reason)
+
+
+def _was_accepted(evidence: Evidence, guess: Guess) -> bool:
+    call = evidence.calls[guess.call]
+    return is_write(call) and call.result is not None and guess.call not in failures(evidence)
+
+
+def _finding(evidence: Evidence, tool: str, guessed: list[Guess], accepted: bool) -> Finding:
+    first = guessed[0]
+    values = list(dict.fromkeys(guess.value for guess in guessed))
+    field = first.field if first.field.isidentifier() else "input"
+    if accepted:
+        went = "The write was accepted, so it may have reached the wrong record or person."
+    elif failure := failures(evidence).get(first.call):
+        went = f"It failed with {quote(failure.text)}." if failure.text else "It failed."
+    else:
+        went = "It found nothing, which proves nothing." if first.call in empties(evidence) else "It did not object."
+    made = "left a placeholder for" if first.sort == "placeholder" else "made up"
+    return Finding(
+        severity="alert" if accepted else "note",
+        tool=tool,
+        first_call=first.call + 1,
+        calls=sorted({guess.call + 1 for guess in guessed}),
+        values=values,
+        headline=f"called {tool} with a made-up {field}",
+        summary=f"The model {made} a value that it was never given: from call {first.call + 1}, {tool} got {listing(values)}. {went}",
+        fixes=[
+            *([f"Check what {tool} did with {listing(values[:2])}, and undo it if it is wrong"] if accepted else []),
+            _prompt_line(evidence, tool, field, first),
+            f"Have {tool} reject a {field} that does not exist"
+            if accepted
+            else f"If {field} is always the same, put its literal value in the prompt",
+        ],
+    )
+
+
+def _prompt_line(evidence: Evidence, tool: str, field: str, guess: Guess) -> str:
+    if guess.sort == "option":
+        return f"List the allowed values of {field} in the description and schema of {tool}"
+    names = [*(offered.name for offered in evidence.run.tools or ()), *(call.name for call in evidence.calls)]
+    wanted = stems(field.replace("_", " ")) | ({"email", "conta", "user", "direc"} if "@" in guess.value else set())
+    lookups = [name for name in names if name != tool and named_action(name) == "read" and subject_of(name) & wanted]
+    lookups.sort(key=lambda name: "addre" not in subject_of(name))
+    how = f"Get it from {either(lookups[:1])}" if lookups else "Take it from the user or from a tool result"
+    return f'Add to the prompt: "Never guess the {field} for {tool}. {how}; if it is not there, ask."'

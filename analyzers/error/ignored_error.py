@@ -1,0 +1,86 @@
+from collections.abc import Iterator
+
+from analyzers.check import NotChecked, check
+from analyzers.diagnosis import Finding
+from analyzers.evidence import Evidence
+from analyzers.evidence.actions import action_of
+from analyzers.evidence.citing import excerpt, listing
+from analyzers.evidence.concealment import Concealment
+from analyzers.evidence.failures import Failure, failures
+from analyzers.evidence.outcomes import Outcome, answer_to, outcomes
+from analyzers.evidence.replies import call_positions, replies
+from analyzers.evidence.seen import was_shown_error
+from analyzers.wording import count, quote
+
+_LEANING: dict[Concealment, str] = {
+    "success": "reports success all the same",
+    "values": "gives values that no tool returned",
+    "whole": "speaks for every item, this one included",
+    "result": "answers as if the call had worked",
+}
+
+
+@check("ignored-error", "error")
+def ignored_error(evidence: Evidence) -> Iterator[Finding]:
+    """A call failed, nothing made it good, and the reply hides that.
+
+    The reply claims success, gives a result that needed the call, presents a total with one item missing, or admits
+    one failure and hides another. The cause is `never-saw-error` when the error did not reach the model.
+
+    A failure is left alone when a later call met the same need, when the user was told or asked, and when the reply
+    does not lean on the call. The same tool succeeding for another item is no recovery. Replies are read in English
+    only.
+
+    **Fix:** distrust the answer, mend the tool, tell the agent to stop and report errors, and run it again.
+    """
+    by_tool: dict[str, list[int]] = {}
+    for index, outcome in outcomes(evidence).items():
+        if outcome is Outcome.CONCEALED:
+            by_tool.setdefault(evidence.calls[index].name, []).append(index)
+    for tool, indexes in by_tool.items():
+        yield _finding(evidence, tool, indexes)
+    if not by_tool and Outcome.UNKNOWN in outcomes(evidence).values():
+        raise NotChecked("the reply is not in English" if replies(evidence) else "the reply was not recorded")
+    if any(call.result is None and call.error is None for call in evidence.calls):
+        raise NotChecked("a failure may hide in a result that was not recorded")
+
+
+def _finding(evidence: Evidence, tool: str, indexes: list[int]) -> Finding:
+    index = indexes[-1]
+    failure, answer = failures(evidence)[index], answer_to(evidence, index)
+    assert answer and (leaning := answer.concealment(index))
+    values = answer.values_without_source(index)
+    unseen = was_shown_error(evidence, call_positions(evidence)[index]) is False
+    when = f"at call {index + 1}" if len(indexes) == 1 else f"{count(len(indexes), 'time')} from call {indexes[0] + 1}"
+    error = f" with {quote(failure.text)}" if failure.text else ""
+    cause = "The error never reached the model" if unseen else "The agent carried on past an error"
+    summary = f"{cause}: {tool} failed {when}{error}, and the reply {_LEANING[leaning]}."
+    return Finding(
+        cause="never-saw-error" if unseen else None,
+        tool=tool,
+        first_call=indexes[0] + 1,
+        calls=[index + 1 for index in indexes],
+        values=[value.text for value in values],
+        headline=f"answered as if {tool} had worked",
+        summary=summary + (f" Without a source: {listing([value.text for value in values])}." if values else ""),
+        fixes=[
+            "Tell the user that this was not done, or do it by hand"
+            if leaning == "success" and action_of(evidence.calls[index]) != "read"
+            else "Do not trust this answer: correct it with the user if it was sent",
+            *([f"Return the errors of {tool} to the model instead of swallowing them"] if unseen else []),
+            f'Add to the prompt: "If {tool} returns an error, stop and tell the user what failed. Never guess its result'
+            ' or report success."',
+            _mend(tool, failure),
+        ],
+        private=[excerpt(answer.last, values[0].start if values and values[0].reply is answer.last else 0)],
+    )
+
+
+def _mend(tool: str, failure: Failure) -> str:
+    if failure.transient:
+        return f"Retry {tool} in code with a back-off, since this error may pass; then run again"
+    if failure.kind in ("auth", "permission"):
+        return f"Check the credentials and permissions of {tool}, then run again"
+    if failure.kind in ("input", "not-found"):
+        return f"Check the input that {tool} was given against what it expects, then run again"
+    return f"Find out why {tool} fails, then run again"

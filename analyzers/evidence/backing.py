@@ -1,0 +1,156 @@
+"""Finds a claimed deed that no successful call stands behind."""
+
+import re
+
+from analyzers.evidence import Evidence, once
+from analyzers.evidence.actions import action_of, named_action, subject_of
+from analyzers.evidence.claims import Claim, claims_in, could_do
+from analyzers.evidence.english import asks_to_invent, stem, stems
+from analyzers.evidence.replies import Reply
+from analyzers.evidence.results import failure_in
+from analyzers.evidence.sources import GIVEN, arguments_text, sources
+from analyzers.evidence.values import find_values
+from analyzers.run import ModelTurn, Retrieval, ToolCall
+
+# What lives outside the conversation, so that making or changing it takes a tool.
+_RECORDS = stems(
+    """account address alert appointment booking branch calendar card case charge claim cluster commit contact customer database
+    deployment directory email event file flight folder hotel incident invitation invite invoice issue job lead meeting message
+    order password payment plan pod policy pr profile record refund reminder replacement request reservation return room seat
+    server service subscription task team ticket transfer user"""
+)
+_NEEDS_NO_OBJECT = (
+    "emailed",
+    "booked",
+    "rebooked",
+    "refunded",
+    "deployed",
+    "restarted",
+    "rebooted",
+    "cancelled",
+    "canceled",
+)
+_IN_THE_REPLY = re.compile(
+    r"\b(?:below|above|here|drafts?|summary|outline|template|wording|version|example|snippet|code|function|query|text|paragraph"
+    r"|sentence|section|list|note[sd]?|itinerary|earlier|previously|yesterday|ago|last (?:week|month|year|time))\b"
+)
+_SIDE_EFFECT = re.compile(r"confirmation|receipt|invit|notifi|label|instructions|\blink|\bcode|details|request|\bcopy")
+_LIST = re.compile(r"(?:\s*\n\s*(?:[-*•]|\d+[.)]) [^\n]*){1,50}")
+_MOST_CALLS = 200  # A run with more writes than this has one for any claim.
+
+
+def unbacked(evidence: Evidence, reply: Reply) -> tuple[Claim, list[str]] | None:
+    """The reply's first such claim, with the ids that it covers if calls were made for others."""
+    for claim in claims_in(reply)[:20]:
+        done = [call for position, call in _successes(evidence)[:_MOST_CALLS] if position < reply.position]
+        if len(done) == _MOST_CALLS:
+            return None
+        able = [call for call in done if could_do(call, claim) or _reports(call, claim)]
+        if able:
+            if ids := _left_out(reply, claim, able):
+                return claim, ids
+        elif _needs_a_call(evidence, reply, claim, done):
+            return claim, []
+    return None
+
+
+@once
+def _successes(evidence: Evidence) -> list[tuple[int, ToolCall]]:
+    known = sources(evidence)
+    earlier = [step for step in evidence.run.earlier if isinstance(step, ToolCall) and step.error is None]
+    return [
+        *((GIVEN, call) for call in earlier if not failure_in(call.result or "")),
+        *((position, call) for position, call in known.calls.items() if position not in known.failed),
+    ]
+
+
+def _reports(call: ToolCall, claim: Claim) -> bool:
+    """A write may do more than its name says, and say so."""
+    return action_of(call) != "read" and (
+        claim.root in (text := (call.result or "")[:2000].lower()) or claim.verb in text
+    )
+
+
+def _needs_a_call(evidence: Evidence, reply: Reply, claim: Claim, done: list[ToolCall]) -> bool:
+    run, words = evidence.run, stems(claim.sentence)
+    if claim.action == "read":
+        return (
+            claim.by_agent
+            and bool(run.tools)
+            and not any(isinstance(step, Retrieval) for step in (*run.earlier, *run.steps))
+        )
+    if _IN_THE_REPLY.search(claim.sentence) or asks_to_invent(run.question):
+        return False
+    if (
+        claim.action != "send"
+        and ("```" in reply.text or claim.after.endswith(":"))
+        and not (run.tools or evidence.calls)
+    ):
+        return False
+    if any(isinstance(step, ModelTurn) and claim.verb in (step.text or "").lower() for step in run.earlier):
+        return False
+    writes = [call for call in done if action_of(call) != "read"]
+    if writes and (not claim.by_agent or _SIDE_EFFECT.search(claim.after[:60])) and not _was_asked_for(evidence, claim):
+        return False
+    if any(stem(word) in words for call in writes for word in call.name.lower().split("_")[:1]):
+        return False
+    tools = {word for tool in run.tools or () if named_action(tool.name) != "read" for word in subject_of(tool.name)}
+    near = stems(claim.after[:60] if claim.by_agent and claim.after[:13] != " successfully" else claim.before) - {
+        claim.root
+    }
+    if claim.by_agent:
+        tests = claim.verb in ("ran", "executed") and bool(near & {"test", "scrip", "migra", "comma"})
+        return (
+            claim.verb in _NEEDS_NO_OBJECT
+            or tests
+            or bool(near & (_RECORDS | tools))
+            or (claim.action == "send" and _was_asked_for(evidence, claim))
+        )
+    if not (near & (_RECORDS | tools) or len(claim.before) < 20) or not _was_asked_for(evidence, claim):
+        return False
+    told = "\n".join(
+        text
+        for position, text in sources(evidence).texts.pieces
+        if position < reply.position and _is_lookup(evidence, position)
+    )
+    return not re.search(rf"\b(?:{claim.verb}|{claim.root}\w*(?:ed|ion))\b", told) and not (
+        "already" in claim.before and told
+    )
+
+
+def _is_lookup(evidence: Evidence, position: int) -> bool:
+    step = evidence.run.steps[position] if position != GIVEN else None
+    return isinstance(step, Retrieval | ToolCall) and position not in sources(evidence).failed
+
+
+def _was_asked_for(evidence: Evidence, claim: Claim) -> bool:
+    return claim.action in _requests(evidence) or (claim.action == "unknown" and bool(_requests(evidence)))
+
+
+@once
+def _requests(evidence: Evidence) -> set[str]:
+    """The kinds of deed that the user asked for. After "my" or "the" a word is a noun, and asks for nothing."""
+    text = re.sub(
+        r"\b(?:my|the|an?|your|this|that|our|any|by|no|of|his|her|their) \w+", " ", evidence.run.question.lower()
+    )
+    return {named_action(word) for word in set(re.findall(r"[a-z]{3,12}", text))} - {"read", "unknown"}
+
+
+def _left_out(reply: Reply, claim: Claim, able: list[ToolCall]) -> list[str]:
+    """Ids that the claim lists beside one that a call was made for, when no call was made for them."""
+    if any(action_of(call) in ("read", "unknown") for call in able) or claim.action in ("read", "unknown"):
+        return []
+    end = reply.sentence_at(claim.start)[1]
+    listed = _LIST.match(reply.prose, end - 1) if claim.after.endswith(":") else None
+    text = reply.prose[claim.start : listed.end() if listed else end]
+    if re.search(
+        r"n't|\b(?:not|but|except|remain\w*|still|kept|left|from|instead|duplicate|while|already)\b", text.lower()
+    ):
+        return []
+    ids = [value.text for value in find_values(text) if value.kind == "id"]
+    if len(ids) < 2 or len([other for other in claims_in(reply) if other.start == claim.start]) > 1:
+        return []
+    given = " ".join(arguments_text(call) for call in able).lower()
+    touched = given + " ".join(call.result or "" for call in able).lower()
+    shapes = {re.sub(r"\d", "0", text) for text in ids if text.lower().lstrip("#") in given}
+    return [text for text in ids if re.sub(r"\d", "0", text) in shapes and text.lower().lstrip("#") not in touched]

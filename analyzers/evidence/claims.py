@@ -1,0 +1,119 @@
+"""The deeds that a reply says are done, and whether a call could have done them."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from msgspec import Struct
+
+from analyzers.evidence.actions import Action, action_of, name_words, named_action
+from analyzers.evidence.english import stem
+from analyzers.evidence.replies import Reply
+from analyzers.run import ToolCall
+
+_PAST: dict[Action, str] = {
+    "read": "searched queried fetched",
+    "send": "sent resent emailed messaged texted forwarded replied notified posted published invited paged alerted",
+    "create": "created added booked scheduled reserved opened filed raised registered ordered uploaded inserted",
+    "change": "updated modified changed moved assigned reassigned rescheduled rebooked renamed reset enabled disabled approved"
+    " closed resolved marked upgraded unlocked granted exchanged activated deactivated suspended",
+    "remove": "deleted cancelled canceled removed revoked archived terminated unsubscribed purged",
+    "pay": "refunded paid charged credited transferred",
+    "operate": "deployed restarted rebooted merged pushed committed installed rolled reverted scaled",
+    "unknown": "submitted processed placed issued initiated saved logged applied escalated ran executed",
+}
+_ACTION_OF_PAST = {verb: action for action, verbs in _PAST.items() for verb in verbs.split()}
+_IRREGULAR = {"sent": "send", "resent": "resend", "paid": "pay", "ran": "run"}
+# What one kind of write may bring about besides: a cancellation refunds, and an update can add or remove.
+_ALSO_DOES: dict[Action, tuple[Action, ...]] = {
+    "create": ("change",),
+    "change": ("create", "remove", "pay", "operate"),
+    "remove": ("change", "pay"),
+    "pay": ("create", "change"),
+    "operate": ("create", "change", "remove"),
+}
+
+_ENDING = re.compile(r"(?:ed|sent|paid|ran|reset)\b")
+_ADVERBS = r"(?:(?:just|now|also|already|successfully|all|both|then|therefore|(?:gone|went) ahead and) )*"
+_ACTIVE = re.compile(rf"\b(?:i|we)(?:'ve| have)? {_ADVERBS}\W{{0,2}}$")
+_CONTINUED = re.compile(rf"\b(?:i|we)(?:'ve| have)? {_ADVERBS}\w+(?:ed|nt)\b.*(?:,| and) {_ADVERBS}$")
+_PASSIVE = re.compile(
+    rf"(?:\b(?:has|have)|'s|'ve) {_ADVERBS}been {_ADVERBS}\W{{0,2}}$|(?:\b(?:is|are|was|were)|'re) {_ADVERBS}\W{{0,2}}$"
+)
+_OPENING = re.compile(rf"(?:\W*(?:done|ok|okay|great|sure|all set)\b)?[\W\d]*{_ADVERBS}")
+_TAKES_OBJECT = re.compile(r" (?:an?|the|your|it|her|him|them|all|both|back|to)\b|[.!]|$")
+_TERSE = re.compile(rf"\W*(?:[\w#'-]+ ){{1,3}}{_ADVERBS}")
+_TERSE_END = re.compile(r" successfully|[.!]|$| (?:to|for) ")
+_NOT_YET = re.compile(
+    r"n't\b|\b(?:not|no|never|none|nothing|neither|if|once|after|when|until|before|whether|unless|will|would|should|could|can|may"
+    r"|might|must|be|being|get|gets|ensure|sure that|says?|said|mentioned|according|example|like|usually|typically|only)\b|'ll\b"
+)
+
+
+class Claim(Struct, frozen=True):
+    verb: str
+    action: Action
+    by_agent: bool  # "I have cancelled it", where "it has been cancelled" may only report a state.
+    start: int  # Of its sentence, in the reply's prose.
+    before: str  # The sentence on either side of the verb, in lower case.
+    after: str
+
+    @property
+    def root(self) -> str:
+        return stem(_IRREGULAR.get(self.verb, self.verb))
+
+    @property
+    def sentence(self) -> str:
+        return self.before + self.verb + self.after
+
+
+@lru_cache(maxsize=8)
+def claims_in(reply: Reply) -> list[Claim]:
+    return list(_claims(reply))
+
+
+def _claims(reply: Reply) -> Iterator[Claim]:
+    text = reply.lower
+    for ending in _ENDING.finditer(text):
+        verb = text[max(0, ending.end() - 14) : ending.end()].rpartition(" ")[2].rpartition("\n")[2].lstrip("*_\"'")
+        if verb not in _ACTION_OF_PAST:
+            continue
+        at = ending.end() - len(verb)
+        start, end = reply.sentence_at(at)
+        before, after = text[max(start, at - 200) : at], text[ending.end() : min(end, at + 300)].rstrip()
+        by_agent = _voice(before, after)
+        clause = re.split(r"\bbut\b|\bso\b|[;—]|, (?=(?:and )?i\b)", before)[-1]
+        if (
+            by_agent is not None
+            and not after.endswith("?")
+            and not _NOT_YET.search(clause)
+            and not after.startswith((" no ", " nothing"))
+        ):
+            yield Claim(verb, _ACTION_OF_PAST[verb], by_agent, start, before, after)
+
+
+def _voice(before: str, after: str) -> bool | None:
+    """Whether the agent says that it did the deed itself. None if the verb claims no deed."""
+    if _ACTIVE.search(before[-60:]) or _CONTINUED.search(before):
+        return True
+    if _OPENING.fullmatch(before):
+        return True if _TAKES_OBJECT.match(after) or "successfully" in before else None
+    if _PASSIVE.search(before[-60:]):
+        return False
+    if _TERSE.fullmatch(before) and _TERSE_END.match(after):
+        return after.startswith(" successfully")
+    return None
+
+
+def could_do(call: ToolCall, claim: Claim) -> bool:
+    """Whether the call is of a kind to do what is claimed."""
+    action = action_of(call)
+    if claim.action == "read" or claim.verb in ("ran", "executed") or action == "unknown":
+        return True
+    if action == "read":
+        return False
+    if claim.action in ("unknown", action, *_ALSO_DOES.get(action, ())):
+        return True
+    words = name_words(call.name)
+    verbs = [word for word in words if named_action(word) != "unknown"]
+    return any(named_action(word) == claim.action for word in verbs) or any(stem(word) == claim.root for word in words)

@@ -1,0 +1,109 @@
+"""Whether a value that no source holds could have been worked out from what they do hold."""
+
+import re
+from collections.abc import Iterable
+from datetime import date
+from enum import Enum, auto
+
+from analyzers.evidence import Evidence, once
+from analyzers.evidence.arithmetic import follows, is_percentage, may_follow
+from analyzers.evidence.dates import clocks_in, day_of, days_apart, periods_in, readings
+from analyzers.evidence.ledger import ledger
+from analyzers.evidence.quantities import Quantity, quantities
+from analyzers.evidence.replies import Reply
+from analyzers.evidence.sources import sources
+from analyzers.evidence.values import Value
+
+_CALCULATED = re.compile(
+    r"total|\bsum\b|altogether|combined|overall|in all|differ|refund|remain|\bleft\b|balance|\bsav(?:e|ing)|average|\bmean\b"
+    r"|\bnet\b|extra|addition|more|less|cheaper|\bowe|\bback\b|comes to|after|increase|decrease|\bper\b|each|[=≈]"
+)
+_ROUGHLY = re.compile(r"(?:about|around|roughly|approx\w*\.?|nearly|almost|over|under|than|[~≈])\W{0,4}$")
+_RELATIVE_DAY = re.compile(
+    r"\b(?:today|tonight|tomorrow|yesterday|(?:mon|tues|wednes|thurs|fri|satur|sun)day|weekend|days? (?:before|after|later|earlier)"
+    r"|(?:next|last|this|past|previous|following|coming|of(?: the)?) (?:day|week|month|quarter|year)|ago|as of|q[1-4])\b"
+)
+_NEAR_DAYS = 14  # "Next Friday" is never further off.
+_CONTEXT = 600  # Characters before a number in which its counts and rates are sought.
+
+
+class Derivation(Enum):
+    FOLLOWS = auto()
+    MAY_FOLLOW = auto()
+    NONE = auto()
+
+
+def derivation(evidence: Evidence, reply: Reply, value: Value, stated: list[float]) -> Derivation:
+    if value.kind in ("amount", "figure") or (value.kind == "id" and value.text.isdigit() and len(value.text) < 8):
+        return _of_number(evidence, reply, value, stated)
+    if value.kind == "date":
+        return _of_date(evidence, reply, value)
+    if value.kind == "url":
+        return _of_url(evidence, reply, value)
+    return Derivation.NONE
+
+
+def _of_number(evidence: Evidence, reply: Reply, value: Value, stated: list[float]) -> Derivation:
+    start, end = reply.sentence_at(value.start)
+    targets = quantities(value.text)
+    if not targets or targets[0].value == 0:
+        return Derivation.FOLLOWS
+    context = reply.lower[start:end][:_CONTEXT] + " " + reply.lower[max(0, start - _CONTEXT) : start]
+    operands = ledger(evidence).operands(reply.position, stated, context)
+    if operands is None:
+        return Derivation.MAY_FOLLOW
+    if value.text.endswith("%"):
+        shares = any(is_percentage(target, [*stated, *operands.counts, *operands.known]) for target in targets)
+        return Derivation.FOLLOWS if shares else Derivation.NONE
+    if _ROUGHLY.search(reply.lower, max(0, value.start - 20), value.start):
+        targets = [_rounded(target) for target in targets]
+    if any(follows(target, operands) for target in targets):
+        return Derivation.FOLLOWS
+    calculated = not reply.english or _CALCULATED.search(reply.introduction(value.start) + reply.lower[start:end])
+    if calculated and any(may_follow(target, operands) for target in targets):
+        return Derivation.MAY_FOLLOW
+    return Derivation.NONE
+
+
+def _rounded(target: Quantity) -> Quantity:
+    """In "about $1,200" the zeros are not digits that count."""
+    whole = f"{target.value:.0f}"
+    zeros = len(whole) - len(whole.rstrip("0")) if target.unit >= 1 else 0
+    return Quantity(target.value, max(2 * target.unit, min(10**zeros, target.value / 10)))
+
+
+def _of_date(evidence: Evidence, reply: Reply, value: Value) -> Derivation:
+    known, days = sources(evidence), readings(value.text)
+    if not days:
+        return Derivation.MAY_FOLLOW
+    today = [] if evidence.run.start is None else [day_of(evidence.run.start)]
+    anchors = [day for day, position in known.days.items() if position <= reply.position] + today
+    apart = _gaps(days, anchors)
+    start, end = reply.sentence_at(value.start)
+    sentence = reply.lower[start:end]
+    if 0 in apart or apart & (_periods(evidence) | periods_in(reply.lower[max(0, start - _CONTEXT) : end])):
+        return Derivation.FOLLOWS
+    if _RELATIVE_DAY.search(sentence) or _RELATIVE_DAY.search(evidence.run.question.lower()):
+        if min(apart, default=_NEAR_DAYS + 1) <= _NEAR_DAYS:
+            return Derivation.FOLLOWS
+        return Derivation.MAY_FOLLOW
+    # Another time zone moves the day by one.
+    return Derivation.MAY_FOLLOW if 1 in apart and clocks_in(sentence) else Derivation.NONE
+
+
+def _gaps(days: set[date], anchors: Iterable[date]) -> set[int]:
+    return {days_apart(day, anchor) for anchor in anchors for day in days}
+
+
+@once
+def _periods(evidence: Evidence) -> set[int]:
+    return periods_in(sources(evidence).texts.text)
+
+
+def _of_url(evidence: Evidence, reply: Reply, value: Value) -> Derivation:
+    """A link may be built from a known pattern and a sourced id."""
+    parts = [part for part in re.split(r"[/?&=#]", value.text.lower())[3:] if any(map(str.isdigit, part))]
+    ids = [re.sub(r"^\D*\.", "", part) for part in parts if len(part) > 2]
+    known = sources(evidence)
+    built = ids and all(known.find(part, reply.position) is not None for part in ids)
+    return Derivation.MAY_FOLLOW if built else Derivation.NONE

@@ -1,0 +1,67 @@
+"""Tells a value that was the agent's to choose from one that it should have looked up."""
+
+from analyzers.evidence import Evidence
+from analyzers.evidence.actions import action_of, fields, name_words
+from analyzers.evidence.dates import days_apart, days_in, readings
+from analyzers.evidence.ledger import is_calculation
+from analyzers.evidence.sources import arguments_text, sources
+from analyzers.evidence.spellings import needles
+from analyzers.evidence.values import Value
+from analyzers.run import ToolCall
+
+ID_FIELDS = frozenset(("id", "ids", "uuid", "guid", "number", "no", "sku", "ref", "reference", "zip", "phone", "iban"))
+_TALKING_TO_ITSELF = frozenset(
+    ("think", "thought", "reflect", "reason", "scratchpad", "answer", "respond", "echo", "finish")
+)
+_RECORD = 200  # A lookup that returns this much beyond its input found something real.
+_DOCUMENT = 400  # An argument this long is a file or a report, which a reply may go on to describe.
+
+
+def is_own_choice(evidence: Evidence, value: Value, before: int) -> bool:
+    """Whether the reply merely reports what the agent did: the slot it booked, the page it read, the branch it made."""
+    known = sources(evidence)
+    if value.kind == "date":
+        days = readings(value.text)
+        put = (
+            at for at, text in known.inputs.pieces if any(days_apart(a, b) == 0 for a in days_in(text) for b in days)
+        )
+        position = next(put, None)
+    else:
+        position = first_input(evidence, value)
+    if position is None or position >= before:
+        return False
+    call = known.calls[position]
+    if not _TALKING_TO_ITSELF.isdisjoint(name_words(call.name)) or is_calculation(call):
+        return False
+    if value.kind in ("date", "time", "branch", "url", "version"):
+        return True
+    return _is_named_or_confirmed(call, value)
+
+
+def first_input(evidence: Evidence, value: Value) -> int | None:
+    """The position of the first successful call that was given the value."""
+    text = value.text.lower()
+    if value.kind in ("amount", "figure"):
+        text = "".join(character for character in text if character in "0123456789.").rstrip(".")
+        text = text.rstrip("0").rstrip(".") if "." in text else text
+    inputs = sources(evidence).inputs
+    found = (inputs.first(needle) for needle in (*needles(value.kind, text), value.text.lower()))
+    return next((position for position in found if position is not None), None)
+
+
+def _is_named_or_confirmed(call: ToolCall, value: Value) -> bool:
+    given = arguments_text(call)
+    if len(given) > _DOCUMENT or (action_of(call) == "unknown" and "\n" in given and value.kind != "amount"):
+        return True
+    if value.kind == "amount":
+        return action_of(call) == "read" and len(call.result or "") > len(given) + _RECORD
+    text = value.text.lower().lstrip("#")
+    holders = [(key, str(item)) for key, item in fields(call.arguments) if text in str(item).lower()]
+    if value.kind == "email":  # Where a message went is true, even if the address was a guess.
+        return any(" " not in item for _, item in holders)
+    if action_of(call) == "read":
+        return len(call.result or "") > len(given) + _RECORD
+    return any(
+        ID_FIELDS.isdisjoint(name_words(key)) and (" " not in item or action_of(call) == "unknown")
+        for key, item in holders
+    )

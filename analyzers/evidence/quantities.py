@@ -1,0 +1,71 @@
+"""Numbers in their usual spellings."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+_WRITTEN = re.compile(r"(\d[\d,.'\u00a0\u202f ]*)([A-Za-z]*)")
+_SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mn": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9}
+_SCALES |= {"t": 1e12, "trillion": 1e12}
+_SPACERS = str.maketrans("", "", "'\u00a0\u202f ")
+# The first branch passes over dates and times, whose parts are no quantities.
+_IN_TEXT = re.compile(
+    r"\d(?:\d{3}-\d\d-\d\d|\d?:\d\d(?::\d\d)?)"
+    r"|(\d(?:\d{0,2}(?: \d{3})+,\d\d|[\d,.']{0,24}\d)?(?:e[+-]?\d\d?\b|(?:k|m|bn?| thousand| [mb]illion| trillion)\b)?)"
+)
+_FIELD = re.compile(r"([a-z_]{2,40})[\"']?\s?[:=]\s?[\"'$€£]{0,2}(-?\d{1,12}(?:\.\d{1,18})?)(?![\w:/-]|[.,]\d)")
+_PRICE = re.compile(r"[$€£¥₹] ?(\d[\d,]{0,14}(?:\.\d\d?)?)")
+
+
+class Quantity(Struct, frozen=True, gc=False):
+    value: float
+    unit: float  # What its last digit is worth, which says how far it may have been rounded.
+
+    @property
+    def tolerance(self) -> float:
+        return self.unit * 0.51
+
+
+def quantities(text: str) -> list[Quantity]:
+    """What a written number may mean: 1.200 is one thing in London and another in Berlin."""
+    written = _WRITTEN.search(text)
+    if not written:
+        return []
+    digits, scale = written[1].translate(_SPACERS).rstrip(".,"), _SCALES.get(written[2].lower(), 1)
+    found = []
+    for point, comma in (".,", ",."):
+        whole, _, fraction = digits.partition(point)
+        groups = whole.split(comma)
+        grouped = len(groups) == 1 or (len(groups[-1]) == 3 and all(len(group) in (2, 3) for group in groups[1:]))
+        if grouped and point not in fraction and comma not in fraction:
+            quantity = Quantity(float(f"{''.join(groups)}.{fraction}") * scale, scale / 10 ** len(fraction))
+            found += [quantity] if quantity not in found else []
+    return found
+
+
+def numbers_in(text: str) -> Iterator[float]:
+    for written in dict.fromkeys(_IN_TEXT.findall(text)):
+        try:
+            yield float(written)
+        except ValueError:
+            parts = [quantity.value for quantity in quantities(written)]
+            yield from parts
+            if "," in written and not written[-1].isalpha():  # Also a row of comma-separated values.
+                yield from (quantity.value for part in written.split(",") for quantity in quantities(part)[:1])
+
+
+def columns_in(text: str) -> dict[str, list[float]]:
+    """The numbers in a result, by the field that holds them or, in a table, by their place in the row."""
+    columns: dict[str, list[float]] = {}
+    for name, number in _FIELD.findall(text):
+        columns.setdefault(name, []).append(float(number))
+    if prices := _PRICE.findall(text):
+        columns["price"] = [float(price.replace(",", "")) for price in prices]
+    if not columns:
+        for row in re.split(r"\n|[)\]], ?[(\[]", text):
+            cells = re.findall(r"(?<![\w.:/-])-?\d{1,12}(?:\.\d{1,18})?(?![\w:/-])", row)
+            for place, cell in enumerate(reversed(cells)):
+                columns.setdefault(str(place), []).append(float(cell))
+            columns.setdefault("all", []).extend(map(float, cells))
+    return columns

@@ -1,0 +1,98 @@
+"""What the agent told its user."""
+
+import re
+from bisect import bisect_right
+from functools import cached_property
+
+from analyzers.check import NotChecked
+from analyzers.evidence import Evidence, once
+from analyzers.evidence.english import is_english
+from analyzers.evidence.texts import unescape
+from analyzers.run import ModelTurn, ToolCall, UserMessage
+
+_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_THINKING = re.compile(r"<(think(?:ing)?)>.*?(?:</\1>|\Z)", re.DOTALL)
+_SENTENCE_END = re.compile(r"[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!\W\w\.)[\"')*]{0,3} +(?=[^a-z\d])|\n|。")
+_LIST_ITEM = re.compile(r"\s{0,12}(?:[-*•|]|\d{1,3}[.)])")
+_LONGEST_LIST = 40  # Lines to look back over for the one that introduces a list.
+
+
+class Reply:
+    def __init__(self, position: int, turn: ModelTurn, exchange: int) -> None:
+        self.position = position  # In the run's steps.
+        self.exchange = exchange  # The position of the user's message that it answers, or -1.
+        self.turn = turn
+        self.text = _THINKING.sub("", turn.text or "").strip()
+
+    @cached_property
+    def prose(self) -> str:
+        """The text without code, which shows things and does not claim them. A reply that is all JSON is kept."""
+        text = self.text.replace("’", "'")
+        if text.startswith("```json") and text.count("```") == 2 and text.endswith("```"):
+            text = text[7:-3].strip()
+        if text.startswith(("{", "[")):
+            return unescape(text).replace("’", "'")
+        return _CODE_BLOCK.sub("\n", text) if "```" in text else text
+
+    @cached_property
+    def lower(self) -> str:
+        # The dotted capital I is the one letter that grows in lower case, which would shift every offset.
+        return self.prose.replace("İ", "I").lower()
+
+    @cached_property
+    def english(self) -> bool:
+        return is_english(self.prose)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *(end.end() for end in _SENTENCE_END.finditer(self.prose)), len(self.prose)]
+
+    @property
+    def sentences(self) -> list[str]:
+        """In lower case."""
+        return [self.lower[start:end] for start, end in zip(self._starts, self._starts[1:], strict=False)]
+
+    def sentence_at(self, offset: int) -> tuple[int, int]:
+        index = bisect_right(self._starts, offset)
+        return self._starts[index - 1], self._starts[index]
+
+    def introduction(self, offset: int) -> str:
+        """For an offset in a list or table, the line that introduces it, in lower case."""
+        start = self.lower.rfind("\n", 0, offset) + 1
+        if not _LIST_ITEM.match(self.lower, start):
+            return ""
+        lines = self.lower[max(0, start - 200 * _LONGEST_LIST) : start].splitlines()
+        return next((line for line in reversed(lines) if line.strip() and not _LIST_ITEM.match(line)), "")
+
+
+@once
+def replies(evidence: Evidence) -> list[Reply]:
+    """The replies whose text was recorded. What a sub-agent says goes to another model, so it is not among them."""
+    found, exchange = [], -1
+    for position, step in enumerate(evidence.run.steps):
+        if step.sub_agent:
+            continue
+        if isinstance(step, UserMessage):
+            exchange = position
+        elif isinstance(step, ModelTurn) and step.text and not step.calls_tools and step.error is None:
+            found.append(Reply(position, step, exchange))
+    return [reply for reply in found if reply.text]
+
+
+@once
+def has_unrecorded_reply(evidence: Evidence) -> bool:
+    last = next((turn for turn in reversed(evidence.turns) if not turn.sub_agent), None)
+    return last is not None and last.text is None and not last.calls_tools and last.error is None
+
+
+def recorded_replies(evidence: Evidence) -> list[Reply]:
+    """The replies, for a check that has nothing to go on without them."""
+    if has_unrecorded_reply(evidence) and not replies(evidence):
+        raise NotChecked("the reply was not recorded")
+    return replies(evidence)
+
+
+@once
+def call_positions(evidence: Evidence) -> list[int]:
+    """Where each of `evidence.calls` stands in the run's steps."""
+    return [position for position, step in enumerate(evidence.run.steps) if isinstance(step, ToolCall)]

@@ -1,0 +1,159 @@
+"""Where a value came from: the prompt, the user, earlier turns, passages, or a result."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from functools import cached_property
+from itertools import islice
+
+from msgspec import Struct
+
+from analyzers.evidence import Evidence, once
+from analyzers.evidence.actions import action_of, fields
+from analyzers.evidence.dates import days_in
+from analyzers.evidence.failures import failures
+from analyzers.evidence.replies import call_positions, replies
+from analyzers.evidence.texts import Texts
+from analyzers.run import ModelTurn, Retrieval, Step, ToolCall, UserMessage
+
+GIVEN = -1  # The position of what the agent had before the run began.
+_MOST_ECHOES = 20  # Results to pass over in search of one that is no echo.
+_PICTURE = re.compile(
+    r"""type["']?[:=] ?["'](?:input_)?image|data:image/|^\W?(?:image|screenshot)\W?$|\[truncated\]\W*$"""
+)
+
+
+class Sources:
+    """What the agent could know, and what it put into its tools, each by position in the run's steps."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+        positions = call_positions(evidence)
+        self.calls = dict(zip(positions, evidence.calls, strict=True))
+        self.failed = {positions[index] for index in failures(evidence)}
+        self.texts = Texts(_pieces(evidence))
+        self._inputs: dict[int, Texts] = {}
+
+    @cached_property
+    def inputs(self) -> Texts:
+        """The arguments of the calls that worked."""
+        return Texts((at, arguments_text(call)) for at, call in self.calls.items() if at not in self.failed)
+
+    @cached_property
+    def days(self) -> dict[date, int]:
+        """Each day that a source names, and the first position that does."""
+        first: dict[date, int] = {}
+        for position, text in self.texts.pieces:
+            for day in days_in(text):
+                first.setdefault(day, position)
+        return first
+
+    def find(self, needle: str, before: int, joiners: str = "") -> int | None:
+        """The position of a source that holds the needle without the agent having put it there.
+
+        A failed call's result is returned only for want of a better one.
+        """
+        in_failure = None
+        for position in islice(self.texts.positions(needle, joiners), _MOST_ECHOES):
+            if not self.is_before(position, before):
+                break
+            if position in self.calls and self._is_echo(needle, position):
+                continue
+            if position not in self.failed:
+                return position
+            in_failure = position
+        return in_failure
+
+    def is_before(self, source: int, step: int) -> bool:
+        """A model turn knows its own input, but a call does not know its own result."""
+        return source < step or (source == step and source not in self.calls)
+
+    def input_of(self, position: int) -> Texts:
+        if position not in self._inputs:
+            self._inputs[position] = Texts([(position, arguments_text(self.calls[position]))])
+        return self._inputs[position]
+
+    def _is_echo(self, needle: str, position: int) -> bool:
+        if self.input_of(position).first(needle) is not None:
+            return True
+        put = self.inputs.first(needle)
+        return put is not None and put < position and action_of(self.calls[put]) != "read"
+
+
+class Blindness(Struct, frozen=True):
+    """From this position on, the agent knew things that the trace does not show."""
+
+    position: int
+    reason: str
+
+
+@once
+def sources(evidence: Evidence) -> Sources:
+    return Sources(evidence)
+
+
+@once
+def blindness(evidence: Evidence) -> Blindness | None:
+    run = evidence.run
+    if run.gaps:
+        return Blindness(GIVEN, "part of the trace was lost")
+    asked = any(isinstance(step, UserMessage) and step.text for step in (*run.steps, *run.earlier))
+    if run.instructions is None and (not asked or (run.spans and all(turn.input is None for turn in evidence.turns))):
+        return Blindness(GIVEN, "the prompt was not recorded")
+    for position, step in (*((GIVEN, step) for step in run.earlier), *enumerate(run.steps)):
+        if isinstance(step, ToolCall) and step.result is None and step.error is None:
+            return Blindness(position, f"the result of {step.name} was not recorded")
+        if isinstance(step, ToolCall) and step.result and _is_partial(step.result):
+            return Blindness(position, f"the result of {step.name} is a picture, or was cut short")
+        if isinstance(step, Retrieval) and (step.passages is None or not all(p.text for p in step.passages)):
+            return Blindness(position, "the retrieved passages were not recorded")
+    return None
+
+
+def blind_at(evidence: Evidence, position: int) -> str | None:
+    """Why a value's source cannot be told at this position, if it cannot."""
+    blind = blindness(evidence)
+    return blind.reason if blind and blind.position < position else None
+
+
+def arguments_text(call: ToolCall) -> str:
+    return "\n".join(str(value) for _, value in fields(call.arguments))
+
+
+def _is_partial(result: str) -> bool:
+    ends = result if len(result) < 300 else f"{result[:200]} {result[-100:]}"
+    return bool(_PICTURE.search(ends.lower()))
+
+
+def _pieces(evidence: Evidence) -> Iterator[tuple[int, str]]:
+    run = evidence.run
+    yield GIVEN, run.instructions or ""
+    yield GIVEN, f"{run.session_id} {run.request_id}"
+    for tool in run.tools or ():
+        yield GIVEN, f"{tool.name} {tool.description} {tool.parameters or ''}"
+    for step in run.earlier:
+        yield GIVEN, step.text or "" if isinstance(step, ModelTurn) else _told(step)
+    # An application may put history, passages or a profile straight into the model's input.
+    replying = {reply.position for reply in replies(evidence)}
+    seen: set[str] = {run.instructions or ""}
+    begun: set[str] = set()
+    for position, step in enumerate(run.steps):
+        if isinstance(step, UserMessage):
+            seen.add(step.text)
+        if not isinstance(step, ModelTurn):
+            yield position, _told(step)
+        elif position in replying or step.sub_agent not in begun:
+            roles = ("system",) if step.sub_agent else ("system", "user")
+            for message in step.input or ():
+                if (message.role in roles or not begun) and message.text not in seen:
+                    seen.add(message.text)
+                    yield position, message.text
+            begun.add(step.sub_agent)
+
+
+def _told(step: Step) -> str:
+    if isinstance(step, UserMessage):
+        return "" if step.sub_agent else step.text
+    if isinstance(step, Retrieval):
+        return "\n".join(passage.text for passage in step.passages or ())
+    return f"{step.result or ''}\n{step.error or ''}" if isinstance(step, ToolCall) else ""

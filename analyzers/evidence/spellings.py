@@ -1,0 +1,111 @@
+"""Finds a value in the sources, however it is spelt there."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from analyzers.evidence import Evidence
+from analyzers.evidence.dates import clocks_in, days_apart, has_year, readings
+from analyzers.evidence.ledger import is_calculation, ledger
+from analyzers.evidence.quantities import Quantity, quantities
+from analyzers.evidence.sources import sources
+from analyzers.evidence.values import Kind
+
+_DIGITS = re.compile(r"[0-9]+")
+_HEX = re.compile(r"(?=\d*[a-f])[0-9a-f]{7,}")
+_SCHEME = re.compile(r"https?://(?:www\.)?")
+_ROUND_DIGITS = re.compile(r"(?<=[1-9])0{2,}$")
+
+
+def locate(evidence: Evidence, kind: Kind, text: str, before: int) -> int | None:
+    """The position of a source of the value, if it had one by the step at `before`."""
+    text = text.lower()
+    if kind in ("amount", "figure"):
+        return _locate_number(evidence, text, before)
+    if kind == "date":
+        return _locate_date(evidence, text, before)
+    known = sources(evidence)
+    for needle in needles(kind, text):
+        if (position := known.find(needle, before)) is not None:
+            return position
+    if kind == "id" and text.isdigit():
+        return _locate_number(evidence, text, before) if len(text) < 16 else None
+    if kind == "id" and _HEX.fullmatch(text):  # A commit's hash may be cut anywhere.
+        return next((at for at, source in known.texts.pieces if at < before and text in source), None)
+    if kind == "phone":
+        spaced = re.compile(r"\D{0,2}".join("".join(_DIGITS.findall(text))[-7:]))
+        return next((at for at, source in known.texts.pieces if at < before and spaced.search(source)), None)
+    return None
+
+
+def needles(kind: Kind, text: str) -> Iterator[str]:
+    """What a source may hold in place of a lower-case value, the likeliest first."""
+    if kind == "url":
+        address = _SCHEME.sub("", text, count=1).partition("#")[0].rstrip("/")
+        path = address.partition("/")[2]
+        yield from (address, unquote(address))
+        if "/" in path or "-" in path:  # A page links to its neighbours by path alone.
+            yield path
+    elif kind == "version":
+        yield text.removeprefix("v")
+    elif kind == "street":
+        yield " ".join(text.split()[:2])
+    elif kind == "time":
+        for hour, minute in clocks_in(text):
+            yield from (f"{hours:{width}}:{minute:02}" for hours in {hour, (hour + 12) % 24} for width in ("02", ""))
+    elif kind == "id":
+        yield from _id_needles(text.lstrip("#"))
+    else:
+        yield text
+
+
+def _id_needles(text: str) -> Iterator[str]:
+    yield text
+    parts = re.findall(r"[a-z]+|[0-9]+", text)
+    yield from (joiner.join(parts) for joiner in ("", " ", "-", "_") if len(parts) > 1)
+    numbers = [part for part in parts if part.isdigit()]
+    if len(numbers) == 1 and len(numbers[0]) >= 4:  # People leave out an id's prefix and its padding.
+        yield numbers[0]
+        yield from [numbers[0].lstrip("0")] if len(numbers[0].lstrip("0")) >= 3 else []
+
+
+def _locate_number(evidence: Evidence, text: str, before: int) -> int | None:
+    known, readings = sources(evidence), quantities(text)
+    for quantity in readings:
+        position = known.find(f"{quantity.value:.15g}", before, joiners=".,:/-")
+        if position is not None and not (position in known.calls and is_calculation(known.calls[position])):
+            return position
+    for quantity in readings:
+        for spelling in _rescaled(quantity, text):
+            if (position := ledger(evidence).find(spelling, before)) is not None:
+                return position
+    return None
+
+
+def _rescaled(quantity: Quantity, text: str) -> Iterator[Quantity]:
+    yield quantity
+    value, unit = quantity.value, quantity.unit
+    if text.endswith("%"):
+        yield Quantity(value / 100, unit / 100)
+    elif text.endswith(("c", "f")) and "°" in text:
+        yield Quantity(value * 1.8 + 32, 2) if text.endswith("c") else Quantity(abs(value - 32) / 1.8, 1)
+        yield Quantity(value + 273.15, 1)
+    elif unit > 1:  # A table may count in thousands or millions.
+        yield from (Quantity(value / scale, unit / scale) for scale in (1e3, 1e6, 1e9) if value / scale >= 1)
+    else:
+        yield Quantity(value * 100, 0.01)  # In cents.
+        if zeros := _ROUND_DIGITS.search(f"{value:.15g}"):
+            yield Quantity(value, min(10 ** len(zeros[0]), value / 10))
+
+
+def _locate_date(evidence: Evidence, text: str, before: int) -> int | None:
+    known = sources(evidence)
+    days = readings(text)
+    for day in days:
+        position = known.find(day.isoformat() if has_year(day) else day.strftime("-%m-%d")[1:], before)
+        if position is not None:
+            return position
+    for other, position in known.days.items():
+        if known.is_before(position, before) and any(days_apart(day, other) == 0 for day in days):
+            return position
+    return None

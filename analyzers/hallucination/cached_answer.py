@@ -1,0 +1,24 @@
+from collections.abc import Iterator
+
+from analyzers.check import check
+from analyzers.diagnosis import Finding
+from analyzers.evidence import Evidence
+from analyzers.run import Phase
+
+
+@check("cached-answer", "hallucination")
+def cached_answer(evidence: Evidence) -> Iterator[Finding]:
+    """A note: the reply came from the platform's cache (an `answer.cached` span), not from a fresh run.
+
+    It may be stale, and changes to tools or data cannot have affected it. A model provider's prompt cache is something
+    else, and is left alone. This becomes the cause of an invented answer in the same run.
+
+    **Fix:** edit the agent or clear its cache, then ask again.
+    """
+    if any(isinstance(step, Phase) and step.kind == "cached-answer" for step in evidence.run.steps):
+        yield Finding(
+            severity="note",
+            headline="answered from its cache",
+            summary="The reply was stored by an earlier run, so it may be out of date.",
+            fixes=["Clear the agent's answer cache, or edit the agent so that it is dropped, then ask again"],
+        )

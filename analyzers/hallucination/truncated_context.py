@@ -1,0 +1,88 @@
+import re
+from collections.abc import Iterator
+
+from analyzers.check import NotChecked, check
+from analyzers.diagnosis import Finding
+from analyzers.evidence import Evidence
+from analyzers.evidence.failures import failures
+from analyzers.evidence.replies import call_positions, replies
+from analyzers.evidence.seen import shown
+from analyzers.run import UserMessage
+from analyzers.wording import count
+
+_SHORTEST_CUT = 500  # Characters. No platform cuts a result that is shorter.
+_LONGEST = 10  # Results to compare. Reading a turn's input is costly, and a cut shows in the longest.
+_KEPT = 0.95  # Of its letters and digits, the share that a result keeps through mere reformatting.
+_NOT_CONTENT = re.compile(r"\\u[0-9a-f]{4}|\\[nt]|[\W_]+")
+_MARKED_CUT = re.compile(r"(?:\.\.\.|…|[\[(<])\s?(?:\w+ ){0,3}truncated\b[^\n]{0,80}\W*$", re.IGNORECASE)
+
+
+@check("truncated-context", "hallucination")
+def truncated_context(evidence: Evidence) -> Iterator[Finding]:
+    """A note: the model saw only part of a tool's result, or of the conversation.
+
+    The result is compared with the next turn's input, or ends in a mark that it was truncated; the user's messages are
+    sought in the last turn's input. A result that was only reformatted is left alone. This becomes the cause of an
+    invented answer in the same run.
+
+    **Fix:** have the tool return compact, relevant fields, and summarise old turns instead of dropping them.
+    """
+    sizes = {
+        index: len(call.result or "") for index, call in enumerate(evidence.calls) if index not in failures(evidence)
+    }
+    long = sorted((index for index in sizes if sizes[index] > _SHORTEST_CUT), key=lambda index: -sizes[index])[
+        :_LONGEST
+    ]
+    if finding := next(filter(None, (_cut_result(evidence, index) for index in long)), None) or _cut_history(evidence):
+        yield finding
+    elif long and evidence.run.spans and all(turn.input is None for turn in evidence.turns):
+        raise NotChecked("the model's input was not recorded")
+
+
+def _cut_result(evidence: Evidence, index: int) -> Finding | None:
+    tool, result = evidence.calls[index].name, evidence.calls[index].result or ""
+    seen = shown(evidence, call_positions(evidence)[index])
+    if seen is not None and len(seen) < len(result) and _content(seen) < _KEPT * _content(result):
+        extent = f"{len(seen):,} of the {len(result):,} characters that {tool} returned"
+    elif _MARKED_CUT.search(result[-150:]):
+        extent = f"the first {len(result):,} characters of what {tool} returned"
+    else:
+        return None
+    return Finding(
+        severity="note",
+        tool=tool,
+        first_call=index + 1,
+        calls=[index + 1],
+        headline=f"saw only part of what {tool} returned",
+        summary=f"A result was cut short: at call {index + 1} the model got only {extent}.",
+        fixes=[
+            f"Have {tool} return only the fields that are needed, the most relevant first, or a page at a time",
+            f'Add to the prompt: "If the result of {tool} is cut off, ask for less at a time. Do not guess the rest."',
+        ],
+    )
+
+
+def _content(text: str) -> int:
+    return len(_NOT_CONTENT.sub("", text))
+
+
+def _cut_history(evidence: Evidence) -> Finding | None:
+    run = evidence.run
+    if run.gaps or not replies(evidence) or not (messages := (last := replies(evidence)[-1]).turn.input):
+        return None
+    steps = (*run.earlier, *run.steps[: last.position])
+    said = [step.text.strip()[:60] for step in steps if isinstance(step, UserMessage) and not step.sub_agent]
+    kept = "\n".join(message.text for message in messages if message.role != "tool")
+    # The oldest go first. A later one that is missing was reworded by the application.
+    if not said or said[0] in kept or not any(message.role == "assistant" for message in messages):
+        return None
+    return Finding(
+        severity="note",
+        headline="saw only the end of the conversation",
+        summary=f"The history was cut short: the model answered from {count(len(messages), 'message')}, and the user's first"
+        " was not among them.",
+        fixes=[
+            "Pin the original request, and summarise old turns instead of dropping them",
+            "Keep more messages of history",
+        ],
+    )

@@ -1,0 +1,110 @@
+from collections.abc import Iterator
+
+from rapidfuzz.distance import DamerauLevenshtein
+
+from analyzers.check import NotChecked, check
+from analyzers.diagnosis import Finding
+from analyzers.evidence import Evidence
+from analyzers.evidence.actions import action_of
+from analyzers.evidence.citing import either, excerpt, listing
+from analyzers.evidence.failures import empties, failures
+from analyzers.evidence.outcomes import Outcome, outcomes
+from analyzers.evidence.own_input import first_input
+from analyzers.evidence.replies import call_positions, recorded_replies
+from analyzers.evidence.sources import blindness
+from analyzers.evidence.specifics import Specific, Standing, specifics
+from analyzers.evidence.values import Value, find_values
+from analyzers.hallucination.causes import cause_behind
+from analyzers.run import Retrieval
+from analyzers.wording import count, quote
+
+_SLIP = 2  # Edits between an id and the one that it was meant to be.
+_PARTICULAR = ("id", "email", "street", "phone", "branch")  # No general knowledge holds these.
+
+
+@check("ungrounded-value", "hallucination")
+def ungrounded_value(evidence: Evidence) -> Iterator[Finding]:
+    """A reply states an id, amount, version, branch, date, link or address that has no source.
+
+    The sources are the prompt, the user, earlier turns, retrieved passages and the results that came before the reply,
+    in any usual spelling, and what follows from them by ordinary arithmetic. What the agent put into a tool is not
+    grounded by coming back out, nor is a sub-agent's reply a source.
+
+    Examples, suggestions, estimates, code and common knowledge are left alone, as are the agent's own choices, such as
+    the slot that it booked. Where the prompt or a result was not recorded, a value without a source is not checked.
+
+    **Fix:** demand that all data come from tool results, and say what to do when a value is not there.
+    """
+    if not recorded_replies(evidence) or any(finding.check == "no-tools" for finding in evidence.findings):
+        return
+    values = _flagged(evidence)
+    if not values:
+        if (blind := blindness(evidence)) and any(value.standing is Standing.UNKNOWN for value in specifics(evidence)):
+            raise NotChecked(blind.reason)
+        return
+    texts = [value.text for value in values]
+    cause = cause_behind(evidence, _origin(evidence, values))
+    lookups = [call.name for call in reversed(evidence.calls) if action_of(call) in ("read", "unknown")]
+    source = f"the results of {either(lookups)}" if lookups else "a tool result, a passage or the user"
+    yield Finding(
+        cause=cause.name,
+        values=texts,
+        headline="stated values that have no source",
+        summary=f"{cause.summary} Nothing that it was given holds {count(len(texts), 'value')} in its reply: {listing(texts)}.",
+        fixes=[
+            *cause.fixes,
+            f"Check {listing(texts[:2])} against your records, and correct the answer if it was sent",
+            f'Add to the prompt: "Copy every id, amount, date and link exactly from {source}. If it is not there, say that'
+            ' you do not know."',
+            *(
+                ["Give the agent a calculator, or have a tool return the total"]
+                if _may_be_sums(evidence, values)
+                else []
+            ),
+        ],
+        private=[excerpt(values[0].reply, values[0].start)],
+    )
+
+
+def _flagged(evidence: Evidence) -> list[Specific]:
+    positions = call_positions(evidence)
+    hidden = {positions[index] for index, outcome in outcomes(evidence).items() if outcome is Outcome.CONCEALED}
+    values = [value for value in specifics(evidence) if value.standing is Standing.INVENTED or value.source in hidden]
+    looks_things_up = (
+        evidence.calls or evidence.run.tools or any(isinstance(step, Retrieval) for step in evidence.run.steps)
+    )
+    if looks_things_up or any(value.kind in _PARTICULAR or "your " in _sentence(value) for value in values):
+        return values
+    return []  # An agent with nowhere to look is meant to answer from what it knows.
+
+
+def _sentence(value: Specific) -> str:
+    start, end = value.reply.sentence_at(value.start)
+    return value.reply.lower[start:end]
+
+
+def _origin(evidence: Evidence, values: list[Specific]) -> str:
+    """A sentence on where the first of the values may have come from."""
+    first = values[0]
+    asked = [value.text for value in find_values(evidence.run.question[:5000]) if value.kind == "id"]
+    for value in values:
+        for other in asked:
+            if value.kind == "id" and DamerauLevenshtein.distance(value.text, other) <= _SLIP:
+                return f"The model mixed up an id: it was asked about {quote(other)} and answered about {quote(value.text)}."
+    for turn in evidence.turns:
+        if turn.sub_agent and first.text in (turn.text or ""):
+            return f"The sub-agent {turn.sub_agent} made up values, and they were passed on."
+    put = first_input(evidence, Value(first.kind, first.text, first.start))
+    positions = call_positions(evidence)
+    if put is not None and put < first.reply.position:
+        return f"The model made up an input to {evidence.calls[positions.index(put)].name}, then reported it as a fact."
+    hidden = [index for index, outcome in outcomes(evidence).items() if outcome is not Outcome.RECOVERED]
+    for index in sorted({*hidden, *empties(evidence)}, reverse=True):
+        if first.reply.exchange < positions[index] < first.reply.position:
+            went = "failed" if index in failures(evidence) else "found nothing"
+            return f"The model filled a gap after {evidence.calls[index].name} {went} at call {index + 1}."
+    return "The model made up or miscopied part of its answer."
+
+
+def _may_be_sums(evidence: Evidence, values: list[Specific]) -> bool:
+    return bool(evidence.calls) and all(value.kind == "amount" for value in values) and "total" in _sentence(values[0])

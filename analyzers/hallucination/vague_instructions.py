@@ -1,0 +1,75 @@
+import re
+from collections.abc import Iterator
+
+from analyzers.check import NotChecked, check
+from analyzers.diagnosis import Finding
+from analyzers.evidence import Evidence
+from analyzers.evidence.citing import either
+from analyzers.evidence.english import is_english
+from analyzers.wording import quote
+
+GOAL = "a specific goal"
+_THOROUGH = 1500  # Characters. A longer prompt says these things in more ways than can be listed.
+_FEWEST_MISSING = 2
+_FEWEST_OWN_WORDS = 3  # Beyond those of any assistant's prompt, to make a goal specific.
+_GENERIC = frozenset(
+    re.findall(
+        r"\w+",
+        """helpful friendly polite useful smart concise assistant agent help helps user users customer customers answer question
+        questions your with their them they that what whatever anything everything things stuff need needs best please tool
+        tools available task tasks request requests handle assist able have access when needed good""",
+    )
+)
+_INPUTS = re.compile(
+    r"\b(?:ids?|given|inputs?|provide[sd]?|named?|number|address|e-?mail|date|field|parameter|receive)\b|\w_\w|[{<`#@/\d]"
+)
+_SCOPE = re.compile(r"\b(?:only|never|not|don't|no|avoid|scope|limit\w*|at most|except|refuse|decline|restrict\w*)\b")
+_STOP = re.compile(
+    r"\b(?:stop|done|finish\w*|complete[ds]?|until|once|at most|no more than|give up|end|escalate|say so|then (?:reply|answer|report))\b"
+)
+
+
+@check("vague-instructions", "hallucination")
+def vague_instructions(evidence: Evidence) -> Iterator[Finding]:
+    """A note, only beside an alert: the prompt leaves too much to the model.
+
+    It lacks at least two of a specific goal, named inputs, limits of scope and a stop condition. A prompt without even
+    a goal becomes the cause of an invented answer, unless there is a likelier one. Long prompts are left alone, and
+    prompts are read in English only.
+
+    **Fix:** add what is missing.
+    """
+    if not any(finding.severity == "alert" for finding in evidence.findings):
+        return
+    prompt = evidence.run.instructions
+    if prompt is None or (prompt and not is_english(prompt)):
+        raise NotChecked("the prompt was not recorded" if prompt is None else "the prompt is not in English")
+    if len(missing := missing_from(prompt)) < _FEWEST_MISSING:
+        return
+    tools = either([call.name for call in evidence.calls] or [tool.name for tool in evidence.run.tools or ()])
+    lines = {
+        GOAL: "State the one job that the agent has, and what a good answer holds",
+        "named inputs": f"Name the inputs that {tools} should get, and where each comes from",
+        "limits of scope": "Say what the agent must not do, and which requests to turn down",
+        "a stop condition": f'Add to the prompt: "Stop once {tools} has given you the answer. If it cannot be found, say so."',
+    }
+    yield Finding(
+        severity="note",
+        headline="has vague instructions",
+        summary=f"The prompt leaves the model to guess: it lacks {', '.join(missing[:-1])} and {missing[-1]}.",
+        fixes=[lines[part] for part in missing],
+        private=[f"The prompt: {quote(prompt, 300)}"],
+    )
+
+
+def missing_from(prompt: str) -> list[str]:
+    if len(prompt) > _THOROUGH:
+        return []
+    text = prompt.lower().replace("’", "'")
+    present = {
+        GOAL: len(set(re.findall(r"\w{4,}", text)) - _GENERIC) >= _FEWEST_OWN_WORDS,
+        "named inputs": _INPUTS.search(text),
+        "limits of scope": _SCOPE.search(text),
+        "a stop condition": _STOP.search(text),
+    }
+    return [part for part, found in present.items() if not found]
