@@ -27,6 +27,10 @@ class Alert(Struct):
     def void(self) -> bool:
         return not any(incident.runs for incident in self.incidents)
 
+    @property
+    def open(self) -> bool:
+        return any(incident.state is State.OPEN for incident in self.incidents)
+
 
 class Reply(Struct):
     reason: Reason

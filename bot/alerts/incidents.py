@@ -1,14 +1,16 @@
 """Turning diagnosed runs into incidents: one for each agent, check, cause and tool in a channel."""
 
-from analyzers import Diagnosis, Finding
+from analyzers import Diagnosis, Ending, Finding
 from analyzers.diagnosis import Waste
 from analyzers.wording import hide_quotes
 from bot.alerts.announce import announce, reply
-from bot.alerts.states import set_state
+from bot.alerts.states import set_state, tick
 from bot.config import AgentConfig, Config
 from bot.store import Db, incidents, outbox, runs
 from bot.store.incidents import MUTED, Incident, Pattern, Share, State
 from bot.store.runs import RunRecord
+
+__all__ = ["record", "tick", "withdraw"]
 
 # The example stays put while people work through its checklist, but must not grow so old that its steps expire.
 EXAMPLE_SECONDS = 24 * 3600
@@ -58,6 +60,8 @@ def _incident_for(db: Db, pattern: Pattern, former: Incident | None, seen_at: fl
         incident = Incident(**pattern._asdict(), first_at=seen_at, last_at=seen_at, state_at=now)
     _, incident.agent, incident.check, incident.cause, incident.tool = pattern
     incident.regressed_from = latest.state_at if latest else None
+    if latest:
+        outbox.revise(db, latest.message, now, news=False)
     return incident
 
 
@@ -83,7 +87,7 @@ def _count(
     if not incident.message:
         announce(db, incident, record, now)
     else:
-        ended = incident.example == record.id and record.diagnosis.ending != "running"
+        ended = incident.example == record.id and record.diagnosis.ending is not Ending.RUNNING
         outbox.revise(db, incident.message, now, news=ended)
         if incident.state is State.OPEN and not again and (forgotten or incident.runs in EVIDENCE_AT):
             reply(db, incident, record, "again" if forgotten else "more", now)

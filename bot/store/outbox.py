@@ -51,9 +51,9 @@ class Item(NamedTuple):
     attempts: int
     unsure_since: float | None
     admin_error: str | None
-    channel_id: str | None
     ts: str | None
     thread_ts: str | None
+    channel_id: str | None
 
 
 class Receipt(NamedTuple):
@@ -117,7 +117,8 @@ def begin_attempt(db: Database, lane: Lane, now: float) -> Item | None:
     """The next item of a lane, as it was before this attempt, which is recorded."""
     order = "o.news desc, o.due_at" if lane.action is Action.EDIT else "o.id"
     row = db.execute(
-        f"""select {", ".join(f"o.{column}" for column in Item._fields[:-1])}, thread.ts {_DUE}
+        f"""select {", ".join(f"o.{column}" for column in Item._fields[:-2])}, thread.ts,
+            iif(o.ts is null, (select id from channels where name = o.channel), o.channel_id) {_DUE}
         and o.channel = ? and {_ACTION} = ? order by o.attempts / {ATTEMPTS_IN_A_ROW}, {order} limit 1""",
         [now, *lane],
     ).fetchone()

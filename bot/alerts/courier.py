@@ -1,0 +1,33 @@
+"""What the sender needs of a place that messages go to."""
+
+from enum import Enum, auto
+from typing import Protocol
+
+from bot.store.outbox import Item, Receipt
+
+
+class Trouble(Enum):
+    BUSY = auto()  # Nothing arrived. Try later.
+    UNSURE = auto()  # It may have arrived.
+    ADMIN = auto()  # Nothing will arrive in this channel until a person acts.
+    REJECTED = auto()  # The fault lies in this one message.
+    GONE = auto()  # The message can no longer be edited.
+
+
+class DeliveryError(Exception):
+    def __init__(self, trouble: Trouble, code: str, retry_after: float = 0) -> None:
+        super().__init__(code)
+        self.trouble = trouble
+        self.code = code
+        self.retry_after = retry_after
+
+
+class Courier(Protocol):
+    post_seconds: float  # Between two posts to a channel.
+    edit_seconds: float  # Between any two edits.
+
+    async def send(self, item: Item) -> Receipt:
+        """Post the item, or edit its message if it has one. Raises `DeliveryError`."""
+
+    async def find(self, item: Item) -> Receipt | None:
+        """The message of an earlier attempt, if it can be found."""

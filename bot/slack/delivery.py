@@ -1,0 +1,85 @@
+"""Posting and editing messages in Slack."""
+
+import asyncio
+import json
+import logging
+from typing import Any
+
+from bot.alerts.courier import Courier, DeliveryError, Trouble
+from bot.config import Config
+from bot.slack.client import call, listed, look_up_channel, web_client
+from bot.slack.render import render
+from bot.slack.terminal import Terminal
+from bot.store.outbox import Item, Receipt
+
+log = logging.getLogger(__name__)
+
+SEARCH_SECONDS = 5
+SEARCH_PAGES = 5
+# A search goes back this far before the attempt, since Slack's clock is not ours.
+CLOCK_SKEW_SECONDS = 600
+_NOTHING_AUTOMATIC = {"parse": "none", "unfurl_links": False, "unfurl_media": False}
+
+
+def courier_for(config: Config) -> Courier:
+    return SlackCourier(config) if config.slack_bot_token else Terminal()
+
+
+class SlackCourier:
+    post_seconds = 1.0
+    edit_seconds = 1.2  # 50 a minute.
+
+    def __init__(self, config: Config) -> None:
+        self._client = web_client(config, config.slack_bot_token)
+
+    async def send(self, item: Item) -> Receipt:
+        if item.ts and not item.channel_id:
+            raise DeliveryError(Trouble.GONE, "it was printed in the terminal")
+        message = render(item)
+        # The key goes in a block too, since Slack may drop metadata of a type that it does not know.
+        blocks = [message.blocks[0] | {"block_id": item.key}, *message.blocks[1:]]
+        metadata = {"metadata": {"event_type": "agentrun_message", "event_payload": {"key": item.key}}}
+        try:
+            return await self._send(item, {"text": message.text, "blocks": blocks} | metadata)
+        except DeliveryError as error:
+            if error.trouble is not Trouble.REJECTED:
+                raise
+            log.warning("Slack rejected a message (%s) with %s; sending it as plain text", item.kind, error)
+            plain = {"text": message.fallback} | ({} if "metadata" in error.code else metadata)
+        await asyncio.sleep(self.post_seconds)
+        # An edit keeps the old blocks unless it is given none.
+        return await self._send(item, plain | ({"blocks": []} if item.ts else {}))
+
+    async def find(self, item: Item) -> Receipt | None:
+        try:
+            async with asyncio.timeout(SEARCH_SECONDS):
+                return await self._search(item)
+        except (DeliveryError, TimeoutError, LookupError, ValueError) as error:
+            log.warning("Could not look for a message in %s before sending it again: %r", item.channel, error)
+            return None
+
+    async def _send(self, item: Item, content: dict[str, Any]) -> Receipt:
+        content = content | _NOTHING_AUTOMATIC
+        if item.ts and item.channel_id:
+            await call(self._client, "chat.update", json=content | {"channel": item.channel_id, "ts": item.ts})
+            return Receipt(item.channel_id, item.ts)
+        if item.thread_ts:
+            content |= {"thread_ts": item.thread_ts, "reply_broadcast": bool(item.broadcast)}
+        response = await call(self._client, "chat.postMessage", json=content | {"channel": item.channel})
+        return Receipt(response.get("channel") or item.channel, response.get("ts") or "")
+
+    async def _search(self, item: Item) -> Receipt | None:
+        channel = item.channel_id or await look_up_channel(self._client, item.channel)
+        if not channel:
+            return None
+        where = {"channel": channel, "include_all_metadata": "true"} | (
+            {"ts": item.thread_ts} if item.thread_ts else {}
+        )
+        method = "conversations.replies" if item.thread_ts else "conversations.history"
+        async for message in listed(self._client, method, "messages", SEARCH_PAGES, **where):
+            if item.key in json.dumps([message.get("metadata"), message.get("blocks")]):
+                return Receipt(channel, message["ts"])
+            # A channel is listed newest first, and a thread oldest first.
+            if not item.thread_ts and float(message["ts"]) < (item.unsure_since or 0) - CLOCK_SKEW_SECONDS:
+                break
+        return None

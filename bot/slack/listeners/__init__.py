@@ -1,0 +1,1 @@
+"""What happens when someone types a command or presses a button."""

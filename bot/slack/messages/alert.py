@@ -1,0 +1,120 @@
+"""The alert: what broke, why, and what to do, in that order."""
+
+from analyzers import Ending, Finding
+from analyzers.wording import count, duration
+from bot.alerts.announce import Alert
+from bot.slack.blocks import Block, Message, context, header, message, paragraph, section, small_print
+from bot.slack.messages.checklist import checklist
+from bot.slack.messages.controls import alert_buttons
+from bot.slack.messages.evidence import AGENT_LIMIT, ICONS, cause, command_for, outline, title
+from bot.slack.text import escape, literal, mention, when
+from bot.store.incidents import Incident, State
+
+# In a message about a broken tool, this many agents get a line, and the rest are named in one.
+AGENT_LINES = 8
+MAX_OWNERS = 10
+
+STATE_ICONS = {State.SNOOZED: "💤", State.EXPECTED: "🔕", State.RESOLVED: "✅", State.WITHDRAWN: "⚪"}
+
+
+def alert_message(alert: Alert) -> Message:
+    incident, run = alert.incidents[0], alert.example
+    finding = run.diagnosis.lead if run else None
+    heading = _heading(alert, finding)
+    if incident.state is State.WITHDRAWN:
+        why = "Its run was deleted, is counted in another alert, or turned out fine once the rest of it arrived."
+        return message(heading, paragraph(heading), small_print(why))
+    owners = " ".join(map(mention, list(dict.fromkeys(one.owner for one in alert.incidents if one.owner))[:MAX_OWNERS]))
+    status = [_state(alert), _figures(alert.incidents), owners and f"Owner {owners}"]
+    if run and run.diagnosis.ending is Ending.RUNNING and finding and finding.family == "loop":
+        status.insert(1, "*Still running*")
+    body: list[Block | None] = [_agents(alert.incidents)]
+    if run and finding:
+        body += [cause(finding), outline(run.diagnosis, finding), _also(run.diagnosis.alerts[1:])]
+        if finding.fixes:
+            body += [section("*Fix*"), *checklist(incident.message, finding.fixes, incident.ticks.split())]
+    built = message(
+        f"{heading}. {finding.summary}" if finding else heading,
+        header(heading),
+        context(" · ".join(filter(None, status))),
+        *body,
+        alert_buttons(alert),
+        context(command_for(run.diagnosis)) if run else None,
+    )
+    return Message(f"{built.text} {owners}".strip(), built.blocks)
+
+
+def _heading(alert: Alert, finding: Finding | None) -> str:
+    incident = alert.incidents[0]
+    agents = len({one.agent for one in alert.incidents})
+    if agents > 1:
+        what = (
+            f"{literal(incident.tool, 80)} is {'slow' if incident.outage == 'slow' else 'failing'} for {agents} agents"
+        )
+    else:
+        what = title(incident.agent, finding.headline if finding else incident.headline)
+    if incident.state is not State.OPEN:
+        return f"{STATE_ICONS[incident.state]} {incident.state.capitalize()}: {what}"
+    return f"{'🔌' if agents > 1 else ICONS[incident.family]} {'Regression: ' * bool(incident.regressed_from)}{what}"
+
+
+def _state(alert: Alert) -> str:
+    incident = alert.incidents[0]
+    by = f" by {mention(incident.state_by)}" if incident.state_by else ""
+    match incident.state:
+        case State.SNOOZED | State.EXPECTED:
+            verb = "*Snoozed*" if incident.state is State.SNOOZED else "Marked *expected*"
+            return f"{verb}{by} until {when(incident.until or 0)}"
+        case State.RESOLVED:
+            held = f" itself: the fix has held for {count(incident.held_runs, 'run')}"
+            return f"*Resolved*{by or held}{', but it came back later' * alert.came_back}"
+    if by:
+        return f"*Open*, reopened{by}"
+    return f"*Open* again, last resolved {when(incident.regressed_from)}" if incident.regressed_from else "*Open*"
+
+
+def _figures(incidents: list[Incident]) -> str:
+    runs = sum(incident.runs for incident in incidents)
+    first, last = min(incident.first_at for incident in incidents), max(incident.last_at for incident in incidents)
+    parts = [f"{count(runs, 'run')} since {when(first)}" if runs > 1 else f"{count(runs, 'run')}, {when(first)}"]
+    if last - first >= 60:
+        parts.append(f"latest {when(last)}")
+    tokens = sum(incident.wasted_tokens for incident in incidents)
+    seconds = sum(incident.wasted_seconds for incident in incidents)
+    cost = sum(incident.wasted_cost for incident in incidents)
+    waste = [
+        f"{_rounded(tokens)} tokens" if tokens >= 1 else "",
+        duration(seconds) if seconds >= 0.1 else "",
+        f"${cost:,.2f}" if cost >= 0.005 else "",
+    ]
+    if any(waste):
+        parts.append(f"{escape(', '.join(filter(None, waste)), 100)} wasted")
+    environments = {incident.environment for incident in incidents}
+    if len(environments) == 1 and (environment := environments.pop()):
+        parts.append(escape(environment, 40))
+    return " · ".join(parts)
+
+
+def _rounded(number: float) -> str:
+    if number < 10_000:
+        return f"{number:,.0f}"
+    return f"{number / 1e3:.0f}k" if number < 999_500 else f"{number / 1e6:,.1f}M"
+
+
+def _agents(incidents: list[Incident]) -> Block | None:
+    if len(incidents) == 1:
+        return None
+    lines = []
+    for incident in incidents[:AGENT_LINES]:
+        notes = [count(incident.runs, "run"), incident.state * (incident.state is not incidents[0].state)]
+        notes.append("regression" * bool(incident.regressed_from))
+        what = f"*{escape(incident.agent, AGENT_LIMIT)}* {escape(incident.headline, 100)}"
+        lines.append(f"• {what} · {', '.join(filter(None, notes))}")
+    if rest := dict.fromkeys(literal(incident.agent, AGENT_LIMIT) for incident in incidents[AGENT_LINES:]):
+        lines.append(f"• Also {escape(', '.join(rest), 1200)}")
+    return section("\n".join(lines))
+
+
+def _also(others: list[Finding]) -> Block | None:
+    headlines = list(dict.fromkeys(finding.headline for finding in others))[:3]
+    return small_print(f"It also {'; '.join(headlines)}.", 400) if headlines else None

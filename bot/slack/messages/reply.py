@@ -1,0 +1,32 @@
+"""Further evidence, in an alert's thread."""
+
+from analyzers.wording import count
+from bot.alerts.announce import Reply
+from bot.slack.blocks import Message, actions, context, message, paragraph
+from bot.slack.messages.controls import run_buttons
+from bot.slack.messages.evidence import cause, command_for, outline, title
+from bot.slack.text import mention
+
+_OPENINGS = {
+    "more": "{runs} so far. In the latest, {what}.",
+    "joined": "Another agent is hit: {what}.",
+    "again": "Again, after more than a day: {what}. {runs} so far.",
+    "unmuted": "The mute has ended and it is still happening: {what}. {runs} so far.",
+}
+
+
+def reply_message(reply: Reply) -> Message:
+    incident, diagnosis = reply.incident, reply.run.diagnosis
+    finding = diagnosis.lead
+    what = title(incident.agent, finding.headline if finding else incident.headline)
+    opening = _OPENINGS[reply.reason].format(runs=count(incident.runs, "run"), what=what)
+    owner = mention(incident.owner) if incident.owner and reply.reason != "more" else ""
+    built = message(
+        opening,
+        paragraph(opening, 400),
+        finding and cause(finding),
+        finding and outline(diagnosis, finding),
+        actions(*run_buttons(reply.run)),
+        context(command_for(diagnosis) + (owner and f" · Owner {owner}")),
+    )
+    return Message(f"{built.text} {owner}".strip(), built.blocks)

@@ -1,0 +1,37 @@
+"""From an item of the outbox to its message."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from bot.alerts.announce import REPLY, Alert, Reply
+from bot.alerts.courier import DeliveryError, Trouble
+from bot.slack.blocks import Message, message, paragraph
+from bot.slack.messages.alert import alert_message
+from bot.slack.messages.reply import reply_message
+from bot.store.outbox import ALERT, NOTICE, Item, Notice
+
+log = logging.getLogger(__name__)
+
+
+def notice_message(notice: Notice) -> Message:
+    return message(notice.text, paragraph(notice.text))
+
+
+BUILDERS: dict[str, tuple[type, Callable[[Any], Message]]] = {
+    ALERT: (Alert, alert_message),
+    REPLY: (Reply, reply_message),
+    NOTICE: (Notice, notice_message),
+}
+
+
+def render(item: Item) -> Message:
+    try:
+        payload_type, build = BUILDERS[item.kind]
+        return build(msgspec.msgpack.decode(item.payload, type=payload_type))
+    except Exception as error:
+        if not item.attempts:
+            log.exception("Cannot build a message (%s)", item.kind)
+        raise DeliveryError(Trouble.REJECTED, "it could not be built") from error

@@ -1,0 +1,31 @@
+"""Where messages go when there is no Slack token."""
+
+import click
+
+from bot.config import TERMINAL
+from bot.slack.blocks import Message
+from bot.slack.flatten import as_text
+from bot.slack.render import render
+from bot.slack.text import printable
+from bot.store.outbox import Item, Receipt
+
+__all__ = ["Terminal", "print_message", "printable"]
+
+
+def print_message(message: Message, label: str = "") -> None:
+    first, _, rest = as_text(message.blocks).partition("\n")
+    heading = click.style(first, bold=True) + (f"  ({printable(label)})" if label else "")
+    click.echo("\n  ".join([heading, *rest.splitlines()]) + "\n")
+
+
+class Terminal:
+    post_seconds = edit_seconds = 0.0
+
+    async def send(self, item: Item) -> Receipt:
+        if item.news or not item.ts:
+            labels = ["updated" if item.ts else "", f"for {item.channel}" if item.channel != TERMINAL else ""]
+            print_message(render(item), ", ".join(filter(None, labels)))
+        return Receipt("", "printed")
+
+    async def find(self, item: Item) -> None:
+        return None
