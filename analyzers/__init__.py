@@ -3,6 +3,7 @@
 from analyzers.diagnosis import Diagnosis, Finding
 from analyzers.engine import CHECKS, diagnose
 from analyzers.history import History, PastRun
+from analyzers.outline import call_statuses
 from analyzers.run import Ending, ModelTurn, Passage, Phase, Retrieval, Run, Tool, ToolCall, UserMessage
 from analyzers.settings import Settings
 
@@ -22,5 +23,6 @@ __all__ = [
     "Tool",
     "ToolCall",
     "UserMessage",
+    "call_statuses",
     "diagnose",
 ]

@@ -39,6 +39,7 @@ class Finding(Struct, kw_only=True):
     fixes: list[str] = []  # The likeliest first.
     private: list[str] = []
     waste: Waste | None = None
+    signature: str = ""  # By which later runs know the same fault again. Never content.
 
     def without_content(self) -> Self:
         return replace(
@@ -57,7 +58,7 @@ class CallGroup(Struct, frozen=True):
     first: int
     last: int
     tool: str
-    status: str  # "ok", "empty", "error" or an HTTP status. Never content.
+    status: str  # "ok", "empty", "error", an HTTP status, or "unknown" if no end was recorded. Never content.
     seconds: float | None = None
 
 
@@ -88,6 +89,7 @@ class Diagnosis(Struct, kw_only=True):
     spans: int = 0
     iterations: int | None = None
     seconds: float | None = None
+    waiting_seconds: float = 0  # The part of `seconds` spent waiting for a person.
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None

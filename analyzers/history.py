@@ -27,12 +27,12 @@ class PastRun(Struct, frozen=True, omit_defaults=True, gc=False):
         findings = diagnosis.findings
         return cls(
             at=at,
-            seconds=diagnosis.seconds,
+            seconds=None if diagnosis.seconds is None else diagnosis.seconds - diagnosis.waiting_seconds,
             tool_calls=diagnosis.tool_calls,
             has_root=run.has_root,
             slow=any(finding.check == "slow-run" for finding in findings),
             loop_start=next((finding.first_call for finding in findings if finding.check == "loop"), None),
-            config_errors=tuple(f"{f.tool}:{f.cause}" for f in findings if f.check == "config-error"),
+            config_errors=tuple(finding.signature for finding in findings if finding.check == "config-error"),
         )
 
 

@@ -80,6 +80,12 @@ def read_error(text: str, status: int | None = None) -> Failure:
     return _classify(_message(text), status)
 
 
+def raised_in(output: str) -> bool:
+    """Whether a program's output ends in a traceback."""
+    tail = output[-8 * HEAD :]
+    return f"\n{TRACEBACK}" in tail and bool(_EXCEPTION_LINE.search(tail, max(0, len(tail) - HEAD // 2)))
+
+
 def _message(text: str) -> str:
     before, traceback, after = text.partition(TRACEBACK)
     if traceback:

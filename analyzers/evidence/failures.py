@@ -31,9 +31,9 @@ def empties(evidence: Evidence) -> set[int]:
 
 
 def _failure(call: ToolCall) -> Failure | None:
-    in_result = failure_in(call.result) if call.result else None
+    in_result = failure_in(call.result, call.arguments) if call.result else None
     if call.error is None:
         return in_result
     # A span's own message can be empty, a constant or redacted, while the result holds what the model was told.
-    in_status = failure_in(call.error) or read_error(call.error or call.result or "")
+    in_status = failure_in(call.error) or read_error(call.error if " " in call.error else call.result or call.error)
     return in_result if in_result and (in_result.kind != "other" or in_status.kind == "other") else in_status

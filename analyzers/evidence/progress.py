@@ -1,12 +1,14 @@
 """Which calls brought new information or did new work, and which only repeated an earlier one."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.arguments import Arguments, flatten
 from analyzers.evidence.batches import Batches
+from analyzers.evidence.other_call import OtherCall
 from analyzers.evidence.repeats import Progress
-from analyzers.evidence.tracker import Tracker
+from analyzers.evidence.same_call import SameCall
+from analyzers.evidence.trail import Trail
 from analyzers.run import ToolCall, UserMessage
 
 
@@ -24,8 +26,20 @@ def progress(evidence: Evidence) -> Progress:
             found.useful += task
         else:
             batches = batches or Batches(evidence, arguments_of(evidence))
-            Tracker(evidence, arguments_of(evidence), batches, found).follow(task)
+            _follow(task, Trail(evidence, arguments_of(evidence), found), batches, evidence.settings.loop_calls)
     return Progress(dict(sorted(found.repeats.items())), sorted(found.useful), sorted(found.waits))
+
+
+def _follow(task: list[int], trail: Trail, batches: Batches, loop_calls: int) -> None:
+    same_call, other_call = SameCall(trail), OtherCall(trail, batches)
+    uses = Counter(trail.calls[index].name for index in task)
+    for index in task:
+        if not same_call.judge(index):
+            if uses[trail.calls[index].name] >= loop_calls or index in trail.failures:
+                other_call.judge(index)
+            else:
+                trail.note_new(index)
+        trail.close(index)
 
 
 def _tasks(evidence: Evidence) -> list[list[int]]:

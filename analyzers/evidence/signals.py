@@ -1,4 +1,4 @@
-"""What a successful result says about the work: done, still pending, or still wrong. And what in it is mere noise."""
+"""What a successful result says about the work: done, still pending, or still wrong."""
 
 import re
 
@@ -19,7 +19,6 @@ _DONE = re.compile(
 _BARE_REFERENCE = re.compile(
     r"""["']?(?:0\d{3,}|[a-z]+[-_]\w*\d\w*|[0-9a-f-]{32,36}|[\w.:/-]*/[\w.-]+\.\w{2,4})["']?"""
 )
-_NEW_ID = re.compile(r"""\{\s*["']\w*(?:id|number|key|ts)["']""")
 _WAITING = (
     r"(?:pending|running|queued|in.?progress|in.queue|processing|waiting|starting|building|deploying|provisioning|creating"
     r"|initiali[sz]ing|preparing|loading|updating|rendering|executing|generating|indexing|syncing|containercreating)\b"
@@ -28,7 +27,8 @@ _STATE_IS_WAITING = re.compile(
     rf"(?:status|state|phase)\W{{1,6}}{_WAITING}|\b(?:done|ready|completed?|finished)\W{{1,4}}false|\bnot.(?:yet|ready)"
     r"|\bstill \w+ing|check (?:back|again)|please wait|\bno \w+ yet|not (?:\w+ ){1,2}yet"
 )
-_SAYS_WAITING = re.compile(rf"\b{_WAITING}")
+_SAYS_WAITING = re.compile(rf"(?:\bis |\bare |\bcurrently ){_WAITING}|\b{_WAITING}(?! [a-z])|^(?:waiting|pending)\b")
+_NOT_YET = re.compile(r"\bnot.(?:yet|ready)|not (?:\w+ ){1,2}yet|\bstill (?:\w+ing|in progress)")
 _STILL_WRONG = re.compile(
     r"\b[1-9]\d* (?:\w+ ){0,2}(?:fail(?:ed|ing|ures?)|errors?)\b|\bFAIL(?:ED|URES?)?\b(?!\W{1,3}0)|(?:Error|Exception|error)(?::| \w+\d:)"
     r"|(?i:\b(?:fail(?:ed|ures|ing)|errors)\W{1,4}[1-9]|\bfail(?:ed|ures|ing)\W{1,3}\[\s*[^\]\s]|passed\W{1,4}false"
@@ -36,18 +36,6 @@ _STILL_WRONG = re.compile(
 )
 _ALL_GOOD = re.compile(r"\b(?:pass(?:ed|ing)?|ok|success\w*|succeeded|clean|healthy|valid)\b")
 _STEPWISE = re.compile(r"scroll|press|arrow|\b(?:next|down|up|left|right|forward|tab)\b")
-
-_NOISE = re.compile(
-    r"\d(?:\d{3}-\d\d-\d\d[T ]\d\d:\d\d[\d:.,]*|\d?:\d\d:\d\d[\d.]*|[\d.]{0,12} ?(?:ms|s|secs?|seconds)\b|x[0-9a-f]{6,16})"
-    r"|\b[0-9a-f]{8}-[0-9a-f-]{27}|\b1\d{9}(?:\d{3}|\.\d+)?\b|\", line \d+|\.[a-z]{1,4}:\d+|/tmp/\w+|\breq_\w+"
-    r"|(?:\bpid|process|(?:request|trace|correlation).?id|\bref|attempt|elapsed\w{0,8}|took\w{0,3}|duration\w{0,8}"
-    r"|latency\w{0,3}|_ms|timestamp|score|similarity|distance)\W{1,4}[\w.-]{0,40}\d[\w.-]*",
-    re.IGNORECASE,
-)
-_IDS = re.compile(r"""(?<=id["']):\s?["'][^"']*|\b[^\W\d]*\d[\w-]*""", re.IGNORECASE)
-_COUNTS_WORK = re.compile(
-    r"remaining|\bleft\b|more|\d of \d|\d/\d+\b(?!/)|%|count|page|offset|batch|position|cursor|now"
-)
 
 
 def is_receipt(result: str) -> bool:
@@ -68,6 +56,10 @@ def is_pending(result: str) -> bool:
     )
 
 
+def is_too_early(error: str) -> bool:
+    return bool(_NOT_YET.search(error.lower()))
+
+
 def is_brief(result: str) -> bool:
     return len(result) <= _SHORT
 
@@ -85,29 +77,3 @@ def is_stepwise(arguments: Arguments, result: str) -> bool:
     """Whether the call moves on from wherever the last one stopped, as a key press does."""
     said = " ".join(text for text in (result, *arguments.values()) if len(text) < _LABEL)
     return bool(_STEPWISE.search(said.lower())) or (not arguments and len(result.split()) < 2)
-
-
-def without_noise(text: str) -> str:
-    """The text without times, durations, process ids, scores and the like."""
-    return _NOISE.sub("#", text)
-
-
-def without_echo(text: str, arguments: Arguments) -> str:
-    for value in sorted({value for value in arguments.values() if len(value) > 1}, key=lambda v: (-len(v), v))[:8]:
-        text = text.replace(value, "#")
-    return text
-
-
-def only_ids_differ(before: str, after: str, arguments: Arguments) -> bool:
-    """Whether two results of one call are receipts for two copies of the same thing."""
-    if not (arguments and before != after and is_brief(after) and _IDS.sub("#", before) == _IDS.sub("#", after)):
-        return False
-    text = without_echo(after, arguments).lower()
-    return bool(is_receipt(after) or _NEW_ID.match(text) and _ids_alone(before, after)) and not _COUNTS_WORK.search(
-        text
-    )
-
-
-def _ids_alone(before: str, after: str) -> bool:
-    """Whether two objects differ in their first field, and otherwise only in noise."""
-    return without_noise(before.partition(",")[2]) == without_noise(after.partition(",")[2])

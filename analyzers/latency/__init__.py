@@ -1,3 +1,4 @@
-from analyzers.check import Check
+from analyzers.latency.slow_run import slow_run
+from analyzers.latency.stalled_run import stalled_run
 
-CHECKS: tuple[Check, ...] = ()
+CHECKS = (slow_run, stalled_run)

@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby
 
 from msgspec import Struct
 
@@ -14,6 +14,7 @@ from analyzers.evidence.repeats import Manner, Repeat
 from analyzers.run import Ending
 
 MUCH_LATER = 4  # Useful calls between a read and its repeat before that looks like forgetting and not like routine.
+_RETRIES = ("failed", "empty", "reworded")
 _BREAK = 3  # More useful calls than this between two stretches of circling make them two loops.
 
 
@@ -31,7 +32,12 @@ def worst_series(evidence: Evidence) -> Series | None:
     repeats = progress(evidence).repeats
     if len(repeats) < evidence.settings.loop_calls:
         return None
-    looping = {index for group in _candidates(evidence) if _is_loop(evidence, group) for index in group}
+    looping = {
+        index
+        for group in chain(_candidates(evidence), _thickets(evidence))
+        if _is_loop(evidence, group)
+        for index in group
+    }
     if not looping:
         return None
     worst = max(_stretches(evidence, sorted(looping)), key=len)
@@ -57,6 +63,19 @@ def _candidates(evidence: Evidence) -> Iterator[list[int]]:
         yield list(stretch)
 
 
+def _thickets(evidence: Evidence) -> Iterator[list[int]]:
+    """Stretches in which many different things are each repeated a little, with scraps of progress between."""
+    repeats = progress(evidence).repeats
+    circling = [
+        index
+        for index, repeat in repeats.items()
+        if repeat.sure and repeat.manner != "redone" and not (repeat.manner in _RETRIES and not repeat.gap)
+    ]
+    for stretch in _stretches(evidence, circling) if circling else ():
+        if len(stretch) >= 2 * evidence.settings.loop_calls:
+            yield stretch
+
+
 def _is_loop(evidence: Evidence, group: list[int]) -> bool:
     needed, repeats = evidence.settings.loop_calls, progress(evidence).repeats
     if len(group) < needed:
@@ -66,7 +85,7 @@ def _is_loop(evidence: Evidence, group: list[int]) -> bool:
         return False
     # Parallel calls are one decision of the model's.
     turns = {("call", index) if (turn := evidence.calls[index].turn) is None else ("turn", turn) for index in group}
-    retries = all(repeats[index].manner in ("failed", "empty", "reworded") for index in group)
+    retries = all(repeats[index].manner in _RETRIES for index in group)
     return len(turns) >= (needed if retries else 2)
 
 
@@ -99,4 +118,25 @@ def _series(evidence: Evidence, indexes: list[int]) -> Series:
     manner = Counter(repeat.manner for repeat in repeats.values()).most_common(1)[0][0]
     main = [index for index, repeat in repeats.items() if repeat.manner == manner]
     origin = Counter(repeats[index].origin for index in main).most_common(1)[0][0]
-    return Series(first, repeats, manner, [origin, *(index for index in indexes if repeats[index].origin == origin)])
+    return Series(
+        _first_like_it(evidence, first),
+        repeats,
+        manner,
+        [origin, *(index for index in indexes if repeats[index].origin == origin)],
+    )
+
+
+def _first_like_it(evidence: Evidence, first: int) -> int:
+    """Go back over calls of the same tool whose failures began with the same line and differed only further down."""
+    failed, calls = failures(evidence), evidence.calls
+    if first not in failed:
+        return first
+    opening = failed[first].text.partition("\n")[:2]
+    while (
+        first - 1 in failed
+        and calls[first - 1].name == calls[first].name
+        and failed[first - 1].text.partition("\n")[:2] == opening
+        and opening[1]
+    ):
+        first -= 1
+    return first

@@ -1,0 +1,116 @@
+"""Judges a call whose tool and arguments have been seen before."""
+
+from collections import defaultdict
+
+from analyzers.evidence import arguments as args
+from analyzers.evidence import noise, signals
+from analyzers.evidence.trail import MOVED_ON, Trail
+
+
+class SameCall:
+    def __init__(self, trail: Trail) -> None:
+        self.trail = trail
+        self._by_input: dict[object, list[int]] = defaultdict(list)
+        self._by_both: dict[object, int] = {}
+
+    def judge(self, index: int) -> bool:
+        """Note what the call brought, or return False if it has not been made before."""
+        call = self.trail.calls[index]
+        if call.arguments is None:
+            return False
+        asked = call.name, frozenset(self.trail.arguments[index].items())
+        earlier, seen = self._by_input[asked], bool(self._by_input[asked])
+        twin = self._by_both.get((asked, call.result, call.error))
+        if twin is None and seen and self._differs_only_in_noise(earlier[-1], index):
+            twin = earlier[-1]
+        if twin is None and seen:
+            self._answer_changed(index, earlier)
+        elif twin is not None and index in self.trail.failures:
+            self._failed_again(index, twin)
+        elif twin is not None:
+            self._answered_again(index, twin)
+        self._by_both[asked, call.result, call.error] = index
+        earlier.append(index)
+        return seen
+
+    def _differs_only_in_noise(self, earlier: int, index: int) -> bool:
+        before, after = self.trail.outcome(earlier), self.trail.outcome(index)
+        return noise.are_same(before, after) or (
+            index not in self.trail.failures and noise.only_ids_differ(before, after, self.trail.arguments[index])
+        )
+
+    def _answer_changed(self, index: int, earlier: list[int]) -> None:
+        """If nothing else was done meanwhile, the agent was waiting for this, in whatever words it was told to."""
+        trail = self.trail
+        if index not in trail.failures and not trail.gap(earlier[-1]):
+            for poll in earlier:
+                if poll not in trail.failures and trail.found.repeats.pop(poll, None):
+                    trail.found.waits.append(poll)
+            earlier.clear()
+        trail.note_new(index)
+
+    def _failed_again(self, index: int, twin: int) -> None:
+        trail, failure = self.trail, self.trail.failures[index]
+        if signals.is_too_early(failure.text):
+            trail.note_wait(index)
+        elif trail.gap(twin) <= MOVED_ON:
+            is_verdict = failure.kind in ("other", "input") and not failure.status and trail.wrote_since(twin)
+            trail.note_repeat(index, "unchanged" if is_verdict else "failed", twin, sure=trail.last_wait < twin)
+
+    def _answered_again(self, index: int, twin: int) -> None:
+        trail = self.trail
+        result, arguments, waited = trail.result(index), trail.arguments[index], trail.last_wait > twin
+        may_poll = not args.has_payload(arguments)
+        if args.is_pause(arguments):
+            trail.note_wait(index)
+        elif noise.only_ids_differ(trail.result(twin), result, arguments):
+            if not trail.wrote_since(twin):
+                trail.note_repeat(index, "write", twin)
+        elif may_poll and signals.is_pending(result):
+            if waited or signals.is_brief(result):
+                trail.note_wait(index)
+            elif not trail.gap(twin):  # A whole record that happens to be pending, perhaps.
+                trail.note_repeat(index, "read", twin, sure=False)
+        elif may_poll and waited:
+            trail.found.waits.append(index)
+        elif trail.gap(twin):
+            self._came_back(index, twin)
+        elif trail.is_write(index):
+            trail.note_repeat(index, "write", twin, sure=not signals.is_stepwise(arguments, result))
+        else:
+            trail.note_repeat(index, "empty" if index in trail.empties else "read", twin)
+
+    def _came_back(self, index: int, twin: int) -> None:
+        """The same call got the same answer, with useful work in between."""
+        trail, result = self.trail, self.trail.result(index)
+        if trail.wrote_since(twin):
+            if trail.gap(twin) <= MOVED_ON and signals.is_still_wrong(result):
+                trail.note_repeat(index, "unchanged", twin)
+            elif self._is_rewriting() and not (signals.is_all_good(result) or trail.is_write(index)):
+                trail.note_repeat(index, "unchanged", twin, sure=False)
+            else:
+                trail.note_second_look(index, twin)
+        elif trail.is_write(index):
+            if args.has_payload(trail.arguments[index]) and signals.is_receipt(result):
+                trail.note_repeat(index, "write", twin, sure=False)
+        elif self._is_menu(index):
+            trail.note_second_look(index, twin)
+        else:
+            trail.note_repeat(index, "empty" if index in trail.empties else "redone", twin)
+
+    def _is_rewriting(self) -> bool:
+        """Whether the last two writes put different text in the same place."""
+        first, second = self.trail.writes()[-2:]
+        before, after = self.trail.arguments[first], self.trail.arguments[second]
+        return first >= 0 and all(
+            args.is_position(path, after) or args.has_payload({path: after.get(path, "")})
+            for path in args.changed(before, after)
+        )
+
+    def _is_menu(self, index: int) -> bool:
+        """Whether the next call takes a fresh item from this result."""
+        trail = self.trail
+        following = trail.arguments[index + 1].values() if index + 1 < len(trail.arguments) else ()
+        return any(
+            len(value) > 2 and value not in trail.values_used and value in trail.result(index) for value in following
+        )

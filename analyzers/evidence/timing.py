@@ -1,0 +1,102 @@
+"""Where a run's wall time went, along its critical path."""
+
+import heapq
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+
+from msgspec import Struct
+
+from analyzers.evidence import Evidence, once
+from analyzers.run import Ending, Phase, Retrieval, Step, ToolCall, UserMessage
+
+MODEL, PLANNING, BETWEEN = "model", "planning", "between steps"
+
+_ASKS_A_PERSON = re.compile(
+    r"(?:ask|prompt|await|waitfor|request|get)(?:the|a|for)?(?:human|approval|confirmation|clarification|user(?:input|confirm|approv))"
+    r"|ask(?:the)?user|^human(?:input|approval|review|feedback|assistance|intheloop)?$|^userinput$"
+)
+
+
+class Timing(Struct, frozen=True):
+    seconds: float  # The agent's own time, without the waiting.
+    waiting: float  # For a person.
+    shares: dict[str, float]  # By tool or other part, the largest first.
+    longest_step: float
+
+
+@once
+def timing(evidence: Evidence) -> Timing | None:
+    run = evidence.run
+    timed = [(step.start, step.end, step) for step in run.steps if step.start is not None and step.end is not None]
+    timed = [entry for entry in timed if entry[0] < entry[1] and not isinstance(entry[2], UserMessage)]
+    if run.start is not None and run.end is not None and run.start < run.end:
+        start, end = run.start, run.end
+    elif timed:
+        start, end = min(entry[0] for entry in timed), max(entry[1] for entry in timed)
+    else:
+        return None
+    shares: dict[str, float] = defaultdict(float)
+    by_step: dict[int, float] = defaultdict(float)
+    waiting, awaited = 0.0, _after_a_person(evidence)
+    for since, until, step in _critical_path(timed, start, end):
+        if _is_a_person(step) if step else until in awaited or (until == end and timed and run.ending is Ending.PAUSED):
+            waiting += until - since
+        else:
+            shares[_part(step)] += until - since
+            by_step[id(step)] += (until - since) if step else 0
+    ordered = dict(sorted(shares.items(), key=lambda share: -share[1]))
+    return Timing(end - start - waiting, waiting, ordered, max(by_step.values(), default=0))
+
+
+def _critical_path(
+    timed: list[tuple[float, float, Step]], start: float, end: float
+) -> Iterator[tuple[float, float, Step | None]]:
+    """Each stretch of the run with the step that held it up: of parallel steps, the one that ended last."""
+    moments = sorted({start, end, *(moment for entry in timed for moment in entry[:2] if start < moment < end)})
+    coming = sorted(timed, key=lambda entry: entry[0], reverse=True)
+    active: list[tuple[int, float, int, Step]] = []
+    for since, until in pairwise(moments):
+        while coming and coming[-1][0] <= since:
+            _, ends, step = coming.pop()
+            heapq.heappush(active, (_depth(step), -ends, len(coming), step))
+        while active and -active[0][1] <= since:
+            heapq.heappop(active)
+        yield since, until, active[0][3] if active else None
+
+
+def _depth(step: Step) -> int:
+    """Which of nested steps owns the time, lowest first: planning owns its model call, a delegate's steps their own."""
+    if isinstance(step, Phase):
+        return 0 if step.kind == "plan" else 3
+    return 1 if step.sub_agent else 2
+
+
+def _after_a_person(evidence: Evidence) -> set[float | None]:
+    """When the agent took up work again after the user had spoken."""
+    steps = evidence.run.steps
+    return {
+        after.start
+        for place, (step, after) in enumerate(pairwise(steps))
+        if place
+        and isinstance(step, UserMessage)
+        and not step.sub_agent
+        and not isinstance(steps[place - 1], UserMessage)
+    }
+
+
+def _is_a_person(step: Step) -> bool:
+    return isinstance(step, ToolCall) and asks_a_person(step.name)
+
+
+def asks_a_person(tool: str) -> bool:
+    return bool(_ASKS_A_PERSON.search(tool.lower().replace("_", "").replace("-", "")))
+
+
+def _part(step: Step | None) -> str:
+    if isinstance(step, ToolCall | Retrieval):
+        return step.name
+    if isinstance(step, Phase) and step.kind == "plan":
+        return PLANNING
+    return MODEL if step else BETWEEN

@@ -1,0 +1,78 @@
+"""What the calls made for one request have brought so far."""
+
+from analyzers.evidence import Evidence, signals
+from analyzers.evidence.arguments import Arguments, has_payload, is_pause, is_thought
+from analyzers.evidence.failures import empties, failures
+from analyzers.evidence.repeats import Manner, Progress, Repeat
+from analyzers.run import ToolCall
+
+MOVED_ON = 6  # After this many useful calls, meeting an old outcome again is a fresh start.
+
+
+class Trail:
+    def __init__(self, evidence: Evidence, arguments: list[Arguments], found: Progress) -> None:
+        self.calls, self.arguments, self.found = evidence.calls, arguments, found
+        self.failures, self.empties = failures(evidence), empties(evidence)
+        self.values_used: set[str] = set()
+        self.last_wait = -1
+        self._origins: dict[int, int] = {}
+        self._useful_by: dict[int, int] = {}  # How many calls had been useful once this one was over.
+        self._writes = [-1, -1]
+        self._looked_at = len(found.useful)  # The useful calls from here on may be writes.
+
+    def result(self, index: int) -> str:
+        return self.calls[index].result or ""
+
+    def outcome(self, index: int) -> str:
+        error = self.calls[index].error
+        return self.result(index) if error is None else f"{error}\n{self.result(index)}"
+
+    def gap(self, since: int) -> int:
+        """How many useful calls have followed an earlier one."""
+        return len(self.found.useful) - self._useful_by[since]
+
+    def is_write(self, index: int) -> bool:
+        """Judged by what went in and came out, since a tool's name can be anything."""
+        result, arguments = self.result(index), self.arguments[index]
+        return has_payload(arguments) or signals.is_receipt(result) or signals.is_silent(result, arguments)
+
+    def writes(self) -> list[int]:
+        """The useful writes so far, after two of -1 that stand for none."""
+        unread = self.found.useful[self._looked_at :]
+        self._writes += [index for index in unread if index not in self.failures and self.is_write(index)]
+        self._looked_at += len(unread)
+        return self._writes
+
+    def wrote_since(self, index: int) -> bool:
+        return self.writes()[-1] > index
+
+    def note_new(self, index: int) -> None:
+        if index not in self.failures and is_pause(self.arguments[index]):
+            self.note_wait(index)
+        elif not is_thought(self.arguments[index]):
+            self.found.useful.append(index)
+
+    def note_wait(self, index: int) -> None:
+        self.last_wait = index
+        self.found.waits.append(index)
+
+    def note_second_look(self, index: int, first: int) -> None:
+        """A look after a write is no repeat. But if repeats follow, the series began with the first look."""
+        if first not in self._origins and self.gap(first) <= MOVED_ON:
+            self._origins[index] = first
+
+    def note_repeat(self, index: int, manner: Manner, previous: int, sure: bool = True) -> None:
+        origin = self._origins[index] = self._origins.get(previous, previous)
+        if not _are_parallel(self.calls[origin], self.calls[index]):
+            self.found.repeats[index] = Repeat(manner, origin, previous, self.gap(previous), sure)
+
+    def close(self, index: int) -> None:
+        self._useful_by[index] = len(self.found.useful)
+        self.values_used.update(self.arguments[index].values())
+
+
+def _are_parallel(first: ToolCall, second: ToolCall) -> bool:
+    if first.turn is not None and (first.turn == second.turn or not first.sub_agent):
+        return first.turn == second.turn
+    # A millisecond's grace, since some clocks round.
+    return first.end is not None and second.start is not None and second.start < first.end - 0.001
