@@ -68,9 +68,14 @@ def search(db: Database, words: str, agents: Sequence[Agent], limit: int) -> lis
     return [(to_record(row[:-1]), row[-1]) for run in found for row in db.execute(query, [run])]
 
 
-def has_spans(db: Database, run: int) -> bool:
-    """False once the run's content has expired."""
-    return db.execute("select 1 from traces where run = ? and spans > 0", [run]).fetchone() is not None
+def kept_of(db: Database, run: int) -> tuple[bool, str]:
+    """Whether the run's spans are still stored, and what its user said."""
+    has_spans, question = db.execute(
+        """select exists (select 1 from traces where run = :run and spans > 0),
+        (select text from questions where rowid = :run)""",
+        {"run": run},
+    ).fetchone()
+    return bool(has_spans), question or ""
 
 
 def _traces(db: Database, query: str, *values: object) -> list[Trace]:

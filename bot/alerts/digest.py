@@ -1,0 +1,137 @@
+"""The daily digest: what it says of a channel's agents, and when it is due."""
+
+import datetime
+from collections import Counter
+from collections.abc import Collection
+from zoneinfo import ZoneInfo
+
+from msgspec import Struct
+
+from bot.config import Config, DigestConfig
+from bot.store import Db, agents, digests, incidents, outbox
+from bot.store.agents import Agent, Tally
+from bot.store.digests import Issue
+from bot.store.incidents import Incident
+
+DAY = 86_400
+WEEK_DAYS = 7
+# A digest is read on a phone, so the agents past this many are only named.
+DETAILED_LOOPERS = 5
+
+
+class Looper(Struct):
+    """An agent that looped, with the first fix for an example of its commonest cause."""
+
+    agent: str
+    tally: Tally
+    day_before: Tally
+    cause: str
+    tool: str | None
+    fix: str
+    example: str  # A trace id.
+
+
+class Day(Struct):
+    label: str
+    runs: int
+    loops: int
+
+
+class Digest(Struct, kw_only=True):
+    since: float
+    until: float
+    active: dict[str, Tally]  # Each agent that ran, the most wasteful first.
+    loopers: list[Looper]
+    week: list[Day]  # Oldest first. Empty if nothing looped.
+    silent: list[str]  # Agents that ran the day before, and not since.
+    held: list[Incident]
+    regressions: list[Incident]
+    set_aside: int
+
+
+def enqueue_due(db: Db, config: Config, now: float) -> int:
+    """Queue each channel's digest if today's has not gone, and say how many. Call it as often as you like."""
+    due, last = _latest_issue(config.digest, now), digests.last(db)
+    # A record from far ahead was made under a wrong clock, and must not hold up every digest until then.
+    if last is None or last.until > now + WEEK_DAYS * DAY:
+        digests.mark_done(db, due)
+        return 0
+    if due.day <= last.day or due.until <= last.until:
+        return 0
+    digests.mark_done(db, due)
+    # After downtime, one digest covers all the days that were missed.
+    since = max(last.until, due.until - WEEK_DAYS * DAY)
+    for channel in config.channels:
+        outbox.enqueue(db, channel, "digest", build(db, config, since, due.until, [channel], [channel]), now)
+    return len(config.channels)
+
+
+def build(
+    db: Db, config: Config, since: float, until: float, channels: Collection[str], readable: Collection[str]
+) -> Digest:
+    """For the agents that alert to `channels`. Only those that alert to a `readable` one have their traces quoted."""
+    recent = [
+        agent
+        for agent in agents.known(db)
+        if agent.last_seen > min(since - DAY, until - WEEK_DAYS * DAY)
+        and config.for_agent(agent.name, agent.environment).channel in channels
+    ]
+    tallies = {agent: agents.tally(db, agent, since, until) for agent in recent}
+    active = sorted((agent for agent in recent if tallies[agent].runs), key=lambda a: _waste(tallies[a]), reverse=True)
+    looping = [agent for agent in active if tallies[agent].loops][:DETAILED_LOOPERS]
+    changes = incidents.changes(db, since, until)
+
+    def day_before(agent: Agent) -> Tally:
+        return agents.tally(db, agent, since - DAY, since)
+
+    def looper(agent: Agent) -> Looper:
+        cause = _main_cause(tallies[agent].loops)
+        example = agents.latest_loop(db, agent, cause, until).diagnosis
+        settings = config.for_agent(agent.name, agent.environment)
+        if not (settings.show_content and settings.channel in readable):
+            example = example.without_content()
+        loop = next(finding for finding in example.alerts if finding.check == "loop")
+        fix = next(iter(loop.fixes), "")
+        return Looper(agent.label, tallies[agent], day_before(agent), cause, loop.tool, fix, example.trace_id)
+
+    return Digest(
+        since=since,
+        until=until,
+        active={agent.label: tallies[agent] for agent in active},
+        loopers=[looper(agent) for agent in looping],
+        week=_week(db, recent, until, ZoneInfo(config.digest.timezone)) if looping else [],
+        silent=[agent.label for agent in recent if not tallies[agent].runs and day_before(agent).runs],
+        held=[incident for incident in changes.held if incident.channel in channels],
+        regressions=[incident for incident in changes.regressions if incident.channel in channels],
+        # Whose they are is not known, so they go to the default channel.
+        set_aside=digests.set_aside_between(db, since, until) if config.defaults.channel in channels else 0,
+    )
+
+
+def _latest_issue(schedule: DigestConfig, now: float) -> Issue:
+    """A time that the clocks skip counts as an hour later, and one that they repeat counts the first time."""
+    at = schedule.local_time
+    day = datetime.datetime.fromtimestamp(now, at.tzinfo).date()
+    while (until := datetime.datetime.combine(day, at).timestamp()) > now:
+        day -= datetime.timedelta(days=1)
+    return Issue(day, until)
+
+
+def _waste(tally: Tally) -> tuple[float, ...]:
+    return tally.tokens, tally.cost, tally.seconds, tally.loops.total(), tally.runs
+
+
+def _main_cause(loops: Counter[str]) -> str:
+    return loops.most_common(1)[0][0]
+
+
+def _week(db: Db, among: list[Agent], until: float, zone: ZoneInfo) -> list[Day]:
+    """Stretches of 24 hours, each named for the day on which it ends."""
+    last_day = datetime.datetime.fromtimestamp(until, zone).date()
+    week = []
+    for back in reversed(range(WEEK_DAYS)):
+        end = until - back * DAY
+        tallies = [agents.tally(db, agent, end - DAY, end) for agent in among]
+        label = f"{last_day - datetime.timedelta(days=back):%a}"
+        week.append(Day(label, sum(tally.runs for tally in tallies), sum(tally.loops.total() for tally in tallies)))
+    return week

@@ -1,0 +1,113 @@
+"""The replies that are no report: help, lists of runs, and why there is nothing to show."""
+
+from collections.abc import Sequence
+
+from analyzers.wording import count, listing
+from bot.slack.blocks import Block, Message, actions, context, message, paragraph, section, small_print
+from bot.slack.messages.verdict import one_line, report_button, run_row
+from bot.slack.text import code, literal
+from bot.store.reviews import Trace
+from bot.store.runs import RunRecord
+
+LISTED_RUNS = 8
+# How much of a long message is shown ahead of the first word that was searched for.
+LEAD_IN = 60
+
+SUBCOMMANDS = {
+    "search": ("WORDS", "find runs by what the user said"),
+    "agent": ("NAME", "an agent's health and recent bad runs"),
+    "digest": ("", "looping agents and the rest of the last 24 hours"),
+    "mutes": ("", "what is snoozed or marked as expected"),
+    "status": ("", "open incidents, sources, backlog and the last run seen"),
+    "help": ("", "this list"),
+}
+
+
+def plain_message(text: str) -> Message:
+    return message(text, paragraph(text))
+
+
+def help_message() -> Message:
+    lines = [f"`{f'/agentrun {name} {what}'.strip()}`: {does}" for name, (what, does) in SUBCOMMANDS.items()]
+    return message(
+        "How to use /agentrun",
+        section(
+            "`/agentrun TRACE-ID`: a run's diagnosis and how to fix it. The first few characters of the id will do, "
+            "as will your own request id, or a link from Langfuse, LangSmith or Phoenix."
+        ),
+        section("\n".join(lines)),
+        context(
+            "Only you see the replies. A run's content is shown to members of the channel that its agent alerts to."
+        ),
+    )
+
+
+def unknown_message(typed: str, *, meant: str | None, summary_days: float, failing: Sequence[str]) -> Message:
+    reasons = [
+        f"• Did you mean `/agentrun {meant}`?" if meant else "",
+        "• Check the id. Its first few characters, a request id or a link to the trace will do too.",
+        "• A new run may not have arrived yet: exporters send in batches. See `/agentrun status`.",
+        f"• Runs are deleted after {summary_days:g} days.",
+        f"• {one_line(listing(failing), 200)} may have it, but cannot be reached just now." if failing else "",
+        "• To find a run by what the user said, use `/agentrun search WORDS`.",
+    ]
+    return message(
+        "No run was found.",
+        section(f"*No run was found* for {code(typed, 120)}."),
+        section("\n".join(filter(None, reasons))),
+    )
+
+
+def undiagnosed_message(trace: Trace) -> Message:
+    retry = actions(report_button(trace.trace_id, "Try again"))
+    if trace.set_aside:
+        text = (
+            f"That trace is stored, but could not be read ({trace.set_aside}) and was set aside, so nothing in it "
+            "has been checked. The log says why. It is tried again each time agentrun starts."
+        )
+        return plain_message(text)
+    if trace.changed:
+        text = "That run has arrived, but is not diagnosed yet. Try again in a few seconds."
+    else:
+        text = "That trace has arrived, but no model call or tool call is in it so far, so there is nothing to check."
+    return message(text, paragraph(text), retry)
+
+
+def ambiguous_message(typed: str, found: Sequence[RunRecord | Trace]) -> Message:
+    """Shows no content. Give it one run more than it lists, if there are more."""
+    more = len(found) > LISTED_RUNS
+    number = f"More than {LISTED_RUNS} runs" if more else count(len(found), "run")
+    return message(
+        f"{number} match.",
+        section(f"*{number} match* {code(typed, 120)}. Choose one, or give more of its trace id."),
+        *map(_candidate, found[:LISTED_RUNS]),
+    )
+
+
+def search_message(words: str, found: Sequence[tuple[RunRecord, str]], limitation: str) -> Message:
+    """Give it one run more than it lists, if there are more. `limitation` says what was not searched."""
+    if not found:
+        nothing = "No run was found in which the user said all of those words."
+        return message(nothing, paragraph(nothing), small_print(limitation))
+    more = len(found) > LISTED_RUNS
+    heading = f"The newest {LISTED_RUNS} runs" if more else count(len(found), "run")
+    return message(
+        f"{heading} found.",
+        section(f"*{heading}* in which the user said {code(words, 120)}"),
+        *(run_row(run, show_content=True, said=_around(words, said)) for run, said in found[:LISTED_RUNS]),
+        small_print("There are more. Add a word to narrow the search.") if more else None,
+        small_print(limitation),
+    )
+
+
+def _candidate(found: RunRecord | Trace) -> Block:
+    if isinstance(found, RunRecord):
+        return run_row(found, show_content=False)
+    return section(f"⏳ *Not diagnosed*\n{code(found.trace_id, 70)}", report_button(found.trace_id))
+
+
+def _around(words: str, said: str) -> str:
+    masked = literal(said)  # Before it is cut, since half an address is no longer recognised.
+    places = [place for word in words.lower().split() if (place := masked.lower().find(word)) >= 0]
+    start = masked.rfind(" ", 0, max(min(places, default=0) - LEAD_IN, 0)) + 1
+    return "…" * bool(start) + masked[start:]

@@ -1,0 +1,153 @@
+"""The modal that walks a run call by call, a page at a time."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from analyzers import Diagnosis, Ending, Finding, ModelTurn, Phase, Retrieval, Run, ToolCall, UserMessage, call_statuses
+from analyzers.run import Step
+from analyzers.wording import count, duration
+from bot.slack.blocks import Block, actions, button, context, divider, modal, paragraph, section, small_print
+from bot.slack.messages.verdict import ENDINGS, one_line, verdict
+from bot.slack.text import clip, preformatted
+
+TITLE = "Steps of this run"
+TURN_PAGE = "steps_page"
+PAGE_STEPS = 12
+EXCERPT_LIMIT = 600
+# Masking reads all that it is given, and a result can be megabytes. This is still far past where an excerpt ends.
+MASKED_CHARACTERS = 10 * EXCERPT_LIMIT
+
+_PHASES = {"plan": "Made a plan", "cached-answer": "Answered from the cache", "forced-answer": "Was made to answer"}
+_MARKS = {"ok": "✅", "empty": "⚪", "unknown": "❔"}
+
+
+class Entry(NamedTuple):
+    step: Step
+    call: int = 0  # Its number, if it is a tool call.
+    status: str = ""
+
+
+def notice_view(text: str) -> Block:
+    return modal(TITLE, paragraph(text))
+
+
+def steps_view(run: Run, diagnosis: Diagnosis, *, refusal: str, start: int | None = None) -> Block:
+    """From the entry `start`, or else from the trouble. With a `refusal`, which says why, it shows no content."""
+    entries = list(_entries(run))
+    trouble = _trouble(entries, next(iter(diagnosis.findings), None))
+    # One step ahead of the trouble shows what led to it.
+    opening = max(trouble - 1, 0) if trouble and len(entries) > PAGE_STEPS else 0
+    start = max(0, min(opening if start is None else start, len(entries) - 1))
+    page = range(start, min(start + PAGE_STEPS, len(entries)))
+    calls = [entries[index].call for index in page if entries[index].call]
+    total = sum(1 for entry in entries if entry.call)
+    place = f"Calls {calls[0]:,}–{calls[-1]:,} of {total:,}" if 0 < len(calls) < total else count(total, "tool call")
+    asked = start and not refusal and run.question[:MASKED_CHARACTERS]
+    jumps = {"First": 0, "Trouble": opening if trouble else start, "Last": max(len(entries) - PAGE_STEPS, 0)}
+    return modal(
+        TITLE,
+        section(f"*{one_line(verdict(diagnosis.without_content() if refusal else diagnosis), 200)}*"),
+        context(place + (f" · Asked: {one_line(asked, 200)}" if asked else "")),
+        small_print(f"🔒 {refusal}") if refusal else None,
+        _pager(diagnosis, page, len(entries), jumps),
+        divider(),
+        *(_step(entries[index], troubled=index == trouble, show_content=not refusal) for index in page),
+        _ending(diagnosis.ending, "" if refusal else run.error) if page.stop == len(entries) else None,
+        _pager(diagnosis, page, len(entries), {}),
+    )
+
+
+def read_page(value: str) -> tuple[str, int]:
+    """From a paging button's value: the trace id, and the entry to start at."""
+    start, _, trace_id = value.partition(" ")
+    return trace_id, int(start)
+
+
+def _entries(run: Run) -> Iterator[Entry]:
+    numbered = enumerate(call_statuses(run), 1)
+    for step in run.steps:
+        if isinstance(step, ToolCall):
+            yield Entry(step, *next(numbered))
+        # A turn that only asks for a call says nothing that the call does not.
+        elif not (isinstance(step, ModelTurn) and step.calls_tools and not step.text and step.error is None):
+            yield Entry(step)
+
+
+def _trouble(entries: list[Entry], finding: Finding | None) -> int | None:
+    """The finding's first call; or else the reply that has its flagged value; or else the end."""
+    if not finding or not entries:
+        return None
+    first_call = finding.first_call or min(finding.calls, default=None)
+    for index, (step, call, _) in enumerate(entries):
+        said = step.text or "" if isinstance(step, ModelTurn) and not first_call else ""
+        if call == first_call or (said and any(value in said for value in finding.values[:1])):
+            return index
+    return len(entries) - 1
+
+
+def _pager(diagnosis: Diagnosis, page: range, entries: int, jumps: dict[str, int]) -> Block | None:
+    turns = {"◀ Earlier": max(page.start - PAGE_STEPS, 0), "Later ▶": page.stop if page.stop < entries else page.start}
+    starts = turns | {label: start for label, start in jumps.items() if start not in (*page, *turns.values())}
+    return actions(
+        *(
+            button(label, f"{TURN_PAGE}_{label.strip('◀▶ ').lower()}", f"{start} {diagnosis.trace_id}")
+            for label, start in starts.items()
+            if start != page.start
+        )
+    )
+
+
+def _step(entry: Entry, *, troubled: bool, show_content: bool) -> Block:
+    step = entry.step
+    heading, contents = _describe(entry)
+    facts = [
+        heading,
+        clip(duration(step.seconds), 12) if step.seconds else "",
+        step.sub_agent and f"in {one_line(step.sub_agent, 60)}",
+    ]
+    lines = ["👇 *The trouble begins here*"] * troubled + [" · ".join(filter(None, facts))]
+    if show_content:
+        lines += [_excerpt(text) for text in contents if text]
+    return section("\n".join(lines))
+
+
+def _ending(ending: Ending, error: str) -> Block:
+    return section(f"🏁 *{ENDINGS[ending]}*" + (error and f"\n{_excerpt(error)}"))
+
+
+def _excerpt(text: str) -> str:
+    return preformatted(text[:MASKED_CHARACTERS], EXCERPT_LIMIT)
+
+
+def _describe(entry: Entry) -> tuple[str, list[str | None]]:
+    """A heading that holds no content, as mrkdwn, and the content."""
+    match step := entry.step:
+        case ToolCall():
+            heading = f"{_MARKS.get(entry.status, '❌')} *{entry.call}. {one_line(step.name, 80)}* · {entry.status}"
+            outcome = dict.fromkeys(filter(None, [step.error, step.result]))
+            return heading, [_arguments(step.arguments), *(f"→ {text[:MASKED_CHARACTERS]}" for text in outcome)]
+        case UserMessage():
+            return "👤 *Task handed on*" if step.sub_agent else "👤 *User*", [step.text]
+        case ModelTurn() if step.error is not None:
+            return "❌ *Model call failed*", [step.error]
+        case ModelTurn():
+            return "💭 *Model*" if step.calls_tools else "💬 *Reply*", [step.text]
+        case Retrieval():
+            found = "" if step.passages is None else f" · {count(len(step.passages), 'passage')}"
+            scores = [passage.score for passage in step.passages or () if passage.score is not None]
+            best = f", best score {max(scores):.2g}" if scores else ""
+            first = [f"→ {passage.text}" for passage in (step.passages or ())[:1]]
+            return f"🔎 *{one_line(step.name, 80) or 'Retrieval'}*{found}{best}", [step.query, *first]
+    assert isinstance(step, Phase)
+    return f"⚙️ *{_PHASES[step.kind]}*", []
+
+
+def _arguments(arguments: Any) -> str:
+    if isinstance(arguments, dict):
+        return "\n".join(f"{name}: {_spelled(value)}" for name, value in arguments.items())
+    return "" if arguments is None else _spelled(arguments)
+
+
+def _spelled(value: Any) -> str:
+    return value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False, default=str)

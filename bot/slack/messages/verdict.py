@@ -1,0 +1,57 @@
+"""A run in one line, and lists of such lines."""
+
+from analyzers import Diagnosis, Ending
+from analyzers.wording import count
+from bot.slack.blocks import Block, button, section
+from bot.slack.messages.evidence import ICONS, title
+from bot.slack.text import code, escape, when
+from bot.store.runs import RunRecord
+
+REPORT = "report"
+
+ENDINGS = {
+    Ending.FINISHED: "Finished",
+    Ending.RUNNING: "Still running",
+    Ending.PAUSED: "Waiting for approval",
+    Ending.CAPPED: "Stopped at its step limit",
+    Ending.TIMED_OUT: "Timed out",
+    Ending.FAILED: "Failed",
+}
+
+
+def verdict(diagnosis: Diagnosis) -> str:
+    """Only a run that was checked in full gets the green tick."""
+    if lead := diagnosis.lead:
+        icon, what = ICONS[lead.family], lead.headline
+    elif diagnosis.ending is Ending.RUNNING:
+        icon, what = "⏳", "is still running, with no alert so far"
+    elif not diagnosis.has_content:
+        icon, what = "❔", "could not be fully checked: its trace holds no content"
+    elif diagnosis.findings:
+        icon, what = "📝", f"raised no alert, but has {count(len(diagnosis.findings), 'note')}"
+    elif diagnosis.not_checked:
+        icon, what = "❔", "raised no alert, but not everything could be checked"
+    else:
+        icon, what = "✅", "passed every check"
+    return f"{icon} {title(diagnosis.agent, what)}"
+
+
+def whereabouts(record: RunRecord) -> str:
+    """Which run it is, as mrkdwn."""
+    parts = [code(record.diagnosis.trace_id, 70), when(record.seen_at), escape(record.environment, 40)]
+    return " · ".join(filter(None, parts))
+
+
+def run_row(record: RunRecord, *, show_content: bool, said: str = "") -> Block:
+    diagnosis = record.diagnosis if show_content else record.diagnosis.without_content()
+    lines = [f"*{one_line(verdict(diagnosis), 200)}*", said and f"“{one_line(said, 200)}”", whereabouts(record)]
+    return section("\n".join(filter(None, lines)), report_button(diagnosis.trace_id))
+
+
+def report_button(trace_id: str, label: str = "Report") -> Block:
+    return button(label, REPORT, trace_id)
+
+
+def one_line(text: str, limit: int) -> str:
+    """As mrkdwn, in which bold type cannot span lines."""
+    return " ".join(escape(text, limit).split())
