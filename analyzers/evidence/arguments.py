@@ -18,6 +18,13 @@ _PAYLOAD = re.compile(r"(?:^|[._])(?:body|text|message|content|subject|title|com
 _POSITION = re.compile(r"[._](?:offset|start|end|(?:start|end)?lines?|range|skip|page|limit|from|to)(?:$|[._])")
 _PAUSE = re.compile(r"(?:^|[._])(?:seconds|secs?|ms|milliseconds|minutes|duration|delay|time)$")
 _SLEEP = re.compile(r"\b(?:sleep|wait)[ (]+\d")
+_SQL_WRITE = re.compile(
+    r"\s*(?:insert into|update \S+ set|delete from|(?:create|alter|drop) (?:\w+ ){0,2}(?:table|index|view|schema)|truncate table)\b",
+    re.IGNORECASE,
+)
+_SQL_READ = re.compile(r"\bselect\s.{1,500}?\bfrom\s", re.DOTALL)
+_SQL_LITERAL = re.compile(r"'[^']*'")
+_PROSE = re.compile(r"[\w'’,.?]+(?: [\w'’,.?]+){2,} ?")
 _WORD = re.compile(r"[^\W_]+")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d)?")
 _NUMBER_IN_COMMAND = re.compile(r"[ +]['\"-]?\d+(?:[, ]|$)")
@@ -47,7 +54,25 @@ def is_thought(arguments: Arguments) -> bool:
 
 
 def is_search(arguments: Arguments) -> bool:
-    return any(map(_SEARCH.search, arguments))
+    return any(_SEARCH.search(path) and not _SQL_WRITE.match(value) for path, value in arguments.items())
+
+
+def is_sql_write(arguments: Arguments) -> bool:
+    return any(map(_SQL_WRITE.match, arguments.values()))
+
+
+def asks_another_question_in_sql(before: Arguments, after: Arguments) -> bool:
+    """Whether a query names other tables or columns, and does not look for the same literal value."""
+    old, new = (" ".join(arguments.values()).lower() for arguments in (before, after))
+    if not _SQL_READ.search(new):
+        return False
+    sought = [set(words(_SQL_LITERAL.findall(query))) for query in (old, new)]
+    names = [set(words([_SQL_LITERAL.sub("", query)])) for query in (old, new)]
+    return not sought[0] & sought[1] and bool(names[0] - names[1] and names[1] - names[0])
+
+
+def is_prose(value: str) -> bool:
+    return bool(_PROSE.fullmatch(value[:_LONGEST_COMMAND]))
 
 
 def is_pause(arguments: Arguments) -> bool:
@@ -59,7 +84,8 @@ def is_pause(arguments: Arguments) -> bool:
 def has_payload(arguments: Arguments) -> bool:
     """Whether the call hands over text to be written or sent."""
     return not is_search(arguments) and any(
-        _PAYLOAD.search(path) or "\n" in value or len(value) > _LONGEST_COMMAND for path, value in arguments.items()
+        "\n" in value or len(value) > _LONGEST_COMMAND or (" " in value and _PAYLOAD.search(path))
+        for path, value in arguments.items()
     )
 
 

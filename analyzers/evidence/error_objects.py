@@ -68,7 +68,17 @@ def failure_or_message(value: Any) -> Failure | str | None:
         return read_error(
             _words(fields), _status(fields) or (_status(_fields(error)) if isinstance(error, dict) else None)
         )
-    is_wrapper = not others and not fields.keys() & {"title", "description", "url", "path", "timestamp", "data"}
+    says_it_worked = (
+        fields.get("status", fields.get("statuscode")) in (200, "ok", "success") or fields.keys() & _EXIT_KEYS
+    )
+    is_wrapper = not (others or says_it_worked) and not fields.keys() & {
+        "title",
+        "description",
+        "url",
+        "path",
+        "timestamp",
+        "data",
+    }
     return _words(fields) if is_wrapper else None
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from analyzers.evidence.arguments import Arguments
+from analyzers.evidence.arguments import Arguments, is_search
 from analyzers.evidence.signals import is_brief, is_receipt
 
 _NOISY = 8000  # Characters. Longer results are not combed for noise on the off chance.
@@ -14,12 +14,14 @@ _TIMES = re.compile(
 )
 _LABELLED = re.compile(
     r"(?:pid|process|(?:request|trace|correlation).?id|req(?=_)|\bref|attempt|elapsed\w{0,8}|took\w{0,3}|duration\w{0,8}"
-    r"|latency\w{0,3}|_ms|timestamp|score|similarity|distance|\", line|/tmp)[\W_]{1,4}[\w.-]{0,40}\d[\w.-]*",
+    r"|timestamp|\", line|/tmp)[\W_]{1,4}[\w.-]{0,40}\d[\w.-]*",
     re.IGNORECASE,
 )
+_SCORE = re.compile(r"(?:core|imilarity|istance|elevance)\W{1,4}[\d.]+")
 _SOURCE_LINE = re.compile(r"(\.[a-z]{1,4}):\d+")
-_IDS = re.compile(r"""(?<=id["']):\s?["'][^"']*|\b[^\W\d]*\d[\w-]*""", re.IGNORECASE)
-_OPENS_WITH_AN_ID = re.compile(r"""\{\s*["']\w*(?:id|number|key|ts)["']""")
+_ID_FIELD = re.compile(r"""(?:id|Id|ID|number|key|ts|reference|ticket)["']:\s?["']?([\w.-]+)""")
+_NUMBERED = re.compile(r"\b[^\W\d]*+\d[\w-]*+(?! [a-z]+s\b)")  # But not a count of things.
+_FEWEST_LETTERS = 6  # With less left over, the figure was the answer and not noise.
 _COUNTS_WORK = re.compile(
     r"remaining|\bleft\b|more|\d of \d|\d/\d+\b(?!/)|%|\bcount|page|offset|batch|position|cursor|\bnow\b|total"
 )
@@ -31,27 +33,52 @@ def without_noise(text: str) -> str:
 
 def are_same(before: str, after: str) -> bool:
     # Noise changes a text's length by a few characters at most.
-    return abs(len(before) - len(after)) <= 20 + len(after) // 50 and without_noise(before) == without_noise(after)
+    if before == after or abs(len(before) - len(after)) > 20 + len(after) // 50:
+        return before == after
+    rest = without_noise(after)
+    return without_noise(before) == rest and sum(map(str.isalpha, rest[:100])) >= _FEWEST_LETTERS
 
 
 def gist(text: str, arguments: Arguments) -> str:
-    """A result without its noise and its echoes of the arguments."""
-    return without_noise(_without_echoes(text, arguments)) if len(text) <= _NOISY else text
+    """A result without its noise, its relevance scores and its echoes of the arguments."""
+    if len(text) > _NOISY:
+        return text
+    text = without_noise(_without_echoes(text, arguments))
+    return _SCORE.sub("#", text) if is_search(arguments) else text
 
 
 def only_ids_differ(before: str, after: str, arguments: Arguments) -> bool:
     """Whether two results of one call are receipts for two copies of the same thing."""
-    if not (arguments and before != after and is_brief(after) and _IDS.sub("#", before) == _IDS.sub("#", after)):
+    if not arguments or before == after or len(after) > _NOISY or is_search(arguments):
         return False
-    if are_same(before, after) and not is_receipt(after):
+    if is_receipt(after) and _NUMBERED.sub("#", before) == _NUMBERED.sub("#", after):
+        return not _COUNTS_WORK.search(_without_echoes(after, arguments).lower())
+    if not after.startswith("{") or "[{" in after or are_same(before, after):
         return False
-    text = _without_echoes(after, arguments).lower()
-    is_new_record = _OPENS_WITH_AN_ID.match(text) and are_same(before.partition(",")[2], after.partition(",")[2])
-    return bool(is_new_record or (is_receipt(after) and not _COUNTS_WORK.search(text)))
+    fresh = [
+        pair for pair in zip(_ID_FIELD.findall(before), _ID_FIELD.findall(after), strict=False) if pair[0] != pair[1]
+    ]
+    before, after = without_noise(before), without_noise(after)
+    for old, new in fresh[:2]:
+        before, after = (
+            re.sub(rf"""(?<=["'/ ]){re.escape(value)}(?=["',}}])""", "#", text)
+            for value, text in ((old, before), (new, after))
+        )
+    return before == after
 
 
 def _without_echoes(text: str, arguments: Arguments) -> str:
-    values = sorted({value for value in arguments.values() if len(value) > 1}, key=lambda value: (-len(value), value))
+    """A command's result may echo just the path or id inside it."""
+    inside = [
+        part
+        for value in arguments.values()
+        if is_brief(value)
+        for part in value.split()
+        if len(part) > 3 and not part.isalpha()
+    ]
+    values = sorted(
+        {value for value in (*arguments.values(), *inside) if len(value) > 1}, key=lambda value: (-len(value), value)
+    )
     for value in values[:_ECHOES]:
         text = text.replace(value, "#")
     return text

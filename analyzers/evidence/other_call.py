@@ -11,6 +11,7 @@ from analyzers.evidence.trail import MOVED_ON, Trail
 
 _COMPARED = 4  # Earlier tries that a call is held against; more would cost time and change little.
 _SUBSTANTIAL = 80  # Characters. Shorter answers to different questions often agree by chance.
+_VALUE = 12  # Characters: a number or a word.
 
 Verdict = tuple[Manner, bool] | None  # How the call repeats and whether that is sure, or None if it does not.
 
@@ -53,32 +54,46 @@ class OtherCall:
         return sorted(tried)
 
     def _failed_alike(self, index: int, tried: list[int]) -> Verdict:
-        trail, failure = self.trail, self.trail.failures[index]
+        trail, failure, previous = self.trail, self.trail.failures[index], tried[-1]
+        if trail.worked_since(previous):  # A slip that is made and mended now and then.
+            return None
         # These complain of the call's form, whichever item it was about.
         if failure.kind == "unknown-tool" or "syntax" in failure.text.lower():
             return "failed", True
         if self._batches.is_next_item(index, tried):
             return None
         # An outage fails different requests alike.
-        is_guessing = not trail.gap(tried[-1]) and (args.is_search(trail.arguments[index]) or not failure.transient)
-        return "failed", (is_guessing or self._is_variation(index, tried)) and trail.last_wait < tried[-1]
+        is_guessing = not trail.gap(previous) and (args.is_search(trail.arguments[index]) or not failure.transient)
+        return "failed", (is_guessing or self._is_variation(index, tried)) and trail.last_wait < previous
 
     def _answered_alike(self, index: int, tried: list[int]) -> Verdict:
         trail, previous = self.trail, tried[-1]
-        result, arguments = trail.result(index), trail.arguments[index]
+        result, before, now = trail.result(index), trail.arguments[previous], trail.arguments[index]
         if trail.is_write(index):
-            is_another_try = args.has_payload(arguments) and signals.is_still_wrong(result)
-            return ("unchanged", True) if is_another_try else None
+            return ("unchanged", True) if args.has_payload(now) and signals.is_still_wrong(result) else None
         if trail.wrote_since(previous) or signals.is_pending(result) or self._batches.is_next_item(index, tried):
             return None
-        alike, searching = self._is_variation(index, tried), args.is_search(arguments)
+        if len(result) < _SUBSTANTIAL and args.asks_another_question_in_sql(before, now):
+            return None
         if index in trail.empties:
-            return ("empty", True) if alike or not trail.gap(previous) else None
-        before = trail.arguments[previous]
-        only_reshaped = bool(arguments) and all(before.get(path, value) == value for path, value in arguments.items())
-        if len(result) >= _SUBSTANTIAL or only_reshaped or (searching and alike):
-            return "reworded", alike or searching
-        return None
+            in_vain = not trail.gap(previous) or (self._is_variation(index, tried) and not trail.worked_since(previous))
+            return ("empty", True) if in_vain else None
+        return self._found_the_same(index, tried)
+
+    def _found_the_same(self, index: int, tried: list[int]) -> Verdict:
+        result, before, now = self.trail.result(index), self.trail.arguments[tried[-1]], self.trail.arguments[index]
+        altered = [path for path in args.changed(before, now) if path in before and path in now]
+        substantial, alike = len(result) >= _SUBSTANTIAL, self._is_variation(index, tried)
+        if args.is_search(now):
+            return ("reworded", True) if substantial or alike else None
+        if not altered:  # Only options were added or dropped.
+            return ("reworded", True) if now and len(result) > _VALUE else None
+        if not substantial:
+            return None
+        if all(args.is_position(path, now) or (alike and args.is_prose(now[path])) for path in altered):
+            return "reworded", True
+        # Other things can have the same description, but hardly the same whole page.
+        return ("reworded", alike) if len(altered) == 1 and not signals.is_brief(result) else None
 
     def _is_variation(self, index: int, tried: list[int]) -> bool:
         return any(args.are_alike(self.trail.arguments[earlier], self.trail.arguments[index]) for earlier in tried)

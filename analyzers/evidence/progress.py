@@ -9,7 +9,7 @@ from analyzers.evidence.other_call import OtherCall
 from analyzers.evidence.repeats import Progress
 from analyzers.evidence.same_call import SameCall
 from analyzers.evidence.trail import Trail
-from analyzers.run import ToolCall, UserMessage
+from analyzers.run import ModelTurn, ToolCall, UserMessage
 
 
 @once
@@ -45,15 +45,23 @@ def _follow(task: list[int], trail: Trail, batches: Batches, loop_calls: int) ->
 def _tasks(evidence: Evidence) -> list[list[int]]:
     """The recorded calls of each request. What was fetched for one request may properly be fetched for the next."""
     tasks: dict[tuple[int, str, str], list[int]] = defaultdict(list)
-    handed: dict[str, str] = {}
+    open_tasks: dict[str, list[str]] = {}
     request = index = 0
     for step in evidence.run.steps:
         if isinstance(step, ToolCall):
             if step.result is not None or (step.error is not None and step.arguments is not None):
-                tasks[request, step.sub_agent, handed.get(step.sub_agent, "")].append(index)
+                # Copies of one sub-agent that work at once cannot be told apart, so they share the calls out.
+                handed = open_tasks.get(step.sub_agent) or [""]
+                tasks[request, step.sub_agent, handed[index % len(handed)]].append(index)
             index += 1
-        elif isinstance(step, UserMessage) and step.sub_agent:
-            handed[step.sub_agent] = step.text
         elif isinstance(step, UserMessage):
-            request += 1
+            if step.sub_agent:
+                open_tasks.setdefault(step.sub_agent, []).append(step.text)
+            else:
+                request += 1
+        elif open_tasks and isinstance(step, ModelTurn):
+            if not step.sub_agent:
+                open_tasks.clear()
+            elif not step.calls_tools:
+                del open_tasks.get(step.sub_agent, [])[:1]
     return list(tasks.values())

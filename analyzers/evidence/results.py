@@ -18,7 +18,7 @@ _PRINTED_TEXT = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 
 _OPENS_AS_ERROR = re.compile(
     r"\W{0,3}(?:tool.?(?:use.|call.|execution.)?|mcp |https? ?|api |[\w-]{1,20}: ?(?=error|fatal)|(?:\w{1,20} ){1,2}(?=error:))?"
-    r"(?:error|err|fatal|exception|failed|failure|panic|fehler|erreur|errore|erro|错误|エラー|ошибка)"
+    r"(?:error|err|fatal|exception|failed|failure(?! to)|panic|fehler|erreur|errore|erro|错误|エラー|ошибка)"
     r"(?:\s?[:：!>\](\[](?! ?(?:0|none|null|false)\b)|\s[-–—]|\s-?\d{3}|\W*$| (?:to|in|while|when|during|from|on|at|with|occurred)\b"
     r"| code\b| (?!handling|tracking|logging|reporting|monitoring)\w+ing\b)"
     r"|\W{0,3}[\w.]{1,80}(?:error|exception)(?:[:(]|$)|an? (?:\w+ )?(?:error|exception) (?:has )?occurred|there was an error"
@@ -93,7 +93,10 @@ def _holds_nothing(value: Any, depth: int = 2) -> bool:
         key for key, item in value.items() if _holds_nothing(item, depth - 1) and key not in ("errors", "warnings")
     ]
     rest = [item for key, item in value.items() if item and key not in empty and key not in ("columns", "fields")]
-    return not value or (bool(empty) and len(rest) <= 2 and not any(isinstance(item, list | dict) for item in rest))
+    is_record = "id" in value or "name" in value
+    return not value or (
+        bool(empty) and not is_record and len(rest) <= 2 and not any(isinstance(item, list | dict) for item in rest)
+    )
 
 
 def _reads_as_error(text: str, arguments: Any) -> bool:

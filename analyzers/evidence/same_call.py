@@ -1,10 +1,13 @@
 """Judges a call whose tool and arguments have been seen before."""
 
+import re
 from collections import defaultdict
 
 from analyzers.evidence import arguments as args
 from analyzers.evidence import noise, signals
 from analyzers.evidence.trail import MOVED_ON, Trail
+
+_CODE = re.compile(r"\w\(|\s=\s|[{};]$", re.MULTILINE)
 
 
 class SameCall:
@@ -44,7 +47,8 @@ class SameCall:
         trail = self.trail
         if index not in trail.failures and not trail.gap(earlier[-1]):
             for poll in earlier:
-                if poll not in trail.failures and trail.found.repeats.pop(poll, None):
+                if poll not in trail.failures and poll in trail.found.repeats:
+                    del trail.found.repeats[poll]
                     trail.found.waits.append(poll)
             earlier.clear()
         trail.note_new(index)
@@ -86,31 +90,35 @@ class SameCall:
         if trail.wrote_since(twin):
             if trail.gap(twin) <= MOVED_ON and signals.is_still_wrong(result):
                 trail.note_repeat(index, "unchanged", twin)
-            elif self._is_rewriting() and not (signals.is_all_good(result) or trail.is_write(index)):
-                trail.note_repeat(index, "unchanged", twin, sure=False)
+            elif (
+                result == trail.result(twin)
+                and self._rewrote_code()
+                and not signals.is_all_good(result)
+                and not trail.is_write(index)
+            ):
+                trail.note_repeat(index, "unchanged", twin)
             else:
                 trail.note_second_look(index, twin)
         elif trail.is_write(index):
             if args.has_payload(trail.arguments[index]) and signals.is_receipt(result):
                 trail.note_repeat(index, "write", twin, sure=False)
-        elif self._is_menu(index):
+        elif self._is_menu(index, twin):
             trail.note_second_look(index, twin)
         else:
             trail.note_repeat(index, "empty" if index in trail.empties else "redone", twin)
 
-    def _is_rewriting(self) -> bool:
-        """Whether the last two writes put different text in the same place."""
+    def _rewrote_code(self) -> bool:
+        """Whether the last two writes put different code in the same place."""
         first, second = self.trail.writes()[-2:]
         before, after = self.trail.arguments[first], self.trail.arguments[second]
-        return first >= 0 and all(
-            args.is_position(path, after) or args.has_payload({path: after.get(path, "")})
-            for path in args.changed(before, after)
-        )
+        texts = [after.get(path, "") for path in args.changed(before, after) if not args.is_position(path, after)]
+        return first >= 0 and bool(texts) and all(map(_CODE.search, texts)) and args.are_alike(before, after)
 
-    def _is_menu(self, index: int) -> bool:
-        """Whether the next call takes a fresh item from this result."""
+    def _is_menu(self, index: int, twin: int) -> bool:
+        """Whether the next call takes another item from this result than the one after its twin did."""
         trail = self.trail
-        following = trail.arguments[index + 1].values() if index + 1 < len(trail.arguments) else ()
-        return any(
-            len(value) > 2 and value not in trail.values_used and value in trail.result(index) for value in following
-        )
+        if index + 1 == len(trail.calls):
+            return False
+        now, then = (set(args.words(trail.arguments[place + 1].values())) for place in (index, twin))
+        same_tool = trail.calls[index + 1].name == trail.calls[twin + 1].name
+        return same_tool and any(len(word) > 1 and word in trail.result(index) for word in now - then)

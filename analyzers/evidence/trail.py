@@ -1,7 +1,7 @@
 """What the calls made for one request have brought so far."""
 
 from analyzers.evidence import Evidence, signals
-from analyzers.evidence.arguments import Arguments, has_payload, is_pause, is_thought
+from analyzers.evidence.arguments import Arguments, has_payload, is_pause, is_search, is_sql_write, is_thought
 from analyzers.evidence.failures import empties, failures
 from analyzers.evidence.repeats import Manner, Progress, Repeat
 from analyzers.run import ToolCall
@@ -13,7 +13,7 @@ class Trail:
     def __init__(self, evidence: Evidence, arguments: list[Arguments], found: Progress) -> None:
         self.calls, self.arguments, self.found = evidence.calls, arguments, found
         self.failures, self.empties = failures(evidence), empties(evidence)
-        self.values_used: set[str] = set()
+        self.last_worked: dict[str, int] = {}  # For each tool, its last call that brought something.
         self.last_wait = -1
         self._origins: dict[int, int] = {}
         self._useful_by: dict[int, int] = {}  # How many calls had been useful once this one was over.
@@ -34,7 +34,11 @@ class Trail:
     def is_write(self, index: int) -> bool:
         """Judged by what went in and came out, since a tool's name can be anything."""
         result, arguments = self.result(index), self.arguments[index]
-        return has_payload(arguments) or signals.is_receipt(result) or signals.is_silent(result, arguments)
+        if is_search(arguments):
+            return False
+        return (
+            has_payload(arguments) or signals.is_receipt(result) or signals.is_silent(result) or is_sql_write(arguments)
+        )
 
     def writes(self) -> list[int]:
         """The useful writes so far, after two of -1 that stand for none."""
@@ -46,11 +50,16 @@ class Trail:
     def wrote_since(self, index: int) -> bool:
         return self.writes()[-1] > index
 
+    def worked_since(self, index: int) -> bool:
+        return self.last_worked.get(self.calls[index].name, -1) > index
+
     def note_new(self, index: int) -> None:
         if index not in self.failures and is_pause(self.arguments[index]):
             self.note_wait(index)
         elif not is_thought(self.arguments[index]):
             self.found.useful.append(index)
+            if index not in self.failures and index not in self.empties:
+                self.last_worked[self.calls[index].name] = index
 
     def note_wait(self, index: int) -> None:
         self.last_wait = index
@@ -68,7 +77,6 @@ class Trail:
 
     def close(self, index: int) -> None:
         self._useful_by[index] = len(self.found.useful)
-        self.values_used.update(self.arguments[index].values())
 
 
 def _are_parallel(first: ToolCall, second: ToolCall) -> bool:

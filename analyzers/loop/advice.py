@@ -133,7 +133,7 @@ def _no_exit(evidence: Evidence, series: Series, cause: Cause, tool: str) -> tup
     ]
     if copies := sum(repeat.manner == "write" and repeat.origin == cause.done_by for repeat in series.repeats.values()):
         fixes = [
-            f"Look for {count(copies, 'duplicate')} left by {writer}, and undo what is not wanted",
+            f"If each call to {writer} took effect, undo the {count(copies, 'duplicate')}",
             fixes[0],
             f"Make {writer} idempotent, and have its result say plainly that the work is done",
             cap,

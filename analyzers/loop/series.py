@@ -65,11 +65,12 @@ def _candidates(evidence: Evidence) -> Iterator[list[int]]:
 
 def _thickets(evidence: Evidence) -> Iterator[list[int]]:
     """Stretches in which many different things are each repeated a little, with scraps of progress between."""
-    repeats = progress(evidence).repeats
+    repeats, failed = progress(evidence).repeats, failures(evidence)
     circling = [
         index
         for index, repeat in repeats.items()
         if repeat.sure and repeat.manner != "redone" and not (repeat.manner in _RETRIES and not repeat.gap)
+        if not (index in failed and failed[index].transient)
     ]
     for stretch in _stretches(evidence, circling) if circling else ():
         if len(stretch) >= 2 * evidence.settings.loop_calls:
