@@ -1,17 +1,6 @@
-"""What must not be kept (secrets) and what must not be posted (personal data)."""
+"""What must not be kept (secrets) and what must not be posted (personal data). docs/redaction.md lists both."""
 
-from bot.formats import Span
+from bot.privacy.personal import mask
+from bot.privacy.stripping import scrub, strip_secrets
 
 __all__ = ["mask", "scrub", "strip_secrets"]
-
-
-def strip_secrets(spans: list[Span], salt: bytes) -> list[Span]:
-    return spans
-
-
-def scrub(text: str, salt: bytes = b"") -> str:
-    return text
-
-
-def mask(text: str) -> str:
-    return text

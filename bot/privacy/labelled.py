@@ -1,0 +1,182 @@
+"""Secrets that are known by the name before them: in JSON, reprs, YAML, env files, headers, flags, XML and speech."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import unquote
+
+from bot.privacy.found import PLACEHOLDER, Found
+from bot.privacy.judging import is_generated, is_identifier, is_location, is_message, is_stand_in
+from bot.privacy.names import NAME, Kind, name_at
+
+# A value with no quotes is judged by its start, so that a long line of near misses is not read again for each.
+JUDGED_CHARACTERS = 200
+
+# Hints are sought before any JSON is unpacked, so they allow for every way of escaping a quote, space or sign.
+_GAP = r"""(?:[\\"'`\]* \t]|u002[27]|\\[nt]){0,24}"""
+HINTS = [
+    rf"{NAME}{_GAP}(?:(?:[:=]|u003d) ?[^ {{]|:  |>|u003e)",
+    rf"{NAME}{_GAP},?\s{{0,40}}{_GAP}(?i:value){_GAP}:",
+    rf"{NAME}(?: for [^\s]{{1,40}})? (?:is|was|to)[ :]",
+    rf"--[\w-]{{0,30}}{NAME}[ \\\"']",
+    rf"(?i:cookies?){_GAP}[:=]",
+]
+
+_QUOTE = r"""\\{0,15}["']"""
+_JOINT = re.compile(
+    rf"""(?P<quote>{_QUOTE})(?:
+            \s*:\s* | \]?[ ]*(?:=>|=)[ ]*
+          | ,\s*{_QUOTE}(?i:value){_QUOTE}\s*:\s*            # {{"name": "DB_PASSWORD", "value": ...
+          | (?P<listed>,\s*)(?={_QUOTE}))                    # ["--password", ...
+      | (?P<assigned>(?::[ ]\w+)?[ ]+(?:={{1,3}}|:=|=>)[ ]*)
+      | (?P<equals>=)(?!=)
+      | (?:\s|\\+n)+value:[ ]*                               # The same pair in YAML.
+      | (?P<said>(?:[ ]for[ ]\S+)?[ ](?:is|was|to):?[ ](?:now[ ])?\**)
+      | (?P<colon>[*`]{{0,2}}[ ]?:(?!:)(?:\*\*)?[ \t]*)
+      | (?P<tag>>)(?=[^<\s]{{1,500}}</)
+      | (?P<spaced>[ ]+)(?!-)""",
+    re.VERBOSE,
+)
+_NAME_ENDING = re.compile(f"{NAME}$")
+_FLAG_START = re.compile(rf"--[\w-]{{0,30}}?(?={NAME}(?![\w-]))")
+_FLAG = re.compile(r"--[\w-]*$")
+_COMPLAINT = re.compile(r"(?i:invalid|wrong|incorrect|bad|missing|expired|no|enter|for)(?: \w+)? [\w-]*$")
+_OPENING = re.compile(rf"(?:\[\s*|SecretStr\()?[bru]?({_QUOTE}|`)")
+_AS_JSON = {'"': '\\"', "\\'": "'"}  # Where Python's single quotes escape differently.
+_NEXT_ITEM = re.compile(rf"\s*,\s*({_QUOTE})")
+# In a query string or a connection string, & and ; start the next pair; elsewhere they can be part of a password.
+_BARE = re.compile(r"""(?![(\[{])(?:[^\s"'`\\<>&;,]|[&;,](?![\w .-]{1,40}=|[\s"'\\&]|$)|\\(?![\\nrt"']))++""")
+_CALL = re.compile(r"[A-Za-z_][\w.]*+(?:\(.*\)|\[.*\]|[(\[](?:$|\n|\\n))")
+_NUMBER = re.compile(r"\d+(?=\s*[,}\]])")
+_LINE_END = re.compile(r"""[.,;!]?[ \t]*(?:$|[\r\n"'#]|\\+[nr"])|[.,;!] | and """)
+_SCHEME = re.compile(r"(?i:bearer|basic|token|bot|api-?key|key|digest|negotiate|ntlm|oauth|ssws|aws4-hmac-sha256) +")
+_HEADER = re.compile(r"""(?:(?!(?i:cookie)s?\W*:)[^\r\n"'`\\=]|=(?:"[^"\s]*")?)++""")
+_COOKIE = re.compile(r"(?:^|;) ?(?!(?i:path|domain|expires|max-age|samesite)=)[^\s=;]+=([^\s;]+)")
+_COOKIE_JAR = re.compile(r"\[\s*\{[^\[\]]*+|\{[^{}]*+")
+_JAR_ENTRY = re.compile(r"""(?<![\w.-])(?!name|domain|path|expir|url)[\w.-]++\\*["']: ?\\*["']([^\s"'\\]+)""")
+
+
+def secrets_after_key(text: str, start: int, end: int) -> list[Found]:
+    """The secrets in the value of the JSON key between these positions."""
+    name = _NAME_ENDING.search(text, max(start, end - 40), end - 1)
+    return secrets_at(text, name.start()) if name else []
+
+
+def secrets_at(text: str, position: int) -> list[Found]:
+    """The secrets that are labelled by a name whose telling part starts here."""
+    if flag := _FLAG_START.match(text, position):
+        position = flag.end()
+    name = name_at(text, position)
+    if not name or PLACEHOLDER.match(text, max(0, position - 1)):
+        return []
+    kind, name_end = name
+    joint = _JOINT.match(text, name_end)
+    before = text[max(0, position - 40) : position]
+    if not joint or ((joint["listed"] or joint["spaced"]) and not _FLAG.search(before)):
+        return []
+    start = joint.end()
+    if kind is Kind.COOKIE and (jar := _COOKIE_JAR.match(text, start)):
+        entries = _JAR_ENTRY.finditer(text, start, jar.end())
+        return [Found(*entry.span(1), entry[1]) for entry in entries if _is_secret(Kind.TOKEN, entry[1])]
+    if opening := _OPENING.match(text, start):
+        return [found for value in _quoted(text, opening) for found in _within(kind, text, value)]
+    if joint["quote"] and (number := _NUMBER.match(text, start)):
+        is_secret = kind in (Kind.PASSWORD, Kind.PIN) and _is_secret(Kind.PIN, number[0])
+        return [Found(*number.span(), number[0], joint["quote"])] if is_secret else []
+    if joint["quote"] and "=" not in joint[0]:
+        return []
+    if kind is Kind.COOKIE and joint["colon"] and (header := _HEADER.match(text, start)):
+        return _within(kind, text, Found(*header.span(), header[0]))
+    return _unquoted(kind, text, joint, before, text[position:name_end])
+
+
+def _quoted(text: str, opening: re.Match[str]) -> Iterator[Found]:
+    """The string that opens here; if it opens a list, each string of the list."""
+    is_list = opening[0].startswith("[")
+    following: re.Match[str] | None = opening
+    while following:
+        quote, start = following[1], following.end()
+        # A quote behind n backslashes is closed by one behind n again, or n and any number of escaped backslashes.
+        body = re.compile(rf"[^\n]*?(?<!\\)(?:\\{{{2 * len(quote)}}})*+(?={re.escape(quote)})|[^\s\\]*")
+        value = body.match(text, start)
+        assert value
+        if not re.match(r"[,:]\s|[,:]$|[\s)}\]]", value[0]):  # Or else that quote closed a string around the name.
+            yield Found(start, value.end(), _unescape(value[0], len(quote).bit_length()))
+        following = _NEXT_ITEM.match(text, value.end() + len(quote)) if is_list else None
+
+
+def _unescape(value: str, times: int) -> str:
+    with suppress(ValueError):
+        for _ in range(times if "\\" in value else 0):
+            value = json.loads('"' + re.sub(r'\\.|"', lambda sign: _AS_JSON.get(sign[0], sign[0]), value) + '"')
+    return value
+
+
+def _unquoted(kind: Kind, text: str, joint: re.Match[str], before: str, name: str) -> list[Found]:
+    start = joint.end()
+    if scheme := _SCHEME.match(text, start):
+        start = scheme.end()
+    bare = _BARE.match(text, start, start + JUDGED_CHARACTERS)
+    if not bare or _CALL.match(text, start, start + JUDGED_CHARACTERS):
+        return []
+    closers = ".:?*)}]" if joint["said"] else ".:)}]"
+    value = bare[0].rstrip(closers)
+    if joint["assigned"] and (kind is not Kind.PASSWORD or "." in before[-8:]) and re.fullmatch(r"[a-z_]+\d", value):
+        return []  # A variable with a number.
+    if is_identifier(value) and not scheme and not _is_literal(value, kind, joint, before, name, start + len(value)):
+        return []
+    if joint["said"] and not (kind is Kind.PASSWORD and len(value) >= 4) and kind is not Kind.PIN:
+        kind = Kind.TOKEN
+    if not _is_secret(Kind.KEY if scheme and kind is Kind.AUTHORIZATION else kind, value):
+        return []
+    value = (_BARE.match(text, start) or bare)[0].rstrip(closers)
+    is_query = joint["equals"] and re.search(r"[?&][\w.-]*$", before)
+    return [Found(start, start + len(value), unquote(value) if is_query else value)]
+
+
+def _is_literal(word: str, kind: Kind, joint: re.Match[str], before: str, name: str, end: int) -> bool:
+    """Whether a plain word after the name is the secret itself, and not code or the rest of a sentence."""
+    text = joint.string
+    if joint["tag"] or joint["spaced"]:
+        return not word.isupper() and word not in ("flag", "option", "argument", "and", "or", "is", "to")
+    if joint["equals"] and name.isupper():
+        return not text.startswith((",", ")"), end)
+    if joint["assigned"] or word.lower() == name.lower() or "." in word or ("_" in word and _NAME_ENDING.search(word)):
+        return False
+    if joint["equals"]:
+        return not text.startswith((",", ")"), end)
+    if _COMPLAINT.search(before) or not _LINE_END.match(text, end):
+        return False
+    if joint["said"]:
+        return " to" not in joint[0] and not word.endswith(("ed", "ing", "ly", "ive", "ble", "ent", "ory"))
+    return not text.startswith((",\n", ";"), end) and (kind is Kind.PASSWORD or len(word) >= 8)
+
+
+def _within(kind: Kind, text: str, value: Found) -> list[Found]:
+    """The secret parts of a whole value. A scheme and the names of cookies help to debug, so they stay."""
+    if kind is Kind.COOKIE and "=" in value.secret.rstrip("="):
+        cookies = _COOKIE.finditer(text[value.start : value.end])
+        return [
+            Found(value.start + cookie.start(1), value.start + cookie.end(1), cookie[1].strip('\\"'))
+            for cookie in cookies
+            if not is_stand_in(cookie[1])
+        ]
+    if scheme := _SCHEME.match(text, value.start, value.end):
+        value = Found(scheme.end(), value.end, value.secret[len(scheme[0]) :])
+        kind = Kind.KEY if kind is Kind.AUTHORIZATION else kind
+    return [value] if _is_secret(kind, value.secret) else []
+
+
+def _is_secret(kind: Kind, value: str) -> bool:
+    if is_stand_in(value) or is_location(value):
+        return False
+    match kind:
+        case Kind.PASSWORD | Kind.KEY:
+            return len(value) >= 3 and not is_message(value)
+        case Kind.PIN:
+            return value.isdigit() and len(value) >= 3
+        case Kind.AUTHORIZATION:  # Also an insurer's or a bank's short reference.
+            return len(value) >= 16 and is_generated(value)
+        case _:
+            return is_generated(value)

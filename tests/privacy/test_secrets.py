@@ -1,0 +1,238 @@
+import json
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.formats import Event, Span
+from bot.privacy import scrub, strip_secrets
+from bot.privacy.found import PLACEHOLDER, placeholder
+
+SALT = b"0123456789abcdef"
+RANDOM = "q7Zk2LmX9vTb4RwY8nHc3JdF6sGa1PeU5oKi"
+JWT = f"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjMifQ.{RANDOM}"
+
+# Keys are put together here so that no scanner takes this file for a leak.
+SHAPED = [
+    *(prefix + RANDOM for prefix in ("sk-", "sk-proj-", "sk-ant-api03-", "sk-lf-", "sk_live_", "ghp_", "github_pat_")),
+    *(prefix + RANDOM for prefix in ("glpat-", "xoxb-12-", "xapp-1-", "AIza", "ya29.", "hf_", "npm_", "lsv2_pt_")),
+    "AKIA" + RANDOM[:16].upper(),
+    f"SG.{RANDOM[:22]}.{RANDOM}",
+    JWT,
+]
+PLACES = [
+    ('{"password": "§"}', "swordfish"),
+    ('{"password": "§"}', "correct horse battery staple"),
+    ('{\n  "clientSecret":\n    "§"\n}', "abc"),
+    ('{"x-api-key":"§","n":1}', "opensesame"),
+    ('{"token": "§"}', "9f8e7d6c"),
+    ('{"api_keys": ["§", "§"]}', RANDOM),
+    ('{"name": "DB_PASSWORD", "value": "§"}', "swordfish"),
+    ('{"Authorization": "Basic §"}', "dXNlcjpwYXNz"),
+    ('{"authorization": ["§"]}', RANDOM),
+    ('{"Cookie": "sid=§; other=§"}', "abc123"),
+    ('{"cookies": {"sid": "§"}}', "abc123xyz"),
+    ('{"cookies": [{"name": "sid2024", "value": "§", "domain": "a1.example.com"}]}', "abc123xyz"),
+    ('["login", "--password", "§"]', "swordfish"),
+    ('the reply was {"password": "§", "user": "bob"} and no more', "pa ss"),
+    ('cut off: {"user": "bob", "password": "§', "hunter2"),
+    ("{'password': '§', 'user': 'bob'}", 'pa"ss'),
+    ("Settings(api_key='§', retries=3)", "opensesame"),
+    ("os.environ['SERVICE_TOKEN'] = '§'", RANDOM),
+    ('password: str = "§"', "swordfish"),
+    ("HOME=/root\nDB_PASSWORD=§\nPORT=1", "swordfish"),
+    ("DB_PASS=§\n", "p@ss&w0rd;x"),
+    ("DB_PASSWORD=§\n", "x9(k[2{z"),
+    ("export AWS_SECRET_ACCESS_KEY=§", "wJalrXUtnFEMI/K7MDENG/bPxRfiCY"),
+    ("MAILER_KEY=§", RANDOM),
+    ("db:\n  password: §\n  port: 1", "swordfish"),
+    ("- name: DB_PASSWORD\n  value: §\n", "hunter2"),
+    ("[db]\npassword = §\n", "hunter2"),
+    ("Server=db;Password=§;Encrypt=true", "swordfish"),
+    ("<password>§</password>", "swordfish"),
+    ("**Password:** §", "hunter2"),
+    ("deploy --token § --force", "9f8e7d6c"),
+    ("login --db-password=§", "swordfish"),
+    ("login --password § -v", "swordfish"),
+    ("curl -s -u bob:§ https://example.com", "swordfish"),
+    ("curl -H 'Authorization: Bearer §' https://example.com", "opensesame"),
+    ("mysql -u root -p§ shop", "swordfish"),
+    ("CREATE USER bob WITH PASSWORD '§';", "swordfish"),
+    ("Set-Cookie: sid=§; Path=/; HttpOnly", "abc123"),
+    ("sent Bearer §.", RANDOM),
+    ("postgres://app:§@db:5432/shop", "swordfish"),
+    ("redis://:§@cache", "p@ss"),
+    ("amqp://app:§@queue", "12345"),
+    ("amqp://app:§@queue", "pw"),
+    ("https://§@git.example.com/repo", RANDOM),
+    ("https://example.com/a?api_key=§&page=2", "opensesame"),
+    ("https://example.com/a?x=1&sig=§&page=2", RANDOM),
+    ("https://hooks.slack.com/services/§", f"T01/B02/{RANDOM}"),
+    ("my password is §.", "swordfish"),
+    ("My password is § and I cannot log in", "Hunter2!"),
+    ("the password for bob is §, thanks", "hunter2"),
+    ("change my password to § please", "hunter2"),
+    ("my API key is §", RANDOM),
+    ("my PIN is §", "4821"),
+    ("Incorrect API key: §", RANDOM),
+    *(("it said\n§, twice", key) for key in SHAPED),
+]
+HARMLESS = [
+    '{"max_tokens": 4096, "total_tokens": 123456, "time_to_first_token": 1234, "token": 123456}',
+    '{"next_page_token": "CiAKGjBpNDd2Nmp2", "NextToken": "a1b2c3d4e5", "idempotency_key": "a1b2c3d4e5f6a7b8"}',
+    '{"properties": {"password": {"type": "string"}}, "required": ["password", "user"]}',
+    '{"password": "string", "api_key": "The key of the account", "secret": true, "token": null}',
+    '{"errors": {"password": ["must be at least 8 characters"], "api_key": "invalid"}}',
+    '{"api_key": "YOUR_API_KEY", "password": "<password>", "secret": "${SECRET}", "passwd": "********"}',
+    '{"token": "USDC", "key": "PROJ-1234", "session_id": "a1b2c3d4e5f6", "cookie": "chocolate chip"}',
+    '{"authorization": "approved", "prior_authorization": "PA-2026-000123456789"}',
+    '{"prompt": "Enter your password: ", "next": "hunter2"}',
+    "log: {'prompt': 'Enter your password: ', 'next': 'hunter2'}",
+    "token = get_token()",
+    "password = os.environ['DB_PASSWORD']",
+    "connect(user=user, password=password, api_key=settings.key, secret=value)",
+    "self.password = password\nself.token = token2",
+    "def login(password: str, token: Optional[str] = None):",
+    "if name is None or password is None:\n    return",
+    "if password == other:\n    pass\nelse:\n    token = tokens[0]",
+    "invalid token: expired",
+    "Invalid password: authentication failed for user bob",
+    "401 Unauthorized: the API key is missing",
+    "The password is incorrect. Your password is case-sensitive. The password is too short.",
+    "The password is 8 characters long",
+    "Missing Authorization: Bearer header",
+    "SyntaxError: Unexpected token: u2028x",
+    "use the --password flag, or --token TOKEN",
+    "Authorization: Bearer $TOKEN",
+    "PWD=/home/app\nPRIVATE_KEY=/etc/ssl/app.pem",
+    "commit 9fceb02d0ae598e95dc970b74767f19372d61af8, id 550e8400-e29b-41d4-a716-446655440000",
+    "task-management-system-2024-rollout and sk-learn-compatible-estimator",
+    "https://example.com:8443/users/bob@example.com ssh://git@example.com/repo",
+    "tests/test_auth.py::test_password::case1 PASSED",
+]
+
+
+def hidden(secret):
+    return placeholder(secret, SALT)
+
+
+def strip_one(**fields):
+    return strip_secrets([Span("t", "s", **fields)], SALT)[0]
+
+
+def wrapped(text, depth):
+    for _ in range(depth):
+        text = json.dumps({"content": text})
+    return text
+
+
+@pytest.mark.parametrize(("place", "secret"), PLACES)
+def test_a_secret_and_nothing_else_is_replaced_at_any_depth_of_json(place, secret):
+    for depth in range(4):
+        span = strip_one(attributes={"input": wrapped(place.replace("§", secret), depth)})
+        assert span.attributes == {"input": wrapped(place.replace("§", hidden(secret)), depth)}
+
+
+@pytest.mark.parametrize("text", HARMLESS)
+def test_what_only_resembles_a_secret_stays(text):
+    for depth in range(3):
+        assert scrub(wrapped(text, depth)) == wrapped(text, depth)
+
+
+def test_every_part_of_a_span_is_stripped_and_the_original_is_left_alone():
+    def span(key, password):
+        return Span(
+            "t",
+            "s",
+            name=f"GET /?api_key={key}",
+            start=1.5,
+            error=f"refused {key}",
+            attributes={"a": [{"b": {"db.password": password}}], key: 1, "llm.token_count.total": 7},
+            events=[Event(key, 2.0, {"exception.message": key})],
+            resource={"process.command_args": ["app", "--password", password]},
+        )
+
+    original = span(SHAPED[0], "swordfish")
+    assert strip_secrets([original], SALT) == [span(hidden(SHAPED[0]), hidden("swordfish"))]
+    assert original == span(SHAPED[0], "swordfish")
+
+
+def test_a_number_becomes_a_string_so_that_json_stays_valid():
+    assert json.loads(scrub('{"password": 481516, "n": 2}', SALT)) == {"password": hidden("481516"), "n": 2}
+
+
+@pytest.mark.parametrize("ending", ["\n-----END RSA PRIVATE KEY-----", ""])
+def test_a_private_key_goes_whole_even_when_cut_off(ending):
+    key = f"-----BEGIN RSA PRIVATE KEY-----\n{RANDOM}\n{RANDOM}+/=={ending}"
+    tag = scrub(key)
+    assert PLACEHOLDER.fullmatch(tag)
+    assert scrub(f"read {key!r} ok") == f"read '{tag}' ok"
+
+
+def test_a_secret_has_one_placeholder_however_it_is_spelt():
+    secret = 'pä"ss\\w/rd1'
+    spellings = [
+        json.dumps({"password": secret}),
+        wrapped(json.dumps({"password": secret}, ensure_ascii=False), 2),
+        "cut off " + wrapped(json.dumps({"password": secret}), 1)[:-2],
+        repr({"password": secret}),
+        "postgres://app:p%C3%A4%22ss%5Cw%2Frd1@db",
+        json.dumps(json.dumps({"password": secret}).replace('\\"', "\\u0022")).replace('\\"', "\\u0022"),
+    ]
+    assert [PLACEHOLDER.findall(scrub(text, SALT)) for text in spellings] == [[hidden(secret)]] * len(spellings)
+
+
+def test_placeholders_differ_between_secrets_and_between_installations():
+    assert len({scrub("password=hunter2", SALT), scrub("password=hunter3", SALT), scrub("password=hunter2", b"x")}) == 3
+
+
+def test_a_secret_goes_where_it_recurs_with_no_name_even_in_an_earlier_span():
+    secret = 'Tr0ub"ädor&3'
+    spans = [Span("t", str(n), attributes={"said": wrapped(f"use {secret}.", n % 3)}) for n in range(70)]
+    spans.append(Span("t", "login", attributes={"password": secret}))
+    said = [span.attributes["said"] for span in strip_secrets(spans, SALT)[:-1]]
+    assert said == [wrapped(f"use {hidden(secret)}.", n % 3) for n in range(70)]
+
+
+def test_a_common_word_or_part_of_a_longer_id_is_not_taken_for_a_recurrence():
+    span = strip_one(attributes={"password": "admin", "secret": "abc123", "role": "admin", "order": "abc1234"})
+    assert list(span.attributes.values()) == [hidden("admin"), hidden("abc123"), "admin", "abc1234"]
+
+
+def test_ids_stay_even_when_a_secret_equals_them():
+    span = Span("abc123def", "abc123def", "abc123def", attributes={"token": "abc123def"})
+    assert strip_secrets([span], SALT) == [Span(*["abc123def"] * 3, attributes={"token": hidden("abc123def")})]
+
+
+def test_more_secrets_than_can_be_remembered_are_all_stripped():
+    text = "\n".join(f"password={RANDOM}{n}" for n in range(3000))
+    assert RANDOM not in scrub(text)
+
+
+PIECES = ["password", "token", "Cookie", "Authorization", "--secret", "value", "Bearer ", " is ", "://", "@", "hunter2"]
+PIECES += [*"\"'\\:=,;&{}[]() \n\0é", '": "', "': '", "\\n", "481516", "word", SHAPED[0], JWT, "\ud800"]
+texts = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
+documents = st.recursive(
+    texts | st.integers() | st.floats(allow_nan=False) | st.none(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(texts, inner, max_size=3) | inner.map(json.dumps),
+    max_leaves=8,
+)
+
+
+@settings(max_examples=300)
+@given(texts)
+def test_stripping_twice_changes_nothing(text):
+    once = scrub(text, SALT)
+    assert scrub(once, SALT) == once
+
+
+@settings(max_examples=150)
+@given(documents)
+def test_json_stays_valid_and_keeps_its_structure(document):
+    def skeleton(text):
+        json.loads(text)
+        return re.sub(r'"(?:[^"\\]|\\.)*"|\d+', "", text)
+
+    text = json.dumps([document])
+    assert skeleton(scrub(text)) == skeleton(text)
