@@ -7,7 +7,7 @@ from analyzers.evidence import noise, signals
 from analyzers.evidence.batches import Batches
 from analyzers.evidence.overlap import SeenPieces
 from analyzers.evidence.repeats import Manner
-from analyzers.evidence.trail import MOVED_ON, Trail
+from analyzers.evidence.trail import Trail
 
 _COMPARED = 4  # Earlier tries that a call is held against; more would cost time and change little.
 _SUBSTANTIAL = 80  # Characters. Shorter answers to different questions often agree by chance.
@@ -24,7 +24,7 @@ class OtherCall:
 
     def judge(self, index: int) -> None:
         trail, tried = self.trail, self._same_outcome(index)
-        if tried and trail.gap(tried[-1]) <= MOVED_ON:
+        if tried and not trail.has_moved_on(tried[-1]):
             previous = tried[-1]
             verdict = (
                 self._failed_alike(index, tried) if index in trail.failures else self._answered_alike(index, tried)
@@ -70,7 +70,7 @@ class OtherCall:
         trail, previous = self.trail, tried[-1]
         result, before, now = trail.result(index), trail.arguments[previous], trail.arguments[index]
         if trail.is_write(index):
-            return ("unchanged", True) if args.has_payload(now) and signals.is_still_wrong(result) else None
+            return self._wrote_in_vain(index, tried) if args.has_payload(now) else None
         if trail.wrote_since(previous) or signals.is_pending(result) or self._batches.is_next_item(index, tried):
             return None
         if len(result) < _SUBSTANTIAL and args.asks_another_question_in_sql(before, now):
@@ -79,6 +79,14 @@ class OtherCall:
             in_vain = not trail.gap(previous) or (self._is_variation(index, tried) and not trail.worked_since(previous))
             return ("empty", True) if in_vain else None
         return self._found_the_same(index, tried)
+
+    def _wrote_in_vain(self, index: int, tried: list[int]) -> Verdict:
+        """Other text was handed over, and the tool passed the same judgement on it."""
+        result = self.trail.result(index)
+        if signals.is_still_wrong(result):
+            return "unchanged", True
+        says_something = len(result) >= _SUBSTANTIAL and not self.trail.is_acknowledged(index)
+        return ("unchanged", False) if says_something and self._is_variation(index, tried) else None
 
     def _found_the_same(self, index: int, tried: list[int]) -> Verdict:
         result, before, now = self.trail.result(index), self.trail.arguments[tried[-1]], self.trail.arguments[index]

@@ -4,45 +4,55 @@ import re
 
 _EDGE = 2  # Pieces at each end that may be a heading, a footer or half a line.
 _FEWEST = 3  # Distinct pieces that a result needs before its overlap means anything.
+_REMEMBERED = 50_000  # Characters of earlier pages in which half a line is looked for.
+_BRACKETS = str.maketrans("{}[]", "\n" * 4)
 _NUMBERS = re.compile(r"\d+")
 
 
 class SeenPieces:
     def __init__(self) -> None:
         self._first_seen: dict[str, int] = {}
-        self._frames: set[str] = set()
+        self._headings: set[str] = set()
         self._bodies: set[tuple[str, ...]] = set()
+        self._text = ""
 
     def add(self, index: int, result: str) -> int | None:
         """Remember a result. If it holds nothing new, give the earliest call that it overlaps."""
-        pieces = _pieces(result)
-        seen = self._first_seen
-        body = tuple(piece for piece in pieces if piece in seen)
-        edges = pieces[:_EDGE] + pieces[-_EDGE:]
-        unseen = [piece for piece in pieces if piece not in seen]
-        # The same body under another heading is a form filled in for another item, not a page that moved.
-        stale = (
-            len(set(body)) >= max(_FEWEST, 2 * len(unseen))
-            and (not unseen or tuple(pieces[_EDGE:-_EDGE]) not in self._bodies)
-            and all(piece in edges and _NUMBERS.sub("", piece) in self._frames for piece in unseen)
-            and self._are_headings(unseen, body)
-        )
-        origin = min(seen[piece] for piece in body) if stale else None
-        seen.update(dict.fromkeys(unseen, index))
-        self._frames.update(_NUMBERS.sub("", piece) for piece in edges)
+        pieces, seen = _pieces(result), self._first_seen
+        old = [piece for piece in pieces if piece in seen]
+        origin = min(seen[piece] for piece in old) if self._is_stale(pieces, old) else None
+        seen.update({piece: index for piece in pieces if piece not in seen})
+        self._headings.update(map(_shape, _edges(pieces)))
         self._bodies.add(tuple(pieces[_EDGE:-_EDGE]))
+        self._text = (self._text + result)[-_REMEMBERED:]
         return origin
 
-    @staticmethod
-    def _are_headings(unseen: list[str], body: tuple[str, ...]) -> bool:
-        """A new piece that is shaped like its neighbour in the body is one more row."""
-        rows = {_NUMBERS.sub("", piece) for piece in body[:_EDGE] + body[-_EDGE:]}
-        return not any(_NUMBERS.sub("", piece) in rows for piece in unseen)
+    def _is_stale(self, pieces: list[str], old: list[str]) -> bool:
+        if len(pieces) - len(old) > 2 * _EDGE or len(set(old)) < max(_FEWEST, 2 * (len(pieces) - len(old))):
+            return False
+        # A page may begin or end in the middle of a line.
+        new = [piece for piece in pieces if piece not in self._first_seen and piece not in self._text]
+        rows = set(map(_shape, _edges(old)))
+        are_headings = all(
+            piece in _edges(pieces) and _shape(piece) in self._headings and _shape(piece) not in rows for piece in new
+        )
+        # The same body under another heading is a form filled in for another item, not a page that moved.
+        return not new or (are_headings and tuple(pieces[_EDGE:-_EDGE]) not in self._bodies)
+
+
+def _edges(pieces: list[str]) -> list[str]:
+    return pieces[:_EDGE] + pieces[-_EDGE:]
+
+
+def _shape(piece: str) -> str:
+    return _NUMBERS.sub("", piece)
 
 
 def _pieces(result: str) -> list[str]:
+    """Lines, records or, in running text, sentences."""
     text = result.replace("\\n", "\n")
     if text.startswith(("[", "{")):
-        for mark in ("{", "}", "[", "]", '": "'):
-            text = text.replace(mark, "\n" if len(mark) == 1 or "\\n" in result else mark)
-    return [piece for line in text.split("\n") if len(piece := line.strip(" ,\"'")) > 1]
+        # Text inside JSON has its first line stuck to its key.
+        text = (text.replace('": "', "\n") if "\\n" in result else text).translate(_BRACKETS)
+    lines = text.split("\n") if "\n" in text else text.split(". ")
+    return [piece for line in lines if len(piece := line.strip(" ,\"'")) > 1]

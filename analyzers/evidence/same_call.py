@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from analyzers.evidence import arguments as args
 from analyzers.evidence import noise, signals
-from analyzers.evidence.trail import MOVED_ON, Trail
+from analyzers.evidence.trail import Trail
 
 _CODE = re.compile(r"\w\(|\s=\s|[{};]$", re.MULTILINE)
 
@@ -57,7 +57,7 @@ class SameCall:
         trail, failure = self.trail, self.trail.failures[index]
         if signals.is_too_early(failure.text):
             trail.note_wait(index)
-        elif trail.gap(twin) <= MOVED_ON:
+        elif not trail.has_moved_on(twin):
             is_verdict = failure.kind in ("other", "input") and not failure.status and trail.wrote_since(twin)
             trail.note_repeat(index, "unchanged" if is_verdict else "failed", twin, sure=trail.last_wait < twin)
 
@@ -79,7 +79,7 @@ class SameCall:
             trail.found.waits.append(index)
         elif trail.gap(twin):
             self._came_back(index, twin)
-        elif trail.is_write(index):
+        elif trail.is_acknowledged(index) and not signals.is_still_wrong(result):
             trail.note_repeat(index, "write", twin, sure=not signals.is_stepwise(arguments, result))
         else:
             trail.note_repeat(index, "empty" if index in trail.empties else "read", twin)
@@ -88,19 +88,19 @@ class SameCall:
         """The same call got the same answer, with useful work in between."""
         trail, result = self.trail, self.trail.result(index)
         if trail.wrote_since(twin):
-            if trail.gap(twin) <= MOVED_ON and signals.is_still_wrong(result):
+            if signals.is_still_wrong(result) and not trail.has_moved_on(twin):
                 trail.note_repeat(index, "unchanged", twin)
             elif (
                 result == trail.result(twin)
                 and self._rewrote_code()
                 and not signals.is_all_good(result)
-                and not trail.is_write(index)
+                and not trail.is_acknowledged(index)
             ):
                 trail.note_repeat(index, "unchanged", twin)
             else:
                 trail.note_second_look(index, twin)
-        elif trail.is_write(index):
-            if args.has_payload(trail.arguments[index]) and signals.is_receipt(result):
+        elif trail.is_acknowledged(index):
+            if args.has_payload(trail.arguments[index]):
                 trail.note_repeat(index, "write", twin, sure=False)
         elif self._is_menu(index, twin):
             trail.note_second_look(index, twin)

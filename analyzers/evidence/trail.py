@@ -6,7 +6,7 @@ from analyzers.evidence.failures import empties, failures
 from analyzers.evidence.repeats import Manner, Progress, Repeat
 from analyzers.run import ToolCall
 
-MOVED_ON = 6  # After this many useful calls, meeting an old outcome again is a fresh start.
+_MOVED_ON = 6  # After this many useful calls, some with the same tool, meeting an old outcome again is a fresh start.
 
 
 class Trail:
@@ -31,13 +31,18 @@ class Trail:
         """How many useful calls have followed an earlier one."""
         return len(self.found.useful) - self._useful_by[since]
 
+    def has_moved_on(self, since: int) -> bool:
+        return self.gap(since) > _MOVED_ON and self.worked_since(since)
+
     def is_write(self, index: int) -> bool:
         """Judged by what went in and came out, since a tool's name can be anything."""
+        return has_payload(self.arguments[index]) or self.is_acknowledged(index)
+
+    def is_acknowledged(self, index: int) -> bool:
+        """Whether the call did something, as opposed to returning something."""
         result, arguments = self.result(index), self.arguments[index]
-        if is_search(arguments):
-            return False
-        return (
-            has_payload(arguments) or signals.is_receipt(result) or signals.is_silent(result) or is_sql_write(arguments)
+        return (signals.is_receipt(result) or signals.is_silent(result) or is_sql_write(arguments)) and not is_search(
+            arguments
         )
 
     def writes(self) -> list[int]:
@@ -67,7 +72,7 @@ class Trail:
 
     def note_second_look(self, index: int, first: int) -> None:
         """A look after a write is no repeat. But if repeats follow, the series began with the first look."""
-        if first not in self._origins and self.gap(first) <= MOVED_ON:
+        if first not in self._origins and self.gap(first) <= _MOVED_ON:
             self._origins[index] = first
 
     def note_repeat(self, index: int, manner: Manner, previous: int, sure: bool = True) -> None:

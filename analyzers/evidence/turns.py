@@ -25,8 +25,3 @@ def closing_turn(evidence: Evidence) -> ModelTurn | None:
         if isinstance(step, ModelTurn) and not (step.calls_tools or step.error is not None or step.sub_agent):
             return step if step.text is None or step.text.strip() else None
     return None
-
-
-def final_reply(evidence: Evidence) -> str:
-    turn = closing_turn(evidence)
-    return (turn.text or "") if turn else ""
