@@ -20,13 +20,26 @@ ROLES: dict[str, Role] = {
     **dict.fromkeys(("tool", "function", "tool-response", "ipython"), "tool"),
 }
 _CALL_TYPES = {"tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "function_call", "custom_tool_call"}
+_HOSTED_TYPES = {"web_search_call", "file_search_call", "code_interpreter_call", "mcp_call"}
 _CALL_KEYS = ("toolUse", "function_call", "functionCall")
 _RESULT_TYPES = ("tool_result", "tool_call_response", "call_output", "tool_return", "tool_error", "function_result")
 _RESULT_KEYS = ("toolResult", "function_response", "functionResponse")
 _TEXT_TYPES = {"", "text", "input_text", "output_text", "refusal", "user_prompt"}
 _ID_KEYS = ("tool_call_id", "call_id", "tool_use_id", "toolCallId", "toolUseId")
 _NAME_KEYS = ("name", "toolName", "tool_name")
-_CONTAINER_KEYS = ("messages", "choices", "generations", "contents", "candidates", "output", "message")
+_CONTAINER_KEYS = (
+    "messages",
+    "choices",
+    "generations",
+    "contents",
+    "candidates",
+    "output",
+    "message",
+    "input",
+    "prompt",
+    "update",
+    "outputs",
+)
 
 
 class Request(Struct, gc=False):
@@ -41,7 +54,7 @@ class Entry(Struct, gc=False):
     """What one party said. Each tool result is an entry of its own, with the role `tool`."""
 
     role: Role
-    text: str | None = None
+    text: str | None = None  # None where the sender withheld it.
     requests: tuple[Request, ...] = ()
     call_id: str = ""
     name: str = ""
@@ -67,13 +80,21 @@ def _read(value: Any, role: Role, entries: list[Entry]) -> None:
     elif isinstance(value, dict):
         if "role" not in value:
             value = _out_of_langchain(value)
-        if "role" not in value and (key := next((key for key in _CONTAINER_KEYS if value.get(key)), None)):
-            if not _type_of(value).endswith(_RESULT_TYPES):
-                if system := first(value, "system", "instructions", "system_instruction", "systemInstruction"):
-                    entries.append(Entry("system", text_of(system)))
-                _read(value[key], role, entries)
-                return
-        _read_message(value, role, entries)
+        if "role" in value or (inside := _messages_inside(value)) is None:
+            _read_message(value, role, entries)
+            return
+        if system := first(value, "system", "instructions", "system_instruction", "systemInstruction"):
+            entries.append(Entry("system", text_of(system)))
+        _read(inside, role, entries)
+
+
+def _messages_inside(wrapper: dict[str, Any]) -> Any:
+    """What a request, a response or one of its choices holds."""
+    if _type_of(wrapper).endswith((*_RESULT_TYPES, "_call", "_use")) or "toolName" in wrapper:
+        return None
+    if "role" in as_dict(wrapper.get("content")):  # Gemini's response
+        return wrapper["content"]
+    return next((wrapper[key] for key in _CONTAINER_KEYS if wrapper.get(key)), None)
 
 
 def _out_of_langchain(message: dict[str, Any]) -> dict[str, Any]:
@@ -88,7 +109,10 @@ def _out_of_langchain(message: dict[str, Any]) -> dict[str, Any]:
 
 def _read_message(message: dict[str, Any], default: Role, entries: list[Entry]) -> None:
     role = ROLES.get(as_name(message.get("role")).lower(), default)
-    content = first(message, "content", "parts", "text", "refusal")
+    content = first(message, "content", "parts", "contents", "text", "refusal")
+    if type(content) is str and role != "tool" and len(message) == 2 and "role" in message:
+        entries.append(Entry(role, content))  # By far the commonest form.
+        return
     if "role" not in message and (content is None or "type" in message):
         content = [message]  # A part on its own, as in OpenAI's Responses.
     texts: list[str] = []
@@ -99,6 +123,8 @@ def _read_message(message: dict[str, Any], default: Role, entries: list[Entry]) 
             texts.append(part)
         elif not isinstance(part, dict):
             continue
+        elif _type_of(part) in _HOSTED_TYPES:
+            entries += _hosted_call(part)
         elif (request := _request_part(part)) is not None:
             requests.append(request)
         elif (result := _result_part(part)) is not None:
@@ -110,10 +136,13 @@ def _read_message(message: dict[str, Any], default: Role, entries: list[Entry]) 
             texts.append(text)
     if role == "tool":
         if len(entries) == count:
-            entries.append(_result(message, content, as_name(first(message, *_ID_KEYS))))
+            entries.append(_result(message, "" if content is None else content, as_name(first(message, *_ID_KEYS))))
         return
     if not requests:
         requests = _listed_requests(message)
+    if not requests and message.get("finish_reason") == "tool_calls":  # Koog writes the calls as the content.
+        requests = _listed_requests({"tool_calls": content})
+        texts = [] if requests else texts
     if requests:
         entry = Entry("assistant", "\n".join(texts), tuple(requests), message=message)
         if "role" not in message and entries and entries[-1].role == "assistant":
@@ -121,7 +150,8 @@ def _read_message(message: dict[str, Any], default: Role, entries: list[Entry]) 
             entry = Entry("assistant", previous.text, previous.requests + entry.requests, message=previous.message)
         entries.append(entry)
     elif texts or ("role" in message and len(entries) == count):
-        entries.append(Entry(role, "\n".join(texts), message=message))
+        withheld = not texts and any(as_dict(part) == {"type": "text"} for part in as_list(content))
+        entries.append(Entry(role, None if withheld else "\n".join(texts), message=message))
 
 
 def _type_of(part: dict[str, Any]) -> str:
@@ -143,7 +173,8 @@ def _listed_requests(message: dict[str, Any]) -> list[Request]:
 
 
 def _request_part(part: dict[str, Any]) -> Request | None:
-    if _type_of(part) in _CALL_TYPES:
+    kind = _type_of(part)
+    if kind in _CALL_TYPES or (not kind and "toolName" in part):
         return _request(part)
     call = first(part, *_CALL_KEYS)
     return _request(call) if isinstance(call, dict) else None
@@ -153,6 +184,17 @@ def _request(call: dict[str, Any]) -> Request:
     function = as_dict(first(call, "function", "custom")) or call
     arguments = arguments_of(first(function, "arguments", "args", "input", "parameters"))
     return Request(as_name(first(function, *_NAME_KEYS)), arguments, as_name(first(call, *_ID_KEYS, "id")))
+
+
+def _hosted_call(item: dict[str, Any]) -> list[Entry]:
+    """A tool that OpenAI ran itself. One item holds the call and, only if it was asked for, the result."""
+    name = as_name(item.get("name")) or _type_of(item).removesuffix("_call")
+    request = Request(
+        name, arguments_of(first(item, "arguments", "action", "queries", "code")), as_name(item.get("id"))
+    )
+    text = as_text(first(item, "error", "output", "outputs", "results"))
+    failed = bool(item.get("error")) or item.get("status") == "failed"
+    return [Entry("assistant", "", (request,)), Entry("tool", text, (), request.call_id, name, failed)]
 
 
 def _result_part(part: dict[str, Any]) -> Entry | None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from analyzers.run import Passage, Tool
-from bot.formats.values import as_dict, as_list, as_name, as_number, as_text, dig, first, parsed, parsed_repr
+from bot.formats.values import as_count, as_dict, as_list, as_name, as_number, as_text, dig, first, parsed, parsed_repr
 
 _VERCEL_OUTPUTS = {"text", "json", "content", "error-text", "error-json"}
 _MCP_KEYS = {"content", "isError", "is_error", "structuredContent", "structured_content", "meta", "_meta"}
@@ -64,10 +64,12 @@ def _open(envelope: dict[str, Any]) -> tuple[Any, bool] | None:
         if "content" in message:
             return message["content"], message.get("status") == "error"
     if "output" in envelope and envelope.keys() <= {"output", "kwargs"}:
-        if "kwargs" in envelope or as_dict(envelope["output"]).get("type") in ("tool", "constructor"):
+        if "kwargs" in envelope or isinstance(envelope["output"], (dict, list)):
             return envelope["output"], False
     if kind in _VERCEL_OUTPUTS and envelope.keys() == {"type", "value"}:
         return envelope["value"], kind.startswith("error")
+    if kind == "function_result" and "call_id" in envelope:  # Microsoft Agent Framework
+        return first(envelope, "result", "exception"), envelope.get("exception") is not None
     if kind == "text" and _is_block(envelope):
         return [envelope], False
     blocks = as_list(envelope.get("content"))
@@ -92,6 +94,26 @@ def tools_of(value: Any) -> list[Tool] | None:
             if name := as_name(first(one, "name", "type")):
                 tools.append(Tool(name, as_name(one.get("description")), as_dict(parsed(schema)) or None))
     return tools
+
+
+def tokens_in(response: Any) -> tuple[int | None, int | None]:
+    """The input and output tokens that a model's response or message reports."""
+    response = as_dict(parsed(response))
+    for choices in as_list(response.get("generations"))[:1]:  # LangChain keeps them on the message.
+        message = dig((as_list(choices) or [choices])[0], "message")
+        if usage := dig(message, "kwargs", "usage_metadata") or dig(response, "llm_output", "token_usage"):
+            return tokens_of(usage)
+    return tokens_of(first(response, "usage", "usage_metadata", "token_usage"))
+
+
+def tokens_of(usage: Any) -> tuple[int | None, int | None]:
+    usage = as_dict(parsed(usage))
+    return (
+        as_count(first(usage, "input_tokens", "prompt_tokens", "input", "inputTokens", "prompt_token_count")),
+        as_count(
+            first(usage, "output_tokens", "completion_tokens", "output", "outputTokens", "candidates_token_count")
+        ),
+    )
 
 
 def passages_of(value: Any) -> list[Passage] | None:

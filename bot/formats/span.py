@@ -5,6 +5,11 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.formats.values import as_dict, as_list
+
+# A transcript or a list of steps is one span, which holds the whole document under this attribute.
+DOCUMENT = "agentrun.document"
+
 
 class Event(Struct, array_like=True, gc=False):
     name: str
@@ -26,6 +31,7 @@ class Span(Struct, array_like=True, gc=False):
     events: list[Event] = []
     resource: dict[str, Any] = {}
     dropped_attributes: int = 0
+    local_root: bool = False  # Its parent lives in another service, and may never be sent to us.
 
 
 def normal_id(trace_id: str) -> str:
@@ -35,6 +41,8 @@ def normal_id(trace_id: str) -> str:
 
 def merge(old: Span, new: Span) -> Span:
     """One span from two sendings of it, in either order: a resend, or a start and its later update."""
+    if DOCUMENT in new.attributes:
+        return old if _continues(old.attributes.get(DOCUMENT), new.attributes[DOCUMENT]) else new
     if new.end is None and old.end is not None:
         old, new = new, old
     return replace(
@@ -46,4 +54,15 @@ def merge(old: Span, new: Span) -> Span:
         attributes=old.attributes | new.attributes,
         events=new.events or old.events,
         resource=old.resource | new.resource,
+        local_root=old.local_root or new.local_root,
     )
+
+
+def _continues(document: object, shorter: object) -> bool:
+    """Whether `shorter` is only an earlier state of the document, which has arrived late."""
+    for key in ("messages", "steps"):
+        items, fewer = as_list(as_dict(document).get(key)), as_list(as_dict(shorter).get(key))
+        settled = max(len(fewer) - 1, 0)  # The last one may have been unfinished.
+        if len(fewer) < len(items) and items[:settled] == fewer[:settled]:
+            return True
+    return False

@@ -14,6 +14,7 @@ import msgspec
 from bot.formats.limits import MAX_NESTING, MAX_VALUES_PER_BODY
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
+_WEB_ADDRESS = re.compile(r"https?://[^\s/<>|\x00-\x1f][^\s<>|\x00-\x1f]{0,2900}", re.IGNORECASE)
 _LONGEST_REPR = 200_000  # Python's parser takes hundreds of bytes for each one that it reads.
 _LAST_SECOND = 1e11  # The year 5138. A larger epoch number is in milliseconds or finer.
 _LARGEST_COUNT = 2**40  # Sums of counts must still fit SQLite's integers.
@@ -146,6 +147,13 @@ def storable(value: Any) -> Any:
         return {storable(key): storable(item) for key, item in value.items()}
     if isinstance(value, list):
         return [storable(item) for item in value]
+    if isinstance(value, msgspec.Struct):
+        return type(value)(*map(storable, msgspec.structs.astuple(value)))
     if isinstance(value, int) and not -(2**63) <= value < 2**64:
         return str(value)
     return value
+
+
+def web_address(value: object) -> str:
+    """The value, if it is an http or https address."""
+    return value if isinstance(value, str) and _WEB_ADDRESS.fullmatch(value) else ""

@@ -1,0 +1,40 @@
+"""The agent's name, under which its runs are grouped. It must stay the same from run to run."""
+
+import re
+from collections.abc import Iterator
+
+from bot.formats.assembly.tree import STEP_KINDS, Node
+from bot.formats.values import as_name
+
+_DECORATION = re.compile(
+    r"^(?:invoke_agent|invoke_workflow|agent_run|invocation) \[?|(?:\]|[. ]a?run|\.workflow|\.agent)$"
+)
+_NOT_A_NAME = re.compile(
+    r"agent|agent workflow|langgraph|agentexecutor|runnable\w*|invocation|invoke_agent|unknown_service.*|ai\.\w+|task\._\w+"
+    r"|.*[0-9a-f]{8}-[0-9a-f]{4}-.*",  # A framework's default, or an id that is new each time.
+    re.IGNORECASE,
+)
+_LONGEST_NAME = 200
+
+
+def agent_name(nodes: list[Node], roots: list[Node]) -> str:
+    """`nodes` are the main agent's, parents first."""
+    for name in _candidates(nodes, roots):
+        if name and not _NOT_A_NAME.fullmatch(name := name[:_LONGEST_NAME]):
+            return name
+    return "agent"
+
+
+def _candidates(nodes: list[Node], roots: list[Node]) -> Iterator[str]:
+    yield from (node.owner for node in nodes)
+    yield from (_plain(node) for node in nodes if node.kind == "agent" and (node.has_model_below or node in roots[:1]))
+    yield from (_plain(node, as_name(node.span.attributes.get("langfuse.trace.name"))) for node in roots[:1])
+    wrappers = [node for node in roots if node.reading.kind not in STEP_KINDS]
+    yield from (_plain(node) for node in wrappers if node.reading.kind)
+    yield from (as_name(node.span.resource.get("service.name")) for node in nodes)
+    yield from map(_plain, wrappers)
+
+
+def _plain(node: Node, name: str | None = None) -> str:
+    name = _DECORATION.sub("", (node.span.name if name is None else name)[:_LONGEST_NAME])
+    return "" if name == node.span.attributes.get("gen_ai.request.model") else name

@@ -1,0 +1,64 @@
+"""Spans from Phoenix's API, and from the console exporter of OpenTelemetry's Python SDK, which look much alike."""
+
+from typing import Any
+
+from bot.formats.decoders.batch import Batch
+from bot.formats.decoders.fields import bounded_resource, list_at, span_id, time_at
+from bot.formats.errors import TooLarge
+from bot.formats.limits import MAX_NESTING
+from bot.formats.span import Event, Span
+from bot.formats.values import as_dict, as_name, as_time, first
+
+_NAMESPACES = ("llm", "input", "output", "tool", "retrieval", "openinference", "session", "agent", "gen_ai")
+_JSON_VALUES = ("value", "json_schema", "parameters", "arguments", "result", "messages", "metadata", "definitions")
+_LONGEST_KEY = 200  # A prefix is repeated on every key below it.
+
+
+def recognises(record: dict[str, Any]) -> bool:
+    return "span_id" in as_dict(record.get("context"))
+
+
+def decode(record: dict[str, Any], batch: Batch) -> None:
+    context = record["context"]
+    status = as_dict(record.get("status")) or record
+    attributes: dict[str, Any] = {}
+    for key, value in as_dict(record.get("attributes")).items():
+        if key in _NAMESPACES:
+            _flatten(key, value, attributes, 0)
+        else:
+            attributes[key] = value
+    if record.get("span_kind") not in (None, "UNKNOWN"):
+        attributes.setdefault("openinference.span.kind", record["span_kind"])
+    failed = status.get("status_code") == "ERROR"
+    span = Span(
+        trace_id=as_name(context.get("trace_id")).removeprefix("0x"),
+        span_id=span_id(context["span_id"]).removeprefix("0x"),
+        parent_id=span_id(record.get("parent_id")).removeprefix("0x"),
+        name=as_name(record.get("name")),
+        start=time_at(record, "start_time"),
+        end=time_at(record, "end_time"),
+        error=as_name(first(status, "status_message", "description")) if failed else None,
+        attributes=attributes,
+        events=[
+            Event(as_name(event.get("name")), as_time(event.get("timestamp")), as_dict(event.get("attributes")))
+            for event in map(as_dict, list_at(record, "events"))
+        ],
+        resource=bounded_resource(as_dict(as_dict(record.get("resource")).get("attributes"))),
+    )
+    batch.add(span)
+
+
+def _flatten(key: str, value: Any, into: dict[str, Any], depth: int) -> None:
+    """Phoenix's exports nest the attributes that its API gives flat."""
+    if depth > MAX_NESTING:
+        raise TooLarge(f"nested more than {MAX_NESTING} levels deep")
+    is_objects = isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+    if (
+        (isinstance(value, dict) or is_objects)
+        and key.rpartition(".")[2] not in _JSON_VALUES
+        and len(key) < _LONGEST_KEY
+    ):
+        for name, item in value.items() if isinstance(value, dict) else enumerate(value):
+            _flatten(f"{key}.{name}", item, into, depth + 1)
+    else:
+        into[key] = value

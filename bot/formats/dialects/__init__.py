@@ -1,0 +1,50 @@
+"""Each sender's vocabulary for spans. A dialect is a module with `MARKERS` and `read(span) -> Reading | None`.
+
+A span is read by every dialect of which it has a marker attribute, since instrumentations mix them.
+"""
+
+from collections.abc import Callable
+
+from bot.formats.dialects import (
+    adk,
+    beeai,
+    genai,
+    langfuse,
+    langsmith,
+    named_steps,
+    openinference,
+    openllmetry,
+    pydantic_ai,
+    vercel,
+)
+from bot.formats.dialects.reading import Reading, overlay
+from bot.formats.span import Span
+
+# Where two disagree the earlier wins, so the particular come before the general.
+DIALECTS = (
+    beeai,
+    vercel,
+    langsmith,
+    adk,
+    pydantic_ai,
+    openinference,
+    genai,
+    openllmetry,
+    langfuse,
+)
+
+_READERS: list[tuple[frozenset[str], Callable[[Span], Reading | None]]] = [
+    (frozenset(d.MARKERS), d.read) for d in DIALECTS
+]
+_MARKERS = frozenset().union(*(markers for markers, _ in _READERS))
+
+
+def read_span(span: Span) -> Reading:
+    found = _MARKERS.intersection(span.attributes)
+    reading = None
+    for markers, read in _READERS:
+        if not markers.isdisjoint(found) and (more := read(span)):
+            reading = more if reading is None else overlay(reading, more)
+    if named_steps.applies(span):
+        return named_steps.read(span) if reading is None else named_steps.read_over(span, reading)
+    return reading or Reading()

@@ -1,0 +1,62 @@
+"""What a dialect makes of one span."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+Kind = Literal["agent", "model", "tool", "retrieval", "other"]
+PhaseKind = Literal["plan", "cached-answer", "forced-answer"]
+
+ABSENT = object()  # For a field that is known not to be recorded, whatever a later dialect finds.
+
+
+class Reading(Struct):
+    """`None` leaves a field to the next dialect that knows the span.
+
+    Values stay as they were sent, and are converted where they are used. One that is costly to gather may be a
+    function without arguments, which `resolve` calls.
+    """
+
+    kind: Kind | None = None
+    name: Any = None  # Of the tool or retriever.
+    agent: Any = None
+    input: Any = None  # Messages, arguments or a query. A model's only where they are complete.
+    output: Any = None  # Messages, a result or passages.
+    instructions: Any = None
+    tools: Any = None
+    call_id: Any = None
+    model: Any = None
+    input_tokens: Any = None
+    output_tokens: Any = None
+    cost: Any = None
+    first_token_seconds: float | None = None
+    finish_reason: Any = None
+    session_id: Any = None
+    environment: Any = None
+    request_id: Any = None
+    iterations: Any = None
+    status: Any = None  # The run's, in its platform's words.
+    error: str | None = None  # A failure that the span's own status may not show.
+    phase: PhaseKind | None = None
+    forces_answer: bool | None = None  # A model call directly under this agent means that its steps ran out.
+    completes: bool | None = None  # Only the outcome of the step that an earlier span began.
+
+
+def resolve(value: Any) -> Any:
+    return value() if callable(value) else None if value is ABSENT else value
+
+
+def overlay(upper: Reading, lower: Reading) -> Reading:
+    """`upper`, with its gaps filled from `lower`."""
+    return Reading(
+        *[
+            low if up is None else _either(up, low) if low is not None and callable(up) else up  # type: ignore[arg-type]
+            for up, low in zip(astuple(upper), astuple(lower), strict=True)
+        ]
+    )
+
+
+def _either(preferred: Callable[[], Any], fallback: Any) -> Callable[[], Any]:
+    return lambda: preferred() or resolve(fallback)

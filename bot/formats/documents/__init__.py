@@ -1,0 +1,17 @@
+"""Runs that arrive whole: transcripts and plain lists of steps."""
+
+from typing import Any
+
+from analyzers.run import Run
+from bot.formats.documents.steps import read_steps
+from bot.formats.documents.transcript import is_transcript, read_transcript
+
+
+def read_document(record: dict[str, Any]) -> Run:
+    """Raises BadInput, naming the field."""
+    run = read_transcript(record) if is_transcript(record) and not record.get("steps") else read_steps(record)
+    if run.start is None:
+        run.start = min((step.start for step in run.steps if step.start is not None), default=None)
+    if run.end is None:
+        run.end = max((step.end for step in run.steps if step.end is not None), default=None)
+    return run

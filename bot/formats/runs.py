@@ -1,0 +1,44 @@
+"""Runs from spans of any number of traces, all at hand."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from analyzers.run import Run
+from bot.formats.assembly import build_run
+from bot.formats.decoders import decode
+from bot.formats.errors import BadInput
+from bot.formats.joining import Fragment, fragment, join
+from bot.formats.span import Span, merge, normal_id
+
+
+def load_runs(data: bytes) -> list[Run]:
+    """The runs in a file of any accepted format. Raises BadInput if any part of it cannot be read."""
+    decoded = decode(data)
+    if decoded.problems:
+        raise BadInput(decoded.problems[0])
+    return list(read_runs(decoded.spans))
+
+
+def read_runs(spans: Iterable[Span]) -> Iterator[Run]:
+    """In order of first appearance. Traces that are no agent's are left out."""
+    traces: dict[str, dict[str, Span]] = defaultdict(dict)
+    for span in spans:
+        trace = traces[normal_id(span.trace_id)]
+        trace[span.span_id] = merge(trace[span.span_id], span) if span.span_id in trace else span
+
+    runs: dict[str, Run] = {}
+    fragments: dict[str, list[Fragment]] = defaultdict(list)
+    for trace_id, trace in traces.items():
+        if run := build_run(trace.values(), quiet=True):
+            runs[trace_id] = run
+            if len(traces) > 1 and (piece := fragment(trace.values(), run)):
+                fragments[piece.key].append(piece)
+    groups = {trace_id: group for pieces in fragments.values() for group in join(pieces) for trace_id in group}
+
+    for trace_id in list(runs):
+        if trace_id not in runs:
+            continue
+        group = groups.get(trace_id, [trace_id])
+        alone = [runs.pop(member) for member in group]
+        members = (span for member in group for span in traces[member].values())
+        yield (build_run(members, quiet=True) if len(group) > 1 else None) or alone[0]
