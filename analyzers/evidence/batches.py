@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 
 from analyzers.evidence import Evidence
-from analyzers.evidence.arguments import Arguments, changed, is_position, moves_to_other_dates, words
+from analyzers.evidence.arguments import Arguments, changed
 from analyzers.evidence.failures import failures
+from analyzers.evidence.variation import moves_to_other_dates, words
 from analyzers.run import ToolCall, UserMessage
 
 _LISTED = re.compile(r"\b(\w+),|(?:, |\band |\bor |^\W{1,4})(\w+)", re.MULTILINE)
@@ -36,7 +37,7 @@ class Batches:
             if (
                 new
                 and replaces
-                and not is_position(path, arguments)
+                and not arguments.is_position(path)
                 and self._are_given(new, index, is_phrase=" " in arguments[path])
             ):
                 return True
@@ -64,4 +65,4 @@ class Batches:
                 texts.append((self._evidence.calls[place].result or "")[:_LISTING].replace("\\n", " "))
                 texts += self._arguments[place].values()
         self._calls_read = max(index, self._calls_read)
-        self._known.update(words(text.lower() for text in texts))
+        self._known.update(words(text.lower() for text in set(texts)))

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -9,6 +10,7 @@ import msgspec
 from analyzers.evidence.error_text import HEAD, Failure, read_error
 
 LONGEST_ERROR = 20_000  # A larger object is data, and is not worth parsing.
+_MOST_KEYS = 30  # An object that says it failed does so early.
 
 _ERROR_KEYS = ("error", "errors", "errormessage", "errormsg", "errmsg", "err", "exception", "fault", "errorcode")
 _MESSAGE_KEYS = ("message", "msg", "errordescription", "detail", "details", "reason", "description", "title", "text")
@@ -56,11 +58,11 @@ def failure_or_message(value: Any) -> Failure | str | None:
         value = value["results"]
     if isinstance(value, list):
         return _of_each(value)
-    if not isinstance(value, dict):
+    if not isinstance(value, dict) or _is_a_record(tuple(value)[:_MOST_KEYS]):
         return None
     fields = _fields(value)
     flag = fields.get("ok", fields.get("success"))
-    if flag is True or _ENVELOPE.isdisjoint(fields):
+    if flag is True:
         return None
     others = sum(1 for key, item in fields.items() if item and key not in _ENVELOPE)
     if flag is False or fields.get("iserror") is True or _reports_failure(fields, others):
@@ -82,11 +84,21 @@ def failure_or_message(value: Any) -> Failure | str | None:
     return _words(fields) if is_wrapper else None
 
 
+@lru_cache(maxsize=256)  # A tool's results mostly have the same keys.
+def _is_a_record(keys: tuple[Any, ...]) -> bool:
+    names = _fields(dict.fromkeys(keys)).keys()
+    return names.isdisjoint(("ok", "success", "iserror", *_EXIT_KEYS, *_ERROR_KEYS)) and (
+        len(names - _ENVELOPE) > 2 or names.isdisjoint(_ENVELOPE)
+    )
+
+
 def _of_each(items: list[Any]) -> Failure | str | None:
     """A list is a failure if it is a wrapper of text, or if every item says that it failed."""
     first = items[0] if items and isinstance(items[0], dict) else {}
     if first.get("type") == "text":
         return _words(first)
+    if _is_a_record(tuple(first)[:_MOST_KEYS]):
+        return None
     for item in items:
         fields = _fields(item) if isinstance(item, dict) else {}
         if not (

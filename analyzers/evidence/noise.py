@@ -1,11 +1,15 @@
 """What differs between two results without being news: times, process ids, scores, echoes and fresh ids."""
 
 import re
+from itertools import zip_longest
 
-from analyzers.evidence.arguments import Arguments, is_search
+from analyzers.evidence.arguments import Arguments
 from analyzers.evidence.signals import is_brief, is_receipt
 
 _NOISY = 8000  # Characters. Longer results are not combed for noise on the off chance.
+_PROBED = 200  # Characters. Echoes and noise can make up the whole of a shorter text.
+_PROBES = 6
+_PROBE_LENGTH = 32  # At most: long enough not to match by chance.
 _ECHOES = 8  # The longest argument values that are looked for in a result.
 
 _TIMES = re.compile(
@@ -13,9 +17,8 @@ _TIMES = re.compile(
     r"|x[0-9a-f]{6,16}|(?<=1)\d{9}(?:\d{3}|\.\d+)?\b)"
 )
 _LABELLED = re.compile(
-    r"(?:pid|process|(?:request|trace|correlation).?id|req(?=_)|\bref|attempt|elapsed\w{0,8}|took\w{0,3}|duration\w{0,8}"
-    r"|timestamp|\", line|/tmp)[\W_]{1,4}[\w.-]{0,40}\d[\w.-]*",
-    re.IGNORECASE,
+    r"(?:pid|process|request.?id|trace.?id|correlation.?id|req(?=_)|ref(?<![a-z]ref)|attempt|elapsed\w{0,8}|took\w{0,3}"
+    r"|duration\w{0,8}|timestamp|\", line|/tmp)[\W_]{1,4}[\w.-]{0,40}\d[\w.-]*"
 )
 _SCORE = re.compile(r"(?:core|imilarity|istance|elevance)\W{1,4}[\d.]+")
 _SOURCE_LINE = re.compile(r"(\.[a-z]{1,4}):\d+")
@@ -28,15 +31,29 @@ _COUNTS_WORK = re.compile(
 
 
 def without_noise(text: str) -> str:
-    return _SOURCE_LINE.sub(r"\1", _LABELLED.sub("#", _TIMES.sub("#", text)))
+    return _SOURCE_LINE.sub(r"\1", _LABELLED.sub("#", _TIMES.sub("#", text).lower()))
 
 
 def are_same(before: str, after: str) -> bool:
     # Noise changes a text's length by a few characters at most.
     if before == after or abs(len(before) - len(after)) > 20 + len(after) // 50:
         return before == after
-    rest = without_noise(after)
-    return without_noise(before) == rest and sum(map(str.isalpha, rest[:100])) >= _FEWEST_LETTERS
+    for old, new in zip_longest(before.split("\n"), after.split("\n"), fillvalue=""):
+        if old != new and without_noise(old) != without_noise(new):
+            return False
+    return sum(map(str.isalpha, without_noise(after[:_PROBED]))) >= _FEWEST_LETTERS
+
+
+def may_be_alike(before: str, after: str) -> bool:
+    """A quick test that rules out most pairs whose gists differ."""
+    return abs(len(before) - len(after)) <= _PROBED and (len(after) <= _PROBED or is_mostly_in(after, before))
+
+
+def is_mostly_in(text: str, other: str) -> bool:
+    """Whether at least half of a few samples of one text occur in another."""
+    step = len(text) // _PROBES
+    length = min(max(step // 2, 6), _PROBE_LENGTH)
+    return 2 * sum(text[start : start + length] in other for start in range(step // 2, len(text), step or 1)) >= _PROBES
 
 
 def gist(text: str, arguments: Arguments) -> str:
@@ -44,12 +61,12 @@ def gist(text: str, arguments: Arguments) -> str:
     if len(text) > _NOISY:
         return text
     text = without_noise(_without_echoes(text, arguments))
-    return _SCORE.sub("#", text) if is_search(arguments) else text
+    return _SCORE.sub("#", text) if arguments.is_search else text
 
 
 def only_ids_differ(before: str, after: str, arguments: Arguments) -> bool:
     """Whether two results of one call are receipts for two copies of the same thing."""
-    if not arguments or before == after or len(after) > _NOISY or is_search(arguments):
+    if not arguments or before == after or len(after) > _NOISY or arguments.is_search:
         return False
     if is_receipt(after) and _NUMBERED.sub("#", before) == _NUMBERED.sub("#", after):
         return not _COUNTS_WORK.search(_without_echoes(after, arguments).lower())
@@ -61,7 +78,7 @@ def only_ids_differ(before: str, after: str, arguments: Arguments) -> bool:
     before, after = without_noise(before), without_noise(after)
     for old, new in fresh[:2]:
         before, after = (
-            re.sub(rf"""(?<=["'/ ]){re.escape(value)}(?=["',}}])""", "#", text)
+            re.sub(rf"""(?<=["'/ ]){re.escape(value.lower())}(?=["',}}])""", "#", text)
             for value, text in ((old, before), (new, after))
         )
     return before == after

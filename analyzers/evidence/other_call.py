@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from analyzers.evidence import arguments as args
-from analyzers.evidence import noise, signals
+from analyzers.evidence import noise, signals, variation
+from analyzers.evidence.arguments import changed
 from analyzers.evidence.batches import Batches
 from analyzers.evidence.overlap import SeenPieces
 from analyzers.evidence.repeats import Manner
@@ -20,6 +20,8 @@ class OtherCall:
     def __init__(self, trail: Trail, batches: Batches) -> None:
         self.trail, self._batches = trail, batches
         self._by_outcome: dict[object, list[int]] = defaultdict(list)
+        self._recent: dict[object, list[int]] = defaultdict(list)
+        self._gists: dict[int, str] = {}
         self._pieces: dict[object, SeenPieces] = defaultdict(SeenPieces)
 
     def judge(self, index: int) -> None:
@@ -39,19 +41,30 @@ class OtherCall:
     def _same_outcome(self, index: int) -> list[int]:
         """The last few calls of this tool that got the same outcome, but for noise and echoes of their arguments."""
         trail = self.trail
-        tool, text, arguments = trail.calls[index].name, trail.outcome(index), trail.arguments[index]
-        failure = trail.failures.get(index)
-        keys: list[object] = [(tool, text)]
-        if failure and failure.kind == "unknown-tool":
-            keys = [failure.kind]
-        elif failure or index in trail.empties or args.is_search(arguments):
-            keys.append((tool, noise.gist(text, arguments), "gist"))
-        elif args.has_payload(arguments) and signals.is_still_wrong(text):
-            keys.append((tool, noise.gist(text, {}), "gist"))
-        tried = {earlier for key in keys for earlier in self._by_outcome[key][-_COMPARED:]}
-        for key in keys:
-            self._by_outcome[key].append(index)
-        return sorted(tried)
+        tool, text, failure = trail.calls[index].name, trail.outcome(index), trail.failures.get(index)
+        exact = self._by_outcome[failure.kind if failure and failure.kind == "unknown-tool" else (tool, text)]
+        tried = exact[-_COMPARED:]
+        exact.append(index)
+        arguments = trail.arguments[index]
+        if failure or arguments.is_search or arguments.has_payload or index in trail.empties:
+            recent = self._recent[tool, failure is None]
+            tried = tried or [earlier for earlier in recent[-_COMPARED:] if self._have_one_gist(earlier, index)]
+            recent.append(index)
+        return tried
+
+    def _have_one_gist(self, earlier: int, index: int) -> bool:
+        before, after = self.trail.outcome(earlier), self.trail.outcome(index)
+        if not (
+            noise.may_be_alike(before, after) and (index in self.trail.failures or self._may_differ_in_noise(index))
+        ):
+            return False
+        for place in (earlier, index):
+            if place not in self._gists:
+                self._gists[place] = noise.gist(self.trail.outcome(place), self.trail.arguments[place])
+        return self._gists[earlier] == self._gists[index]
+
+    def _may_differ_in_noise(self, index: int) -> bool:
+        return not self.trail.arguments[index].has_payload or signals.is_still_wrong(self.trail.result(index))
 
     def _failed_alike(self, index: int, tried: list[int]) -> Verdict:
         trail, failure, previous = self.trail, self.trail.failures[index], tried[-1]
@@ -63,22 +76,24 @@ class OtherCall:
         if self._batches.is_next_item(index, tried):
             return None
         # An outage fails different requests alike.
-        is_guessing = not trail.gap(previous) and (args.is_search(trail.arguments[index]) or not failure.transient)
+        is_guessing = not trail.gap(previous) and (trail.arguments[index].is_search or not failure.transient)
         return "failed", (is_guessing or self._is_variation(index, tried)) and trail.last_wait < previous
 
     def _answered_alike(self, index: int, tried: list[int]) -> Verdict:
         trail, previous = self.trail, tried[-1]
         result, before, now = trail.result(index), trail.arguments[previous], trail.arguments[index]
         if trail.is_write(index):
-            return self._wrote_in_vain(index, tried) if args.has_payload(now) else None
-        if trail.wrote_since(previous) or signals.is_pending(result) or self._batches.is_next_item(index, tried):
-            return None
-        if len(result) < _SUBSTANTIAL and args.asks_another_question_in_sql(before, now):
-            return None
+            return self._wrote_in_vain(index, tried) if now.has_payload else None
         if index in trail.empties:
             in_vain = not trail.gap(previous) or (self._is_variation(index, tried) and not trail.worked_since(previous))
-            return ("empty", True) if in_vain else None
-        return self._found_the_same(index, tried)
+            verdict: Verdict = ("empty", True) if in_vain else None
+        else:
+            verdict = self._found_the_same(index, tried)
+        if not verdict or trail.wrote_since(previous) or signals.is_pending(result):
+            return None
+        if len(result) < _SUBSTANTIAL and variation.asks_another_question_in_sql(before, now):
+            return None
+        return None if self._batches.is_next_item(index, tried) else verdict
 
     def _wrote_in_vain(self, index: int, tried: list[int]) -> Verdict:
         """Other text was handed over, and the tool passed the same judgement on it."""
@@ -90,32 +105,33 @@ class OtherCall:
 
     def _found_the_same(self, index: int, tried: list[int]) -> Verdict:
         result, before, now = self.trail.result(index), self.trail.arguments[tried[-1]], self.trail.arguments[index]
-        altered = [path for path in args.changed(before, now) if path in before and path in now]
+        altered = [path for path in changed(before, now) if path in before and path in now]
         substantial, alike = len(result) >= _SUBSTANTIAL, self._is_variation(index, tried)
-        if args.is_search(now):
+        if now.is_search:
             return ("reworded", True) if substantial or alike else None
         if not altered:  # Only options were added or dropped.
             return ("reworded", True) if now and len(result) > _VALUE else None
         if not substantial:
             return None
-        if all(args.is_position(path, now) or (alike and args.is_prose(now[path])) for path in altered):
+        if all(now.is_position(path) or (alike and variation.is_prose(now[path])) for path in altered):
             return "reworded", True
         # Other things can have the same description, but hardly the same whole page.
         return ("reworded", alike) if len(altered) == 1 and not signals.is_brief(result) else None
 
     def _is_variation(self, index: int, tried: list[int]) -> bool:
-        return any(args.are_alike(self.trail.arguments[earlier], self.trail.arguments[index]) for earlier in tried)
+        return any(variation.are_alike(self.trail.arguments[earlier], self.trail.arguments[index]) for earlier in tried)
 
     def _overlap(self, index: int) -> tuple[int, Verdict]:
         trail = self.trail
         text, arguments = trail.result(index), trail.arguments[index]
-        if index in trail.failures or len(text) < _SUBSTANTIAL or args.has_payload(arguments):
+        may_overlap = arguments.is_search or (arguments.may_page and not arguments.has_payload)
+        if not may_overlap or index in trail.failures or len(text) < _SUBSTANTIAL:
             return index, None
-        searching = args.is_search(arguments)
-        if not (searching or args.may_page(arguments)):
+        origin = self._pieces[trail.calls[index].name].add(index, text, arguments)
+        if (
+            origin is None
+            or trail.wrote_since(origin)
+            or (arguments.is_search and self._batches.is_next_item(index, [origin]))
+        ):
             return index, None
-        seen = self._pieces[trail.calls[index].name, trail.writes()[-1]]
-        origin = seen.add(index, noise.gist(text, arguments) if searching else text)
-        if origin is None or (searching and self._batches.is_next_item(index, [origin])):
-            return index, None
-        return origin, ("reworded" if searching else "overlap", True)
+        return origin, ("reworded" if arguments.is_search else "overlap", True)

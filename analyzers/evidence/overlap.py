@@ -2,9 +2,12 @@
 
 import re
 
+from analyzers.evidence import noise
+from analyzers.evidence.arguments import Arguments
+
 _EDGE = 2  # Pieces at each end that may be a heading, a footer or half a line.
 _FEWEST = 3  # Distinct pieces that a result needs before its overlap means anything.
-_REMEMBERED = 50_000  # Characters of earlier pages in which half a line is looked for.
+_REMEMBERED = 100_000  # Characters of earlier results that a new one is held against.
 _BRACKETS = str.maketrans("{}[]", "\n" * 4)
 _NUMBERS = re.compile(r"\d+")
 
@@ -15,17 +18,28 @@ class SeenPieces:
         self._headings: set[str] = set()
         self._bodies: set[tuple[str, ...]] = set()
         self._text = ""
+        self._unread: list[tuple[int, str, Arguments]] = []
 
-    def add(self, index: int, result: str) -> int | None:
+    def add(self, index: int, result: str, arguments: Arguments) -> int | None:
         """Remember a result. If it holds nothing new, give the earliest call that it overlaps."""
-        pieces, seen = _pieces(result), self._first_seen
-        old = [piece for piece in pieces if piece in seen]
-        origin = min(seen[piece] for piece in old) if self._is_stale(pieces, old) else None
-        seen.update({piece: index for piece in pieces if piece not in seen})
-        self._headings.update(map(_shape, _edges(pieces)))
-        self._bodies.add(tuple(pieces[_EDGE:-_EDGE]))
+        origin = None
+        if noise.is_mostly_in(result, self._text):  # Most results are plainly new, and are never cut into pieces.
+            for earlier, text, asked in self._unread:
+                self._remember(earlier, _pieces(text, asked))
+            self._unread.clear()
+            pieces = _pieces(result, arguments)
+            old = [piece for piece in pieces if piece in self._first_seen]
+            origin = min(self._first_seen[piece] for piece in old) if self._is_stale(pieces, old) else None
+            self._remember(index, pieces)
+        else:
+            self._unread.append((index, result, arguments))
         self._text = (self._text + result)[-_REMEMBERED:]
         return origin
+
+    def _remember(self, index: int, pieces: list[str]) -> None:
+        self._first_seen.update({piece: index for piece in pieces if piece not in self._first_seen})
+        self._headings.update(map(_shape, _edges(pieces)))
+        self._bodies.add(tuple(pieces[_EDGE:-_EDGE]))
 
     def _is_stale(self, pieces: list[str], old: list[str]) -> bool:
         if len(pieces) - len(old) > 2 * _EDGE or len(set(old)) < max(_FEWEST, 2 * (len(pieces) - len(old))):
@@ -48,9 +62,9 @@ def _shape(piece: str) -> str:
     return _NUMBERS.sub("", piece)
 
 
-def _pieces(result: str) -> list[str]:
+def _pieces(result: str, arguments: Arguments) -> list[str]:
     """Lines, records or, in running text, sentences."""
-    text = result.replace("\\n", "\n")
+    text = (noise.gist(result, arguments) if arguments.is_search else result).replace("\\n", "\n")
     if text.startswith(("[", "{")):
         # Text inside JSON has its first line stuck to its key.
         text = (text.replace('": "', "\n") if "\\n" in result else text).translate(_BRACKETS)

@@ -22,7 +22,7 @@ def progress(evidence: Evidence) -> Progress:
     found = Progress()
     batches = None
     for task in _tasks(evidence):
-        if len(task) < evidence.settings.loop_calls:
+        if len(task) <= evidence.settings.loop_calls:
             found.useful += task
         else:
             batches = batches or Batches(evidence, arguments_of(evidence))

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from analyzers.evidence.arguments import flatten, is_search
+from analyzers.evidence.arguments import flatten
 from analyzers.evidence.error_objects import decode, failure_or_message
 from analyzers.evidence.error_text import HEAD, TRACEBACK, Failure, raised_in, read_error
 
@@ -109,5 +109,5 @@ def _reads_as_error(text: str, arguments: Any) -> bool:
     if len(text) > _SHORT or " " not in text:
         return head.rstrip(".") in ("unauthorized", "forbidden", "timeout", "denied")
     line = head.partition("\n")[0]
-    refuses = _REFUSES.search(line) or (_MAY_REFUSE.search(line) and not is_search(flatten(arguments)))
+    refuses = _REFUSES.search(line) or (_MAY_REFUSE.search(line) and not flatten(arguments).is_search)
     return bool(refuses) and not (_SUCCEEDS.search(line) or _LOG_LINE.match(line) or _NOTHING.match(line))

@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 
-from analyzers.evidence import arguments as args
-from analyzers.evidence import noise, signals
+from analyzers.evidence import noise, signals, variation
+from analyzers.evidence.arguments import changed
 from analyzers.evidence.trail import Trail
 
 _CODE = re.compile(r"\w\(|\s=\s|[{};]$", re.MULTILINE)
@@ -64,8 +64,11 @@ class SameCall:
     def _answered_again(self, index: int, twin: int) -> None:
         trail = self.trail
         result, arguments, waited = trail.result(index), trail.arguments[index], trail.last_wait > twin
-        may_poll = not args.has_payload(arguments)
-        if args.is_pause(arguments):
+        may_poll = not arguments.has_payload
+        last = trail.found.repeats.get(twin)
+        if last and last.manner in ("read", "write") and not (last.gap or trail.gap(twin) or waited):
+            trail.note_repeat(index, last.manner, twin, last.sure)  # Nothing has happened since the last verdict.
+        elif arguments.is_pause:
             trail.note_wait(index)
         elif noise.only_ids_differ(trail.result(twin), result, arguments):
             if not trail.wrote_since(twin):
@@ -100,7 +103,7 @@ class SameCall:
             else:
                 trail.note_second_look(index, twin)
         elif trail.is_acknowledged(index):
-            if args.has_payload(trail.arguments[index]):
+            if trail.arguments[index].has_payload:
                 trail.note_repeat(index, "write", twin, sure=False)
         elif self._is_menu(index, twin):
             trail.note_second_look(index, twin)
@@ -111,14 +114,14 @@ class SameCall:
         """Whether the last two writes put different code in the same place."""
         first, second = self.trail.writes()[-2:]
         before, after = self.trail.arguments[first], self.trail.arguments[second]
-        texts = [after.get(path, "") for path in args.changed(before, after) if not args.is_position(path, after)]
-        return first >= 0 and bool(texts) and all(map(_CODE.search, texts)) and args.are_alike(before, after)
+        texts = [after.get(path, "") for path in changed(before, after) if not after.is_position(path)]
+        return first >= 0 and bool(texts) and all(map(_CODE.search, texts)) and variation.are_alike(before, after)
 
     def _is_menu(self, index: int, twin: int) -> bool:
         """Whether the next call takes another item from this result than the one after its twin did."""
         trail = self.trail
         if index + 1 == len(trail.calls):
             return False
-        now, then = (set(args.words(trail.arguments[place + 1].values())) for place in (index, twin))
+        now, then = (set(variation.words(trail.arguments[place + 1].values())) for place in (index, twin))
         same_tool = trail.calls[index + 1].name == trail.calls[twin + 1].name
         return same_tool and any(len(word) > 1 and word in trail.result(index) for word in now - then)

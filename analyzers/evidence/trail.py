@@ -1,7 +1,7 @@
 """What the calls made for one request have brought so far."""
 
 from analyzers.evidence import Evidence, signals
-from analyzers.evidence.arguments import Arguments, has_payload, is_pause, is_search, is_sql_write, is_thought
+from analyzers.evidence.arguments import Arguments
 from analyzers.evidence.failures import empties, failures
 from analyzers.evidence.repeats import Manner, Progress, Repeat
 from analyzers.run import ToolCall
@@ -36,14 +36,14 @@ class Trail:
 
     def is_write(self, index: int) -> bool:
         """Judged by what went in and came out, since a tool's name can be anything."""
-        return has_payload(self.arguments[index]) or self.is_acknowledged(index)
+        return self.arguments[index].has_payload or self.is_acknowledged(index)
 
     def is_acknowledged(self, index: int) -> bool:
         """Whether the call did something, as opposed to returning something."""
         result, arguments = self.result(index), self.arguments[index]
-        return (signals.is_receipt(result) or signals.is_silent(result) or is_sql_write(arguments)) and not is_search(
-            arguments
-        )
+        return (
+            signals.is_receipt(result) or signals.is_silent(result) or arguments.is_sql_write
+        ) and not arguments.is_search
 
     def writes(self) -> list[int]:
         """The useful writes so far, after two of -1 that stand for none."""
@@ -59,9 +59,9 @@ class Trail:
         return self.last_worked.get(self.calls[index].name, -1) > index
 
     def note_new(self, index: int) -> None:
-        if index not in self.failures and is_pause(self.arguments[index]):
+        if index not in self.failures and self.arguments[index].is_pause:
             self.note_wait(index)
-        elif not is_thought(self.arguments[index]):
+        elif not self.arguments[index].is_thought:
             self.found.useful.append(index)
             if index not in self.failures and index not in self.empties:
                 self.last_worked[self.calls[index].name] = index

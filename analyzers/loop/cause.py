@@ -7,11 +7,11 @@ from typing import Literal
 from msgspec import Struct
 
 from analyzers.evidence import Evidence
-from analyzers.evidence.arguments import is_search, words
 from analyzers.evidence.failures import failures
 from analyzers.evidence.progress import arguments_of, progress
 from analyzers.evidence.signals import is_receipt, is_still_wrong
 from analyzers.evidence.turns import closing_turn
+from analyzers.evidence.variation import words
 from analyzers.loop.forgetting import sign_of_forgetting
 from analyzers.loop.series import MUCH_LATER, Series
 
@@ -56,7 +56,7 @@ def _finishing_write(evidence: Evidence, series: Series) -> int | None:
     useful, origins = progress(evidence).useful, {repeat.origin for repeat in series.repeats.values()}
     last = next((index for index in reversed(useful) if index not in origins), None)
     # Useful work after the loop began shows that the job had not been done.
-    if last is None or last > series.main[1] or last in failures(evidence) or is_search(arguments_of(evidence)[last]):
+    if last is None or last > series.main[1] or last in failures(evidence) or arguments_of(evidence)[last].is_search:
         return None
     result = evidence.calls[last].result or ""
     return last if is_receipt(result) and not is_still_wrong(result) else None

@@ -1,0 +1,52 @@
+"""How the arguments of two calls relate."""
+
+import re
+from collections.abc import Iterable
+
+from rapidfuzz import fuzz
+from rapidfuzz.utils import default_process
+
+from analyzers.evidence.arguments import LONGEST_COMMAND, Arguments, changed
+
+_ALIKE = 60  # Percent. Below it, two inputs are different things and not two spellings.
+_WORD = re.compile(r"[^\W_]+")
+_PROSE = re.compile(r"[\w'’,.?]+(?: [\w'’,.?]+){2,} ?")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d)?")
+_SQL_READ = re.compile(r"\bselect\s.{1,500}?\bfrom\s", re.DOTALL)
+_SQL_LITERAL = re.compile(r"'[^']*'")
+
+
+def words(texts: Iterable[str]) -> list[str]:
+    return _WORD.findall(" ".join(texts))
+
+
+def is_prose(value: str) -> bool:
+    return bool(_PROSE.fullmatch(value[:LONGEST_COMMAND]))
+
+
+def are_alike(before: Arguments, after: Arguments) -> bool:
+    """Whether two calls ask for the same thing in other words or another shape."""
+    if before.keys() != after.keys():
+        return True
+    paths = [path for path in changed(before, after) if not after.is_position(path)]
+    old, new = (" ".join(arguments[path][:LONGEST_COMMAND] for path in paths) for arguments in (before, after))
+    return not paths or fuzz.token_set_ratio(old, new, processor=default_process) >= _ALIKE
+
+
+def moves_to_other_dates(before: Arguments, after: Arguments) -> bool:
+    """Whether only dates changed, and to a period that the earlier call did not cover."""
+    for path in changed(before, after):
+        if not (_DATE.search(before.get(path, "")) and _DATE.search(after.get(path, ""))):
+            return False
+    old, new = (sorted(_DATE.findall(" ".join(arguments.values()))) for arguments in (before, after))
+    return bool(old) and (new[0] >= old[-1] or new[-1] <= old[0])
+
+
+def asks_another_question_in_sql(before: Arguments, after: Arguments) -> bool:
+    """Whether a query names other tables or columns, and does not look for the same literal value."""
+    old, new = (" ".join(arguments.values()).lower() for arguments in (before, after))
+    if not _SQL_READ.search(new):
+        return False
+    sought = [set(words(_SQL_LITERAL.findall(query))) for query in (old, new)]
+    names = [set(words([_SQL_LITERAL.sub("", query)])) for query in (old, new)]
+    return not sought[0] & sought[1] and bool(names[0] - names[1] and names[1] - names[0])
