@@ -63,9 +63,9 @@ def _open(envelope: dict[str, Any]) -> tuple[Any, bool] | None:
         message = as_dict(first(envelope, "data", "kwargs")) or envelope
         if "content" in message:
             return message["content"], message.get("status") == "error"
-    if "output" in envelope and envelope.keys() <= {"output", "kwargs"}:
-        if "kwargs" in envelope or isinstance(envelope["output"], (dict, list)):
-            return envelope["output"], False
+    is_structured = isinstance(envelope.get("output"), (dict, list))
+    if envelope.keys() == {"output", "kwargs"} or (is_structured and len(envelope) == 1):  # LangChain's tracers
+        return envelope["output"], False
     if kind in _VERCEL_OUTPUTS and envelope.keys() == {"type", "value"}:
         return envelope["value"], kind.startswith("error")
     if kind == "function_result" and "call_id" in envelope:  # Microsoft Agent Framework

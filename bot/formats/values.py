@@ -50,7 +50,7 @@ def as_number(value: Any) -> float | None:
 
 
 def as_count(value: object) -> int | None:
-    number = as_number(value)
+    number = value if type(value) is int else as_number(value)
     return int(number) if number is not None and 0 <= number < _LARGEST_COUNT else None
 
 
@@ -90,7 +90,7 @@ def parsed(value: Any) -> Any:
     """The object, list or string that some text spells in JSON. Anything else comes back as it is."""
     if not isinstance(value, str) or not value[:20].lstrip().startswith(("{", "[", '"')):
         return value
-    if count_json_values(value) > MAX_VALUES_PER_BODY:
+    if len(value) > MAX_VALUES_PER_BODY and count_json_values(value) > MAX_VALUES_PER_BODY:
         return value
     try:
         result = msgspec.json.decode(value)
@@ -99,7 +99,7 @@ def parsed(value: Any) -> Any:
             result = storable(json.loads(value))  # Python writes NaN and lone surrogates, which msgspec refuses.
         except (ValueError, RecursionError):
             return value
-    return value if len(value) > 2 * MAX_NESTING and is_too_deep(result) else result
+    return value if value.count("{") + value.count("[") > MAX_NESTING and is_too_deep(result) else result
 
 
 def parsed_repr(value: Any) -> Any:

@@ -51,7 +51,9 @@ def _assemble(nodes: list[Node], quiet: bool) -> Run:
     run.ending = Ending.RUNNING
     if is_over(roots, steps, main, quiet):
         run.ending, run.error = ending_of(nodes, enclosing, main)
-    if main.waiting and run.ending is not Ending.PAUSED and not any(n.kind in ("tool", "agent") for n in nodes):
+    if run.ending is Ending.PAUSED:
+        main.drop(main.unfinished_calls())  # They are waiting for approval, and have not run.
+    elif main.waiting and not any(n.kind in ("tool", "agent") for n in nodes):
         main.add_unrecorded_calls(None, None)  # A bare client's last calls, whose results no model was given.
     run.steps, run.earlier = main.finish(), main.earlier
     run.instructions = "\n\n".join(main.instructions) or None

@@ -19,7 +19,7 @@ _RAW_RESPONSE = ("choices", "generations", "candidates", "role", "output")
 
 
 def input_of(reading: Reading) -> list[Entry]:
-    entries = _entries(resolve(reading.input), "user")
+    entries = _entries(parsed(resolve(reading.input)), "user")
     if reading.instructions is not None and not any(entry.role == "system" for entry in entries):
         instructions = text_of(resolve(reading.instructions))
         return [Entry("system", instructions), *entries] if instructions else entries
@@ -28,12 +28,11 @@ def input_of(reading: Reading) -> list[Entry]:
 
 def output_of(reading: Reading) -> list[Entry]:
     """Empty where the output was not recorded."""
-    raw = resolve(reading.output)
+    raw = parsed_repr(resolve(reading.output))
     entries = _entries(raw, "assistant")
     if entries or not raw:
         return entries
-    value = parsed(raw)
-    if isinstance(value, str) or not value or any(key in as_dict(value) for key in _RAW_RESPONSE):
+    if isinstance(raw, str) or any(key in as_dict(raw) for key in _RAW_RESPONSE):
         return []
     return [Entry("assistant", as_text(raw))]  # A structured answer.
 
@@ -46,8 +45,7 @@ def recovered_output(node: Node) -> list[Entry]:
     return entries if len(entries) == 1 and "usage_metadata" in entries[0].message else []
 
 
-def _entries(raw: Any, role: Role) -> list[Entry]:
-    value = parsed(raw)
+def _entries(value: Any, role: Role) -> list[Entry]:
     if isinstance(value, str) and value.startswith(('[{"', '{"')) and re.search('"(role|messages|choices)"', value):
         return []  # Messages that a limit on an attribute's length has cut short.
     return read_messages(value, role)
@@ -106,6 +104,6 @@ def _tidy(text: str) -> str:
     head = head.strip() or traceback.strip().rpartition("\n")[2]
     if match := _REPR.fullmatch(head):
         return f"{match[1]}: {match[3]}"
-    if head.startswith("Error running tool"):  # OpenAI Agents appends a dictionary.
+    if head.startswith("Error ") and ": {'" in head:  # OpenAI Agents appends a dictionary.
         return as_name(as_dict(parsed_repr(head.partition(": ")[2])).get("error")) or head
     return head

@@ -64,10 +64,10 @@ def _silent_cap(enclosing: list[Node], lane: Lane) -> str:
         if lane.turn and lane.turn.calls_tools:
             if asks_for_tools(reason) and not lane.waiting and _was_cut_off(lane):
                 return "the run was stopped while the model was still calling tools"
-            notice = (output_of(node.reading) or [None])[-1]
-            if notice and notice.role == "assistant" and len(notice.text or "") < _LONGEST_NOTICE:
-                if not notice.requests and names_a_cap(notice.text or ""):
-                    return notice.text or ""
+            for entry in output_of(node.reading)[-1:]:
+                notice = entry.text if entry.role == "assistant" and not entry.requests else None
+                if notice and len(notice) < _LONGEST_NOTICE and names_a_cap(notice):
+                    return notice
     return ""
 
 
@@ -85,12 +85,10 @@ def _is_paused(nodes: list[Node], enclosing: list[Node], lane: Lane) -> bool:
         return False
     if any(node.span.events and is_pause(exception_of(node)) for node in nodes):
         return True
-    if lane.waiting and any(node.kind == "agent" for node in enclosing):
+    agents = [node for node in enclosing if node.kind == "agent"]
+    if lane.waiting and agents:
         return True  # A framework runs what the model asks for, unless it needs approval.
-    # OpenAI Agents exports a span without an output for a call that is waiting.
-    unrun = [call for call in lane.calls if call.result is None and call.error is None and call.arguments is not None]
-    if lane.waiting or not any(node.kind == "agent" and "agent.name" in node.span.attributes for node in enclosing):
-        return False
-    for call in unrun:
-        lane.drop(call)
-    return bool(unrun)
+    if any(ending_of_status(as_name(node.reading.finish_reason)) is Ending.PAUSED for node in agents):
+        return True
+    # OpenAI Agents only exports a span without an output for a call that is waiting.
+    return bool(lane.unfinished_calls()) and any("agent.name" in node.span.attributes for node in agents)

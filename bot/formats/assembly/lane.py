@@ -1,7 +1,7 @@
 """The steps of one agent: the main one, or a sub-agent."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from analyzers.run import ModelTurn, Step, Tool, ToolCall, UserMessage
 from bot.formats.assembly.content import error_of, input_of, output_of, recovered_output
@@ -101,8 +101,14 @@ class Lane:
             self.calls.append(call)
             self.steps.append(call)
 
-    def drop(self, call: ToolCall) -> None:
-        self._dropped.add(id(call))
+    def unfinished_calls(self) -> list[ToolCall]:
+        """The last turn's calls whose arguments were recorded, but no outcome."""
+        return [
+            call for call in self.calls if call.result is None and call.error is None and call.arguments is not None
+        ]
+
+    def drop(self, calls: Iterable[ToolCall]) -> None:
+        self._dropped.update(map(id, calls))
 
     def finish(self) -> list[Step]:
         if self.turn and self._ran_tools and not self.turn.text:
@@ -141,9 +147,7 @@ class Lane:
                 _fill(call, results, by_position=len(lacking) == len(self.calls) and not self.waiting)
             self.add_unrecorded_calls(results, node.start)
         if new_agent:
-            for call in self.calls:
-                if _HAND_OFF.match(call.name) and call.error is None:
-                    self.drop(call)
+            self.drop(call for call in self.calls if _HAND_OFF.match(call.name) and call.error is None)
         if new_question:
             self._read_question(node, entries)
 

@@ -10,8 +10,8 @@ _DECORATION = re.compile(
     r"^(?:invoke_agent|invoke_workflow|agent_run|invocation) \[?|(?:\]|[. ]a?run|\.workflow|\.agent)$"
 )
 _NOT_A_NAME = re.compile(
-    r"agent|agent workflow|langgraph|agentexecutor|runnable\w*|invocation|invoke_agent|unknown_service.*|ai\.\w+|task\._\w+"
-    r"|.*[0-9a-f]{8}-[0-9a-f]{4}-.*",  # A framework's default, or an id that is new each time.
+    r"agent|agent workflow|langgraph|agentexecutor|runnable\w*|invocation|invoke_agent|unknown_service.*|ai\.\w+"
+    r"|task\._\w+|.*[0-9a-f]{8}-[0-9a-f]{4}-.*",  # A framework's default, or an id that is new each time.
     re.IGNORECASE,
 )
 _LONGEST_NAME = 200

@@ -21,11 +21,7 @@ def turn_of(
     node: Node, output: list[Entry], text: str | None, has_requests: bool, error: str | None, whole_input: bool
 ) -> ModelTurn:
     reading = node.reading
-    input_tokens, output_tokens = as_count(reading.input_tokens), as_count(reading.output_tokens)
-    if input_tokens is None and output_tokens is None:
-        input_tokens, output_tokens = tokens_in(resolve(reading.output))
-    if input_tokens is None and output_tokens is None and (said := recovered_output(node) or output):
-        input_tokens, output_tokens = tokens_in(said[-1].message)
+    input_tokens, output_tokens = _tokens(node, output)
     return ModelTurn(
         text=None if error is not None and not text else text,
         calls_tools=has_requests or (not text and asks_for_tools(reading.finish_reason)),
@@ -61,6 +57,16 @@ def retrieval_of(node: Node) -> Retrieval:
     query = first(as_dict(given), "query", "input", "question") or given
     passages = passages_of(resolve(node.reading.output))
     return Retrieval(name_of(node), as_text(query), passages, start=node.start, end=node.end)
+
+
+def _tokens(node: Node, output: list[Entry]) -> tuple[int | None, int | None]:
+    """From the attributes or, where they lack the counts, from the response."""
+    tokens = as_count(node.reading.input_tokens), as_count(node.reading.output_tokens)
+    if None not in tokens:
+        return tokens
+    messages = [entry.message for entry in (*output[-1:], *recovered_output(node))]
+    counted = map(tokens_in, (resolve(node.reading.output), *messages))
+    return next((pair for pair in counted if None not in pair), tokens)
 
 
 def _amount(value: object) -> float | None:

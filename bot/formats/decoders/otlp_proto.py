@@ -9,8 +9,8 @@ from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 from bot.formats import limits
 from bot.formats.decoders.batch import Batch
-from bot.formats.decoders.otlp_json import REMOTE_PARENT, STATUS_ERROR
 from bot.formats.decoders.fields import bounded_resource
+from bot.formats.decoders.otlp_json import REMOTE_PARENT, STATUS_ERROR
 from bot.formats.errors import BadInput
 from bot.formats.span import Event, Span
 

@@ -4,6 +4,7 @@ A span is read by every dialect of which it has a marker attribute, since instru
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 
 from bot.formats.dialects import (
     adk,
@@ -33,18 +34,19 @@ DIALECTS = (
     langfuse,
 )
 
-_READERS: list[tuple[frozenset[str], Callable[[Span], Reading | None]]] = [
-    (frozenset(d.MARKERS), d.read) for d in DIALECTS
-]
-_MARKERS = frozenset().union(*(markers for markers, _ in _READERS))
+_MARKERS = frozenset(marker for dialect in DIALECTS for marker in dialect.MARKERS)
 
 
 def read_span(span: Span) -> Reading:
-    found = _MARKERS.intersection(span.attributes)
     reading = None
-    for markers, read in _READERS:
-        if not markers.isdisjoint(found) and (more := read(span)):
+    for read in _readers(_MARKERS.intersection(span.attributes)):
+        if more := read(span):
             reading = more if reading is None else overlay(reading, more)
     if named_steps.applies(span):
         return named_steps.read(span) if reading is None else named_steps.read_over(span, reading)
     return reading or Reading()
+
+
+@lru_cache(maxsize=256)
+def _readers(markers: frozenset[str]) -> list[Callable[[Span], Reading | None]]:
+    return [dialect.read for dialect in DIALECTS if not markers.isdisjoint(dialect.MARKERS)]

@@ -11,7 +11,7 @@ _EVENT = re.compile(r"(agent|backend|tool)\.((?:\w+\.)+)(\w+)-\d+")  # Such as t
 
 
 def read(span: Span) -> Reading | None:
-    match = _EVENT.fullmatch(span.name)
+    match = "." in span.name and _EVENT.fullmatch(span.name)
     if not match:
         return None
     source, path, event = match.groups()

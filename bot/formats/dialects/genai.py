@@ -69,6 +69,8 @@ def _read_exchange(attributes: dict[str, Any], reading: Reading) -> None:
     reading.first_token_seconds = as_number(
         first(attributes, "gen_ai.response.time_to_first_chunk", "gen_ai.client.operation.time_to_first_chunk")
     )
+    if reading.first_token_seconds is None and (milliseconds := as_number(get("gen_ai.server.time_to_first_token"))):
+        reading.first_token_seconds = milliseconds / 1000  # Strands, the one to write it on spans, counts in these.
     reasons = parsed(get("gen_ai.response.finish_reasons"))
     if reasons is None and reading.kind == "agent":
         reasons = [as_dict(message).get("finish_reason") for message in as_list(parsed(reading.output))]

@@ -12,6 +12,10 @@ MARKERS = ("openinference.span.kind",)
 
 _KINDS: dict[str, Kind] = {"AGENT": "agent", "LLM": "model", "TOOL": "tool", "RETRIEVER": "retrieval"}
 _HIDDEN = "__REDACTED__"
+_MORE_THAN_TEXT = {
+    "llm.output_messages.0.message.tool_calls.0.tool_call.function.name",
+    "llm.output_messages.1.message.role",
+}
 
 
 def read(span: Span) -> Reading:
@@ -69,6 +73,9 @@ def _read_model(span: Span, reading: Reading) -> None:
 
 def _output(attributes: dict[str, Any]) -> list[Any]:
     """A message of which only the role is left was hidden, or never came."""
+    text = attributes.get("llm.output_messages.0.message.content")
+    if text and text != _HIDDEN and attributes.keys().isdisjoint(_MORE_THAN_TEXT):
+        return [{"role": "assistant", "content": text}]  # The usual case, without a pass over every attribute.
     return [message for message in unflatten(attributes, "llm.output_messages.") if len(as_dict(message)) > 1]
 
 
