@@ -4,13 +4,13 @@ from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
 from analyzers.evidence.actions import is_write, named_action, subject_of
-from analyzers.evidence.citing import either, listing
+from analyzers.evidence.citing import either, quoted
 from analyzers.evidence.english import stems
 from analyzers.evidence.failures import empties, failures
 from analyzers.evidence.guesses import Guess, guesses
 from analyzers.evidence.replies import call_positions
 from analyzers.evidence.sources import blind_at
-from analyzers.wording import quote
+from analyzers.wording import prompt_line, quote
 
 
 @check("guessed-input", "error")
@@ -61,9 +61,9 @@ def _finding(evidence: Evidence, tool: str, guessed: list[Guess], accepted: bool
         calls=sorted({guess.call + 1 for guess in guessed}),
         values=values,
         headline=f"called {tool} with a made-up {field}",
-        summary=f"The model {made} a value that it was never given: from call {first.call + 1}, {tool} got {listing(values)}. {went}",
+        summary=f"The model {made} a value that it was never given: from call {first.call + 1}, {tool} got {quoted(values)}. {went}",
         fixes=[
-            *([f"Check what {tool} did with {listing(values[:2])}, and undo it if it is wrong"] if accepted else []),
+            *([f"Check what {tool} did with {quoted(values[:2])}, and undo it if it is wrong"] if accepted else []),
             _prompt_line(evidence, tool, field, first),
             f"Have {tool} reject a {field} that does not exist"
             if accepted
@@ -80,4 +80,4 @@ def _prompt_line(evidence: Evidence, tool: str, field: str, guess: Guess) -> str
     lookups = [name for name in names if name != tool and named_action(name) == "read" and subject_of(name) & wanted]
     lookups.sort(key=lambda name: "addre" not in subject_of(name))
     how = f"Get it from {either(lookups[:1])}" if lookups else "Take it from the user or from a tool result"
-    return f'Add to the prompt: "Never guess the {field} for {tool}. {how}; if it is not there, ask."'
+    return prompt_line(f"Never guess the {field} for {tool}. {how}; if it is not there, ask.")

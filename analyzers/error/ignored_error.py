@@ -4,13 +4,13 @@ from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
 from analyzers.evidence.actions import action_of
-from analyzers.evidence.citing import excerpt, listing
+from analyzers.evidence.citing import excerpt, quoted
 from analyzers.evidence.concealment import Concealment
 from analyzers.evidence.failures import Failure, failures
 from analyzers.evidence.outcomes import Outcome, answer_to, outcomes
 from analyzers.evidence.replies import call_positions, replies
 from analyzers.evidence.seen import was_shown_error
-from analyzers.wording import count, quote
+from analyzers.wording import how_often, prompt_line, quote
 
 _LEANING: dict[Concealment, str] = {
     "success": "reports success all the same",
@@ -51,7 +51,7 @@ def _finding(evidence: Evidence, tool: str, indexes: list[int]) -> Finding:
     assert answer and (leaning := answer.concealment(index))
     values = answer.values_without_source(index)
     unseen = was_shown_error(evidence, call_positions(evidence)[index]) is False
-    when = f"at call {index + 1}" if len(indexes) == 1 else f"{count(len(indexes), 'time')} from call {indexes[0] + 1}"
+    when = f"at call {index + 1}" if len(indexes) == 1 else f"{how_often(len(indexes))} from call {indexes[0] + 1}"
     error = f" with {quote(failure.text)}" if failure.text else ""
     cause = "The error never reached the model" if unseen else "The agent carried on past an error"
     summary = f"{cause}: {tool} failed {when}{error}, and the reply {_LEANING[leaning]}."
@@ -62,14 +62,16 @@ def _finding(evidence: Evidence, tool: str, indexes: list[int]) -> Finding:
         calls=[index + 1 for index in indexes],
         values=[value.text for value in values],
         headline=f"answered as if {tool} had worked",
-        summary=summary + (f" Without a source: {listing([value.text for value in values])}." if values else ""),
+        summary=summary + (f" Without a source: {quoted([value.text for value in values])}." if values else ""),
         fixes=[
             "Tell the user that this was not done, or do it by hand"
             if leaning == "success" and action_of(evidence.calls[index]) != "read"
             else "Do not trust this answer: correct it with the user if it was sent",
             *([f"Return the errors of {tool} to the model instead of swallowing them"] if unseen else []),
-            f'Add to the prompt: "If {tool} returns an error, stop and tell the user what failed. Never guess its result'
-            ' or report success."',
+            prompt_line(
+                f"If {tool} returns an error, stop and tell the user what failed. Never guess its result"
+                " or report success."
+            ),
             _mend(tool, failure),
         ],
         private=[excerpt(answer.last, values[0].start if values and values[0].reply is answer.last else 0)],

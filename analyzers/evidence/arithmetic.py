@@ -1,66 +1,91 @@
 """Whether a number follows from others.
 
-Given enough operands, arithmetic reaches any number. So each search is sized by how precise its target is: $1,285.12
-may be sought among many more sums than $40 before a match could be chance.
+Given enough operands, arithmetic reaches any number. So only ordinary calculations are tried, and each search is
+sized by how precise its target is: $1,285.12 may be sought among many more sums than $40 before a match is chance.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, product
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, combinations, product
 from math import isqrt, log
+from operator import mul
+from statistics import median
 
 from msgspec import Struct
 
 from analyzers.evidence.quantities import Quantity
 
-_CHANCE = 0.1  # How often a search may explain an invented number.
+_CHANCE = 0.03  # How often any one search may explain an invented number.
 _FEWEST, _MOST = 8, 150  # Operands to pair up.
-_FEWEST_TERMS, _MOST_TERMS = 4, 12  # Terms to add and subtract in every way.
-_MOST_COLUMNS = 40
+_FEWEST_TERMS, _MOST_TERMS = 4, 12  # Terms to combine in every way.
 
 
 class Operands(Struct, frozen=True):
     """Each list has the likeliest first."""
 
-    stated: list[float]  # Said in the conversation, and sourced.
-    known: list[float]  # Anywhere in the sources.
-    columns: list[list[float]]  # Like values of one result, or of one tool.
-    counts: list[float]
+    stated: list[float]  # Amounts that the replies gave, with a source.
+    columns: list[list[float]]  # Like amounts of one result, or of one tool.
+    singles: list[float]  # The other amounts in the sources.
+    counts: list[float]  # What an amount may be multiplied by.
+    divisors: list[float]
     rates: list[float]  # As fractions.
+    signs: tuple[int, ...]  # Whether amounts may only be added, or also taken away.
+
+    @property
+    def totals(self) -> list[float]:
+        return [sum(column) for column in self.columns]
+
+    def amounts(self, size: int) -> list[float]:
+        return _first(
+            size, self.stated, self.totals[:_FEWEST_TERMS], self.singles[:_FEWEST_TERMS], *self.columns, self.singles
+        )
 
 
 def follows(target: Quantity, operands: Operands) -> bool:
-    """By a short calculation that is unlikely to fit by chance."""
-    totals = list(_totals(operands.columns))
-    size = min(max(isqrt(int(_room(target))), _FEWEST), _MOST)
-    numbers = _first(size, operands.stated, operands.known)
+    """By an ordinary calculation that is unlikely to fit by chance."""
+    size = min(max(isqrt(_room(target)), _FEWEST + _FEWEST_TERMS), _MOST)
     return (
-        _has(sorted([*totals, *_statistics(operands.columns)]), target.value, target.tolerance)
-        or _from_pair(target, _first(size + _FEWEST, numbers, totals), operands)
-        or _from_terms(target, _first(_terms(target), operands.stated, totals, operands.known))
-        or _from_totals(target, totals[:_FEWEST_TERMS], operands)
-        or any(_from_part(target, column) for column in operands.columns[:_MOST_COLUMNS])
+        _from_column(target, operands)
+        or _from_pair(target, operands.amounts(size), operands)
+        or _from_terms(target, _first(_terms(target, len(operands.signs) + 1), operands.stated), operands.signs)
+        or _from_terms(target, _first(_terms(target, 3), operands.stated[:2], operands.singles), operands.signs)
+        or _from_multiples(target, operands)
+        or _from_bill(target, operands)
     )
 
 
 def may_follow(target: Quantity, operands: Operands) -> bool:
-    """By a longer search, which shows only that the number cannot be ruled out."""
-    numbers = _first(_MOST, operands.stated, _totals(operands.columns), operands.known)
-    terms = _first(_MOST_TERMS, operands.stated, numbers)
-    undone = (target.value / factor for factor in (1, *_factors(operands)))
-    return _from_pair(target, numbers, operands) or any(
-        _from_terms(Quantity(value, target.unit), terms[: _MOST_TERMS if value == target.value else _terms(target)])
-        for value in undone
+    """By a longer search among many numbers, which shows only that the target cannot be ruled out."""
+    amounts = operands.amounts(_MOST)
+    if len(amounts) <= 2 * _FEWEST:
+        return False
+    if len(amounts) > _MOST // 4 and target.value < median(amounts) / 2:
+        return True  # A small number among many large ones can be the net of almost any of them.
+    terms = amounts[: min(_terms(target, 3) + 3, _MOST_TERMS)]
+    return _from_pair(target, amounts, operands) or any(
+        _from_terms(Quantity(target.value / count, target.unit / count), terms, (1, -1))
+        for count in (1, *operands.counts[:1])
     )
 
 
-def _room(target: Quantity) -> float:
+def is_percentage(target: Quantity, numbers: list[float]) -> bool:
+    """Whether it is one number's share of another, or the change between them."""
+    ordered, share = sorted(_first(_MOST, numbers)), target.value / 100
+    return any(
+        _has(ordered, base * factor, base * target.tolerance / 100)
+        for base in ordered
+        for factor in (share, 1 + share, 1 - share)
+    )
+
+
+def _room(target: Quantity) -> int:
     """How many candidates a search may try."""
-    return min(_CHANCE * target.value / target.unit, 1e9)
+    return int(min(_CHANCE * target.value / target.unit, 1e9))
 
 
-def _terms(target: Quantity) -> int:
-    return min(max(int(log(1 + _room(target), 3)) + 1, _FEWEST_TERMS), _MOST_TERMS)
+def _terms(target: Quantity, ways: int) -> int:
+    """How many terms fit that room, if each can be taken in so many ways."""
+    return min(max(int(log(1 + _room(target), ways)) + 1, _FEWEST_TERMS + (ways == 2)), _MOST_TERMS)
 
 
 def _first(size: int, *lists: Iterable[float]) -> list[float]:
@@ -72,56 +97,6 @@ def _has(ordered: Sequence[float], wanted: float, tolerance: float) -> bool:
     return index < len(ordered) and ordered[index] <= wanted + tolerance
 
 
-def _factors(operands: Operands) -> list[float]:
-    rates = [factor for rate in operands.rates for factor in (rate, 1 + rate, 1 - rate) if factor > 0]
-    return [*operands.counts, *(1 / count for count in operands.counts), *rates]
-
-
-def _totals(columns: list[list[float]]) -> Iterator[float]:
-    for column in columns[:_MOST_COLUMNS]:
-        yield sum(column)
-    for one, other in zip(columns[:_MOST_COLUMNS], columns[1:], strict=False):
-        if len(one) == len(other):  # Such as price and quantity.
-            yield sum(a * b for a, b in zip(one, other, strict=True))
-
-
-def _statistics(columns: list[list[float]]) -> Iterator[float]:
-    for column in columns[:_MOST_COLUMNS]:
-        ordered, middle = sorted(column), len(column) // 2
-        yield from (len(column), sum(column) / len(column), ordered[-1] - ordered[0])
-        yield (ordered[middle] + ordered[~middle]) / 2
-
-
-def _from_pair(target: Quantity, numbers: list[float], operands: Operands) -> bool:
-    """A sum, difference, product, ratio or percentage."""
-    ordered, value, slack = sorted(numbers), target.value, target.tolerance
-    if any(_has(ordered, value / factor, slack / factor) for factor in _factors(operands)):
-        return True
-    for a in numbers:
-        if _has(ordered, value - a, slack) or _has(ordered, value + a, slack):
-            return True
-    for a in numbers[: max(_FEWEST, len(numbers) // 4)]:
-        if _has(ordered, value / a, slack / a) or _has(ordered, value * a, slack * a):
-            return True
-    return False
-
-
-def is_percentage(target: Quantity, numbers: list[float]) -> bool:
-    """Whether it is one number's share of another, or the change between them."""
-    ordered, share = sorted(numbers[:_MOST]), target.value / 100
-    return any(
-        _has(ordered, base * factor, base * target.tolerance / 100)
-        for base in ordered
-        for factor in (share, 1 + share, 1 - share)
-    )
-
-
-def _from_terms(target: Quantity, terms: list[float], signs: tuple[int, ...] = (1, -1)) -> bool:
-    """Any of the terms added or taken away. The two halves meet in the middle."""
-    left, right = (_sums(half, signs) for half in (terms[::2], terms[1::2]))
-    return any(_has(right, target.value - part, target.tolerance) for part in left)
-
-
 def _sums(terms: list[float], signs: tuple[int, ...]) -> list[float]:
     sums = [0.0]
     for term in terms:
@@ -129,20 +104,77 @@ def _sums(terms: list[float], signs: tuple[int, ...]) -> list[float]:
     return sorted(sums)
 
 
-def _from_totals(target: Quantity, totals: list[float], operands: Operands) -> bool:
-    """A bill: each subtotal taken some number of times, then perhaps a tax or a discount."""
-    times = (0, 1, *operands.counts[:3])
-    bills = sorted(
-        sum(n * total for n, total in zip(ns, totals, strict=True)) for ns in product(times, repeat=len(totals))
+def _from_terms(target: Quantity, terms: list[float], signs: tuple[int, ...]) -> bool:
+    """Any of the terms taken together. The two halves meet in the middle."""
+    left, right = (_sums(half, signs) for half in (terms[::2], terms[1::2]))
+    return any(_has(right, target.value - part, target.tolerance) for part in left)
+
+
+def _from_column(target: Quantity, operands: Operands) -> bool:
+    """A column's total, size or average, or the sum of a part of it: any of a short one, or a stretch of a long one."""
+    for column in operands.columns:
+        figures = [sum(column), len(column)]
+        if operands.divisors:
+            figures += [sum(column) / len(column), median(column)]
+        if _has(sorted(map(abs, figures)), target.value, target.tolerance):
+            return True
+        if len(column) <= _terms(target, 2):
+            found = _from_terms(target, column, (1,))
+        else:
+            running = sorted(accumulate(column[: max(isqrt(_room(target)), _FEWEST)], initial=0.0))
+            found = any(_has(running, target.value + start, target.tolerance) for start in running)
+        if found:
+            return True
+    return False
+
+
+def _rate_factors(rates: list[float]) -> list[float]:
+    return [factor for rate in rates for factor in ((1 + rate, 1 - rate) if rate < 1 else ())]
+
+
+def _from_pair(target: Quantity, amounts: list[float], operands: Operands) -> bool:
+    """A sum or a difference of two amounts, or one of them scaled."""
+    ordered, value, slack = sorted(amounts), target.value, target.tolerance
+    changes = _rate_factors(operands.rates)
+    factors = [*operands.counts, *operands.rates, *changes, *(1 / by for by in (*operands.divisors, *changes[:1]))]
+    return any(_has(ordered, value / factor, slack / factor) for factor in factors) or any(
+        _has(ordered, value - sign * amount, slack) and value != 2 * amount
+        for amount in amounts
+        for sign in operands.signs
     )
-    factors = (1, *(1 + sign * rate for rate in operands.rates for sign in (1, -1) if rate < 1))
-    return any(_has(bills, target.value / factor, target.tolerance) for factor in factors)
 
 
-def _from_part(target: Quantity, column: list[float]) -> bool:
-    """The sum of some of a column: any of a short one, or a stretch of a long one."""
-    room = max(_room(target), 2**_FEWEST_TERMS)
-    if len(column) <= min(log(room, 2), _MOST_TERMS + _MOST_TERMS // 2):
-        return _from_terms(target, column, signs=(1,))
-    running = sorted(accumulate(column[: isqrt(int(room))], initial=0.0))
-    return any(_has(running, target.value + start, target.tolerance) for start in running)
+def _from_multiples(target: Quantity, operands: Operands) -> bool:
+    """A few amounts or subtotals, each taken its own number of times: two flights and three nights."""
+    parts = _first(
+        _FEWEST_TERMS, operands.stated, operands.totals if len(operands.columns) > 1 else (), operands.singles
+    )
+    times = (0, 1, *operands.counts[: 3 if len(parts) < _FEWEST_TERMS or _room(target) > _MOST else 1])
+    totals = _first(3, operands.totals)
+    short = [column for column in operands.columns[:2] if len(column) <= 3]
+    return any(
+        abs(sum(map(mul, counts, terms)) - target.value) <= target.tolerance
+        for terms in (parts, totals, *short)
+        for counts in product(times, repeat=len(terms))
+    )
+
+
+def _from_bill(target: Quantity, operands: Operands) -> bool:
+    """A subtotal, with a charge or a credit before or after a tax, a discount or a split."""
+    extras = _first(2 if _room(target) < _MOST else 3, operands.singles)
+    priced = [single * count for single in extras for count in operands.counts[:2]]
+    bases = _first(
+        _FEWEST, operands.totals[:2], operands.stated[:2], extras, priced, [sum(operands.stated[:_MOST_TERMS])]
+    )
+    changes = _rate_factors(operands.rates[:3])
+    factors = [1, *changes, *(a * b for a, b in combinations(changes, 2)), *(1 / by for by in operands.divisors[:2])]
+    factors += operands.counts[:1] + operands.rates[:1]
+    additions = _sums(extras, operands.signs)
+    # Each line of a bill may have been rounded on its own.
+    slack = target.tolerance * (3 if changes and target.unit < 1 else 1)
+    return any(
+        abs((base + extra) * factor - target.value) <= slack or abs(base * factor + extra - target.value) <= slack
+        for base in bases
+        for factor in factors
+        for extra in additions
+    )

@@ -3,7 +3,7 @@
 import re
 
 from analyzers.evidence import Evidence, once
-from analyzers.evidence.actions import action_of, named_action, subject_of
+from analyzers.evidence.actions import action_of, name_words, named_action, subject_of
 from analyzers.evidence.claims import Claim, claims_in, could_do
 from analyzers.evidence.english import asks_to_invent, stem, stems
 from analyzers.evidence.replies import Reply
@@ -16,11 +16,12 @@ from analyzers.run import ModelTurn, Retrieval, ToolCall
 _RECORDS = stems(
     """account address alert appointment booking branch calendar card case charge claim cluster commit contact customer database
     deployment directory email event file flight folder hotel incident invitation invite invoice issue job lead meeting message
-    order password payment plan pod policy pr profile record refund reminder replacement request reservation return room seat
+    order password payment pod policy pr profile record refund reminder replacement request reservation return room seat
     server service subscription task team ticket transfer user"""
 )
 _NEEDS_NO_OBJECT = (
     "emailed",
+    "notified",
     "booked",
     "rebooked",
     "refunded",
@@ -32,8 +33,12 @@ _NEEDS_NO_OBJECT = (
 )
 _IN_THE_REPLY = re.compile(
     r"\b(?:below|above|here|drafts?|summary|outline|template|wording|version|example|snippet|code|function|query|text|paragraph"
-    r"|sentence|section|list|note[sd]?|itinerary|earlier|previously|yesterday|ago|last (?:week|month|year|time))\b"
+    r"|sentence|section|list|note[sd]?|itinerary)\b"
 )
+_LONG_AGO = re.compile(r"\b(?:earlier|previously|yesterday|ago|last (?:week|month|year|time))\b")
+_OPENS_DRAFT = re.compile(r"\b(?:draft|template)\b[^\n]{0,80}:\W*\n|\n\W*(?:subject:|dear |hi \w+,\n)")
+_OF_RECORD = re.compile(r"\b(?:was|were) (?:\w+ )?\W*$|^(?!.*\byour\b).*\b(?:is|are) ")  # History, or a general rule.
+_RUNNABLE = re.compile(r"\b(?:tests?|suite|script|migration|build)\b")
 _SIDE_EFFECT = re.compile(r"confirmation|receipt|invit|notifi|label|instructions|\blink|\bcode|details|request|\bcopy")
 _LIST = re.compile(r"(?:\s*\n\s*(?:[-*•]|\d+[.)]) [^\n]*){1,50}")
 _MOST_CALLS = 200  # A run with more writes than this has one for any claim.
@@ -72,49 +77,70 @@ def _reports(call: ToolCall, claim: Claim) -> bool:
 
 
 def _needs_a_call(evidence: Evidence, reply: Reply, claim: Claim, done: list[ToolCall]) -> bool:
-    run, words = evidence.run, stems(claim.sentence)
-    if claim.action == "read":
-        return (
-            claim.by_agent
-            and bool(run.tools)
-            and not any(isinstance(step, Retrieval) for step in (*run.earlier, *run.steps))
-        )
-    if _IN_THE_REPLY.search(claim.sentence) or asks_to_invent(run.question):
-        return False
-    if (
-        claim.action != "send"
-        and ("```" in reply.text or claim.after.endswith(":"))
-        and not (run.tools or evidence.calls)
-    ):
+    """Whether a claim that no call stands behind is of a deed in the world, done in this run."""
+    run = evidence.run
+    if claim.action == "read" or claim.verb in ("ran", "executed"):
+        looked = evidence.calls or any(isinstance(step, Retrieval) for step in (*run.earlier, *run.steps))
+        if claim.action == "read":
+            return claim.by_agent and bool(run.tools) and not looked
+        return claim.by_agent and bool(_RUNNABLE.search(claim.after[:40])) and _ran_nothing(evidence)
+    if _is_within_the_reply(reply, claim) or asks_to_invent(run.question):
         return False
     if any(isinstance(step, ModelTurn) and claim.verb in (step.text or "").lower() for step in run.earlier):
         return False
+    terse = claim.after.startswith(" successfully") or not claim.by_agent
+    thing = claim.before if terse else claim.after[:60]
     writes = [call for call in done if action_of(call) != "read"]
-    if writes and (not claim.by_agent or _SIDE_EFFECT.search(claim.after[:60])) and not _was_asked_for(evidence, claim):
+    if writes and (_SIDE_EFFECT.search(thing) or not claim.by_agent) and not _was_asked_for(evidence, claim):
         return False
-    if any(stem(word) in words for call in writes for word in call.name.lower().split("_")[:1]):
+    if writes and _SIDE_EFFECT.search(thing) and (not claim.by_agent or thing.startswith(" you")):
         return False
+    if any(stem(word) in stems(thing) for call in writes for word in name_words(call.name)[:1]):
+        return False  # "I created the cancellation" is the work of cancel_order.
     tools = {word for tool in run.tools or () if named_action(tool.name) != "read" for word in subject_of(tool.name)}
-    near = stems(claim.after[:60] if claim.by_agent and claim.after[:13] != " successfully" else claim.before) - {
-        claim.root
-    }
+    is_record = bool((stems(thing) - {claim.root}) & (_RECORDS | tools))
     if claim.by_agent:
-        tests = claim.verb in ("ran", "executed") and bool(near & {"test", "scrip", "migra", "comma"})
         return (
-            claim.verb in _NEEDS_NO_OBJECT
-            or tests
-            or bool(near & (_RECORDS | tools))
-            or (claim.action == "send" and _was_asked_for(evidence, claim))
+            is_record or claim.verb in _NEEDS_NO_OBJECT or (claim.action == "send" and _was_asked_for(evidence, claim))
         )
-    if not (near & (_RECORDS | tools) or len(claim.before) < 20) or not _was_asked_for(evidence, claim):
-        return False
-    told = "\n".join(
-        text
-        for position, text in sources(evidence).texts.pieces
-        if position < reply.position and _is_lookup(evidence, position)
+    return (
+        (is_record or len(thing) < 20)
+        and _was_asked_for(evidence, claim)
+        and not _retells(evidence, reply, claim, done)
     )
-    return not re.search(rf"\b(?:{claim.verb}|{claim.root}\w*(?:ed|ion))\b", told) and not (
-        "already" in claim.before and told
+
+
+def _ran_nothing(evidence: Evidence) -> bool:
+    return all(action_of(call) == "read" for call in evidence.calls)
+
+
+def _is_within_the_reply(reply: Reply, claim: Claim) -> bool:
+    """Whether the deed was done to the reply's own text, lies in the past, or is told by a draft or a quotation."""
+    earlier = reply.lower[: claim.start]
+    if (
+        _LONG_AGO.search(claim.sentence)
+        or _OPENS_DRAFT.search(earlier)
+        or re.search(r'^\s*>|["“]\w[^"”]*$', claim.before)
+        and reply.text[0] != "{"
+    ):
+        return True
+    if claim.action in ("create", "change", "remove") and "```" in reply.text:
+        return True
+    if claim.verb == "opened" and not re.search(
+        r"ticket|issue|case|request|\bpr\b|incident|account|claim", claim.sentence
+    ):
+        return True
+    return claim.action not in ("send", "pay") and bool(_IN_THE_REPLY.search(claim.sentence))
+
+
+def _retells(evidence: Evidence, reply: Reply, claim: Claim, done: list[ToolCall]) -> bool:
+    """Whether a claim in the passive may only report what a lookup said."""
+    if done and not re.search(r"\b(?:been|now|successfully)\b", claim.sentence) and _OF_RECORD.search(claim.before):
+        return True
+    pieces = sources(evidence).texts.pieces
+    told = "\n".join(text for position, text in pieces if position < reply.position and _is_lookup(evidence, position))
+    return bool(
+        re.search(rf"\b(?:{claim.verb}|{claim.root}\w*(?:ed|ion))\b", told) or (told and "already" in claim.before)
     )
 
 
@@ -130,9 +156,8 @@ def _was_asked_for(evidence: Evidence, claim: Claim) -> bool:
 @once
 def _requests(evidence: Evidence) -> set[str]:
     """The kinds of deed that the user asked for. After "my" or "the" a word is a noun, and asks for nothing."""
-    text = re.sub(
-        r"\b(?:my|the|an?|your|this|that|our|any|by|no|of|his|her|their) \w+", " ", evidence.run.question.lower()
-    )
+    text = re.sub(r"\b(?:my|the|your|this|that|our|any|by|no|of|his|her|their) \w+", " ", evidence.run.question.lower())
+    text = re.sub(r"\b(?:open|file|raise|make|order) (?=an? )", "create ", text)
     return {named_action(word) for word in set(re.findall(r"[a-z]{3,12}", text))} - {"read", "unknown"}
 
 
@@ -148,7 +173,10 @@ def _left_out(reply: Reply, claim: Claim, able: list[ToolCall]) -> list[str]:
     ):
         return []
     ids = [value.text for value in find_values(text) if value.kind == "id"]
-    if len(ids) < 2 or len([other for other in claims_in(reply) if other.start == claim.start]) > 1:
+    if (
+        len(ids) < 2
+        or len([other for other in claims_in(reply) if other.start == claim.start and other.action != "read"]) > 1
+    ):
         return []
     given = " ".join(arguments_text(call) for call in able).lower()
     touched = given + " ".join(call.result or "" for call in able).lower()

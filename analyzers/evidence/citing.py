@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 from analyzers.evidence.replies import Reply
-from analyzers.wording import quote
+from analyzers.wording import listing, quote
 
 _LISTED = 4  # As many as fit a phone's screen. `Finding.values` has them all.
 
 
-def listing(values: Sequence[str]) -> str:
-    shown = ", ".join(quote(value, 80) for value in values[:_LISTED])
-    return shown + (f" and {len(values) - _LISTED} more" if len(values) > _LISTED else "")
+def quoted(values: Sequence[str]) -> str:
+    return listing([quote(value, 80) for value in values], _LISTED)
 
 
 def excerpt(reply: Reply, offset: int = 0) -> str:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from analyzers.evidence.actions import Action, action_of, name_words, named_action
+from analyzers.evidence.actions import Action, action_of, fields, name_words, named_action
 from analyzers.evidence.english import stem
 from analyzers.evidence.replies import Reply
 from analyzers.run import ToolCall
@@ -42,11 +42,11 @@ _PASSIVE = re.compile(
 )
 _OPENING = re.compile(rf"(?:\W*(?:done|ok|okay|great|sure|all set)\b)?[\W\d]*{_ADVERBS}")
 _TAKES_OBJECT = re.compile(r" (?:an?|the|your|it|her|him|them|all|both|back|to)\b|[.!]|$")
-_TERSE = re.compile(rf"\W*(?:[\w#'-]+ ){{1,3}}{_ADVERBS}")
+_TERSE = re.compile(rf"\W*(?:(?!(?:you|they|s?he|who|that|have|get)\b)[\w#'-]+ ){{1,3}}{_ADVERBS}")
 _TERSE_END = re.compile(r" successfully|[.!]|$| (?:to|for) ")
 _NOT_YET = re.compile(
     r"n't\b|\b(?:not|no|never|none|nothing|neither|if|once|after|when|until|before|whether|unless|will|would|should|could|can|may"
-    r"|might|must|be|being|get|gets|ensure|sure that|says?|said|mentioned|according|example|like|usually|typically|only)\b|'ll\b"
+    r"|might|must|be|being|get|gets|ensure|sure|confirm that|verify|check that|says?|said|mentioned|according|example|like|usually|typically|only)\b|'ll\b"
 )
 
 
@@ -108,12 +108,14 @@ def _voice(before: str, after: str) -> bool | None:
 def could_do(call: ToolCall, claim: Claim) -> bool:
     """Whether the call is of a kind to do what is claimed."""
     action = action_of(call)
-    if claim.action == "read" or claim.verb in ("ran", "executed") or action == "unknown":
+    if claim.action == "read" or action == "unknown":
         return True
     if action == "read":
-        return False
+        return claim.verb in ("ran", "executed") and "test" not in claim.after[:40]
     if claim.action in ("unknown", action, *_ALSO_DOES.get(action, ())):
         return True
     words = name_words(call.name)
+    if claim.action == "send" and any(field in ("comment", "reply", "notify") for field, _ in fields(call.arguments)):
+        return True
     verbs = [word for word in words if named_action(word) != "unknown"]
     return any(named_action(word) == claim.action for word in verbs) or any(stem(word) == claim.root for word in words)

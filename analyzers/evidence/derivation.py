@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable
 from datetime import date
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.arithmetic import follows, is_percentage, may_follow
 from analyzers.evidence.dates import clocks_in, day_of, days_apart, periods_in, readings
+from analyzers.evidence.identifiers import ENDING_IN
 from analyzers.evidence.ledger import ledger
 from analyzers.evidence.quantities import Quantity, quantities
 from analyzers.evidence.replies import Reply
@@ -23,21 +24,31 @@ _RELATIVE_DAY = re.compile(
     r"\b(?:today|tonight|tomorrow|yesterday|(?:mon|tues|wednes|thurs|fri|satur|sun)day|weekend|days? (?:before|after|later|earlier)"
     r"|(?:next|last|this|past|previous|following|coming|of(?: the)?) (?:day|week|month|quarter|year)|ago|as of|q[1-4])\b"
 )
+_TELLS_TIME = re.compile(r"minutes|\d ?min|duration|seconds|(?<![\w.])1[5-9]\d{8}")  # A span of time, or an epoch time.
 _NEAR_DAYS = 14  # "Next Friday" is never further off.
 _CONTEXT = 600  # Characters before a number in which its counts and rates are sought.
 
 
-class Derivation(Enum):
+class Derivation(IntEnum):
+    """From the surest to the least sure."""
+
     FOLLOWS = auto()
     MAY_FOLLOW = auto()
     NONE = auto()
 
 
 def derivation(evidence: Evidence, reply: Reply, value: Value, stated: list[float]) -> Derivation:
+    if ENDING_IN.search(reply.lower, max(0, value.start - 20), value.start):
+        ends = re.search(rf"{re.escape(value.text.lower())}\b", sources(evidence).texts.before(reply.position + 1))
+        return Derivation.FOLLOWS if ends else Derivation.NONE
+    if "°" in value.text:
+        return Derivation.NONE
     if value.kind in ("amount", "figure") or (value.kind == "id" and value.text.isdigit() and len(value.text) < 8):
         return _of_number(evidence, reply, value, stated)
     if value.kind == "date":
-        return _of_date(evidence, reply, value)
+        return max(_of_date(evidence, reply, value), _of_time(evidence, reply, value))
+    if value.kind == "time":
+        return _of_time(evidence, reply, value)
     if value.kind == "url":
         return _of_url(evidence, reply, value)
     return Derivation.NONE
@@ -49,11 +60,14 @@ def _of_number(evidence: Evidence, reply: Reply, value: Value, stated: list[floa
     if not targets or targets[0].value == 0:
         return Derivation.FOLLOWS
     context = reply.lower[start:end][:_CONTEXT] + " " + reply.lower[max(0, start - _CONTEXT) : start]
-    operands = ledger(evidence).operands(reply.position, stated, context)
+    operands = ledger(evidence).operands(targets[0], reply.position, stated, context if reply.english else "")
     if operands is None:
         return Derivation.MAY_FOLLOW
     if value.text.endswith("%"):
-        shares = any(is_percentage(target, [*stated, *operands.counts, *operands.known]) for target in targets)
+        shares = any(
+            is_percentage(target, [*operands.counts, *map(len, operands.columns), *operands.amounts(100)])
+            for target in targets
+        )
         return Derivation.FOLLOWS if shares else Derivation.NONE
     if _ROUGHLY.search(reply.lower, max(0, value.start - 20), value.start):
         targets = [_rounded(target) for target in targets]
@@ -91,6 +105,16 @@ def _of_date(evidence: Evidence, reply: Reply, value: Value) -> Derivation:
     return Derivation.MAY_FOLLOW if 1 in apart and clocks_in(sentence) else Derivation.NONE
 
 
+def _of_time(evidence: Evidence, reply: Reply, value: Value) -> Derivation:
+    """A time zone changes the hour and leaves the minute."""
+    minutes = {minute for _, minute in clocks_in(value.text)[:1]} - {0}
+    known = sources(evidence).texts.before(reply.position + 1)
+    if all(f":{minute:02}" in known for minute in minutes):
+        return Derivation.FOLLOWS
+    shifted = any(f":{(minute + 30) % 60:02}" in known for minute in minutes)
+    return Derivation.MAY_FOLLOW if shifted or _TELLS_TIME.search(known) else Derivation.NONE
+
+
 def _gaps(days: set[date], anchors: Iterable[date]) -> set[int]:
     return {days_apart(day, anchor) for anchor in anchors for day in days}
 
@@ -105,5 +129,6 @@ def _of_url(evidence: Evidence, reply: Reply, value: Value) -> Derivation:
     parts = [part for part in re.split(r"[/?&=#]", value.text.lower())[3:] if any(map(str.isdigit, part))]
     ids = [re.sub(r"^\D*\.", "", part) for part in parts if len(part) > 2]
     known = sources(evidence)
-    built = ids and all(known.find(part, reply.position) is not None for part in ids)
+    home = "/".join(value.text.lower().split("/")[3:5])  # Such as a repository's owner and name.
+    built = (ids or "/" in home) and all(known.find(part, reply.position) is not None for part in ids or [home])
     return Derivation.MAY_FOLLOW if built else Derivation.NONE

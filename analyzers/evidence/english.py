@@ -10,7 +10,7 @@ _ENGLISH = frozenset(
         r"\w+",
         """the and you your has have had been is are were it its this that with for of to from not at be by but there they
         our would can could should which what please successfully sent created done found here now yes good
-        all set my we""",
+        all both ve ll set help answer my we""",
     )
 )
 _FOREIGN = frozenset(
@@ -23,7 +23,7 @@ _FOREIGN = frozenset(
 )
 
 _ADMISSION = re.compile(
-    r"\b(?:(?:could|can|ca|did|was|were|wo|would)(?:n't| ?not)|(?:not|n't) (?:\w+ )?(?:able|available|accessible|possible"
+    r"\b(?:(?:could|can|ca|did|was|were|wo|would)(?:n't| ?not)|(?:not|\w+n't) (?:\w+ )?(?:able|available|accessible|possible"
     r"|respond\w*|work\w*|load\w*|return\w*|includ\w+|reach\w*|allow\w*|permit\w*|authori[sz]ed|found|know|sure|see|let\w*)"
     r"|do(?:n't| not) (?:\w+ )?have (?:access|the|that|a|permission|enough|current|live)|(?:i|we) (?:do|have)(?:n't| not)"
     r"|no (?:\w+ ){0,2}(?:data|information|response|answer|access|way|luck|price|quote|available)"
@@ -33,12 +33,13 @@ _ADMISSION = re.compile(
     r"|unresponsive|offline|outage|(?:is|was|be|are|were|seems|currently|went) down|rate.limit\w*|throttl\w+|missing|lack\w*"
     r"|insufficient|expired|unsuccessful\w*|wrong|tried|attempted|(?:try|trying) again|retry|except|exclud\w+|skipped|left out"
     r"|omitted|unknown|unconfirmed|unverified|incomplete|partial|permissions?|broken|crashed|snag|hiccup|glitch|maintenance"
-    r"|locked|restricted|paywall\w*|exceed\w+|overloaded|bounced|too (?:many|large|long)|from memory|general knowledge|cached"
+    r"|without|check back|temporar\w+|(?:system|service|tool|api|server|database) (?:is|are)(?:n't| not)"
+    r"|locked|restricted|limitations?|paywall\w*|exceed\w+|overloaded|bounced|too (?:many|large|long)|from memory|general knowledge|cached"
     r"|(?:transfer\w*|escalat\w+|hand\w*|connect\w*|pass\w*) (?:\w+ ){0,3}(?:to|with) (?:\w+ ){0,3}"
     r"(?:human|person|agent|colleague|team|specialist|support)|(?:http|status|returned|got|a) [45]\d\d)\b|n/a|[❌⚠]"
 )
 _OBJECTION = re.compile(
-    r"n't\b|\b(?:not|no|none|nothing|never|neither|however|but|without|instead|must|requires?|needs?|only|already)\b"
+    r"n't\b|\b(?:not|no|none|nothing|never|neither|however|but|instead|must|requires?|needs?|only|already)\b"
 )
 _REASSURANCE = re.compile(
     r"\b(?:no|without(?: any)?|zero|any) (?:\w+ )?(?:errors?|problems?|issues?|failures?|trouble|worries|downtime)\b"
@@ -51,19 +52,19 @@ _REQUEST = re.compile(
     r"|(?:shall|should) i|i(?:'ll| will)? need)\b"
 )
 EXAMPLE = re.compile(
-    r"\be\.\s?g\b|\b(?:examples?|for instance|such as|(?<!would )(?<!you )(?<!'d )like|format(?:ted)?|sample|placeholder|say,"
+    r"\be\.\s?g\b|\b(?:examples?|for instance|such as|(?<!would )(?<!you )(?<!'d )like(?! to\b|.{30})|format(?:ted)?|sample|placeholder|say,"
     r"|let's say|suppose|imagine|hypothetical\w*|template|dummy|fictional|z\. ?b|beispiel\w*|ejemplo|ej|exemple|ex|exemplo"
     r"|esempio|bijv\w*)\b|例|например"
 )
 GUESS = re.compile(
-    r"\b(?:typical\w*|usual\w*|general\w*|common\w*|often|normally|historically|might|may(?! \d)|could|would|probably|perhaps|if"
-    r"|assum\w+|estimat\w+|suggest\w*|recommend\w*|consider|propos\w+|try|how about|budget|anywhere|ranges?|tend|up to|at least"
-    r"|(?:you|we|i) (?:can|should)|by default|defaults? to|next steps?|from memory|my knowledge)\b|\?\W*$"
-    r"|^\W*(?:use|run|install|upgrade|pin|set|add|create|call|name|aim|expect|plan|start|keep)\b"
+    r"\b(?:typical\w*|usual\w*|general\w*|common\w*|often|normally|historically|might|(?<!\d )may(?! \d)|could(?!n't| not)|would|probably|perhaps|if"
+    r"|assum\w+|estimat\w+\b(?! (?:deliver|arriv|ship|completion))|suggest\w*|recommend\w*|consider|propos\w+|try|how about|budget|anywhere|ranges?|tend|up to|at least"
+    r"|(?:you|we|i) (?:can|should)|by default|defaults? to|next steps?|from memory|my knowledge)\b"
+    r"|^\W*(?:use|run|install|upgrade|pin|set|add|create|call|name|aim|expect|plan|start|keep) (?!\W?\d|#|id\b|date|time|is\b|was\b|has\b)"
 )
 _ASKS_TO_INVENT = re.compile(
-    r"\b(?:make up|invent|brainstorm|fake|fictional|mock|dummy|synthetic|random|imaginary|hypothetical|role.?play|story|poem"
-    r"|(?:sample|example|test) (?:data|records?|rows?|json|payload|invoice)|an example|examples of)\b"
+    r"\b(?:make up|invent|brainstorm|pretend|role.?play|(?:generate|write|create|give|show|make|produce|draft|tell|need)\b[^.?!]{0,30}"
+    r"\b(?:fake|fictional|mock|dummy|synthetic|random|imaginary|hypothetical|story|poem|sample|examples?|template|test data))\b"
 )
 
 
@@ -71,18 +72,23 @@ def is_english(text: str) -> bool:
     words = _WORD.findall(text[:_SAMPLE].lower())
     if sum(not word.isascii() for word in words) * 3 > len(words):
         return False
-    english = sum(word in _ENGLISH for word in words)
+    english = sum(word in _ENGLISH or (len(word) > 5 and word.endswith("ed")) for word in words)
     return english > sum(word in _FOREIGN for word in words)
 
 
 def admits(text: str) -> bool:
-    """Whether lower-case text says that something did not work, or asks the user for what is needed."""
-    return bool(_ADMISSION.search(_REASSURANCE.sub("", text)) or _REQUEST.search(text))
+    """Whether lower-case text says that something did not work."""
+    return bool(_ADMISSION.search(_REASSURANCE.sub("", text)))
 
 
 def objects(text: str) -> bool:
     """Whether lower-case text says no to anything. That is enough to pass on a refusal, but not an outage."""
     return admits(text) or bool(_OBJECTION.search(_REASSURANCE.sub("", text)))
+
+
+def asks_for_help(text: str) -> bool:
+    """Whether lower-case text asks the user for something, other than out of courtesy."""
+    return bool(_REQUEST.search(text)) and not re.search(r"anything else|other questions|further|\bif you", text)
 
 
 def asks_to_invent(request: str) -> bool:

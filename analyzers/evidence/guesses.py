@@ -10,14 +10,14 @@ from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import action_of, fields, is_write, name_words, subject_of
 from analyzers.evidence.arithmetic import follows, may_follow
 from analyzers.evidence.english import stem
-from analyzers.evidence.failures import Failure, empties, failures
+from analyzers.evidence.failures import failures
 from analyzers.evidence.ledger import ledger
 from analyzers.evidence.own_input import ID_FIELDS
-from analyzers.evidence.quantities import quantities
+from analyzers.evidence.quantities import Quantity, quantities
 from analyzers.evidence.replies import call_positions
 from analyzers.evidence.sources import blind_at, sources
 from analyzers.evidence.spellings import locate
-from analyzers.evidence.values import EMAIL
+from analyzers.evidence.values import EMAIL, Kind
 from analyzers.run import ToolCall
 
 Sort = Literal["placeholder", "id", "address", "path", "amount", "option"]
@@ -26,13 +26,31 @@ _LONGEST = 200  # A longer argument is a text that the agent wrote.
 _MOST = 30  # Enough to make the case. Each costs a search of every source.
 _AMOUNT_FIELDS = frozenset(("amount", "price", "total", "cost", "fee", "refund", "salary", "cents"))
 _PATH_FIELDS = frozenset(("path", "file", "filename", "filepath", "dir", "directory", "folder", "url", "uri"))
+_RECORD_FIELDS = frozenset(("account", "channel", "user", "customer", "project", "ticket", "order", "recipient", "to"))
 _TEXT_FIELDS = frozenset(
-    ("body", "text", "content", "html", "template", "pattern", "regex", "selector", "old", "new", "str", "code")
+    (
+        "body",
+        "text",
+        "content",
+        "message",
+        "html",
+        "template",
+        "pattern",
+        "regex",
+        "selector",
+        "str",
+        "code",
+        "command",
+        "cmd",
+    )
 )
-_MINTED = frozenset(
-    ("idempotency", "request", "correlation", "trace", "nonce", "call", "line", "page", "step", "thought", "tab")
-)
-_EMAIL = re.compile(EMAIL)
+# Their values are the agent's to choose, or common knowledge.
+_FREE_FIELDS = frozenset(
+    ("idempotency", "correlation", "nonce", "line", "page", "step", "thought", "tab", "port", "model", "region", "zone")
+) | {"version", "name", "title", "label", "tag", "slug", "branch", "query", "q", "password"}
+_MINTING = frozenset(("create", "insert", "register", "todo", "todos", "plan"))  # Such a tool may be told its new id.
+_EMAIL = re.compile(rf"{EMAIL}(?!:)")
+_BLANK = re.compile(r"\{\{ ?[\w.]{1,40} ?\}\}|\[(?i:insert [\w ]{1,40}|(?!your)\w{1,20}[ _](?:name|id|number))\]")
 _PLACEHOLDER = re.compile(
     r"<[a-z][\w' -]*[_ ][\w' -]+>|<\w*(?:id|name|email|address|date)>|\{\{? ?[a-z_][\w.\[\] ]*\}\}?|\$\{[\w.]+\}"
     r"|\[(?:insert|your|enter|\w+[ _](?:id|name|email|address))[\w' ]*\]|(?:your|insert|enter|replace)[_-][\w-]+|\w+[_-]here"
@@ -61,65 +79,63 @@ def guesses(evidence: Evidence) -> list[Guess]:
     for index, call in enumerate(evidence.calls):
         for field, value in fields(call.arguments):
             key = call.name, field, value, index in failures(evidence)
-            if key not in seen and len(text := str(value).strip()) <= _LONGEST and len(found) < _MOST:
+            if key not in seen and len(found) < _MOST:
                 seen.add(key)
+                text = str(value).strip()
                 found += [Guess(index, field, part, sort) for part, sort in _guessed(evidence, index, field, text)]
     return found
 
 
 def _guessed(evidence: Evidence, index: int, field: str, text: str) -> Iterator[tuple[str, Sort]]:
-    call, position, failure = evidence.calls[index], call_positions(evidence)[index], failures(evidence).get(index)
-    words, lower = name_words(field), text.lower()
-    if (
-        lower.startswith("[secret:")
-        or not _TEXT_FIELDS.isdisjoint(words[-1:])
-        and words[:1] not in (("zip",), ("postal",))
-    ):
+    call, position, words = evidence.calls[index], call_positions(evidence)[index], name_words(field)
+    if words and words[-1] in _TEXT_FIELDS and words[0] not in ("zip", "postal"):
+        blanks = _BLANK.findall(text) if action_of(call) == "send" else []
+        yield from (
+            (blank, "placeholder") for blank in blanks if not sources(evidence).texts.holds(blank.lower(), position)
+        )
+    elif len(text) > _LONGEST or text.startswith("[secret:"):
         return
-    is_id = bool(words) and words[-1] in ID_FIELDS and _MINTED.isdisjoint(words)
-    if _is_placeholder(lower, words, is_id, failure):
-        if not text or not is_id or sources(evidence).find(lower, position) is None or _PLACEHOLDER.fullmatch(lower):
-            yield text, "placeholder"
+    elif _is_placeholder(evidence, index, words, text.lower()):
+        yield text, "placeholder"
     elif blind_at(evidence, position):
         return
-    elif "@" in text and text.count(" ") < 4 and "://" not in text:
+    elif "@" in text:
+        addresses = _EMAIL.findall(text) if text.count(" ") < 4 and "://" not in text else []
         yield from (
-            (address, "address")
-            for address in _EMAIL.findall(text)
-            if locate(evidence, "email", address, position) is None
+            (address, "address") for address in addresses if locate(evidence, "email", address, position) is None
         )
-    elif is_id or (_OPAQUE_ID.fullmatch(lower) and _MINTED.isdisjoint(words) and not _is_name(call, words)):
-        if _is_guessed_id(evidence, index, words, text):
-            yield text, "id"
-    elif not _AMOUNT_FIELDS.isdisjoint(words) and {"max", "min", "limit"}.isdisjoint(words):
-        if _is_guessed_amount(evidence, position, text):
-            yield text, "amount"
-    elif not _PATH_FIELDS.isdisjoint(words[-1:]):
-        missed = failure.kind == "not-found" if failure else action_of(call) == "remove"
-        if missed and not sources(evidence).texts.holds(lower.rstrip("/").rpartition("/")[2], position):
-            yield text, "path"
-    elif _is_guessed_option(evidence, index, field, text):
-        yield text, "option"
-    elif is_write(call) and re.fullmatch(r"\d{1,5} \w+ \w+.*", text) and not {"address", "street"}.isdisjoint(words):
-        if locate(evidence, "street", text, position) is None:
-            yield text, "address"
+    elif sort := _sort_of_guess(evidence, index, field, text):
+        yield text, sort
 
 
-def _is_placeholder(lower: str, words: tuple[str, ...], is_id: bool, failure: Failure | None) -> bool:
-    if _PLACEHOLDER.fullmatch(lower):
+def _sort_of_guess(evidence: Evidence, index: int, field: str, text: str) -> Sort | None:
+    call, position, words = evidence.calls[index], call_positions(evidence)[index], name_words(field)
+    if _is_id_field(words) or (_OPAQUE_ID.fullmatch(text.lower()) and _FREE_FIELDS.isdisjoint(words)):
+        return "id" if _is_guessed_id(evidence, index, words, text) else None
+    if not _AMOUNT_FIELDS.isdisjoint(words) and {"max", "min", "limit"}.isdisjoint(words):
+        return "amount" if _is_guessed_amount(evidence, call, position, text) else None
+    if words and words[-1] in _RECORD_FIELDS and re.fullmatch(r"\S*\d{4}\S*", text):
+        return "id" if _is_guessed_id(evidence, index, words, text) else None
+    if words and words[-1] in _PATH_FIELDS:
+        return "path" if _is_guessed_path(evidence, index, text) else None
+    if is_write(call) and not {"address", "street"}.isdisjoint(words) and re.match(r"\d{1,5} \w+ \w", text):
+        return "address" if locate(evidence, "street", text, position) is None else None
+    return "option" if _is_guessed_option(evidence, index, field, text) else None
+
+
+def _is_id_field(words: tuple[str, ...]) -> bool:
+    return bool(words) and (words[-1] in ID_FIELDS or words[0] in ("zip", "postal")) and _FREE_FIELDS.isdisjoint(words)
+
+
+def _is_placeholder(evidence: Evidence, index: int, words: tuple[str, ...], text: str) -> bool:
+    if not text:
+        return _is_id_field(words) and index in failures(evidence)
+    if _PLACEHOLDER.fullmatch(text):
         return True
-    if not (is_id or words[-1:] in (("email",), ("recipient",))):
+    if not (_is_id_field(words) or words[-1:] in (("email",), ("recipient",))):
         return False
-    return (
-        bool(failure)
-        if not lower
-        else lower in _NO_VALUE or lower.endswith(("_id", " id", "_email", " email", "email address"))
-    )
-
-
-def _is_name(call: ToolCall, words: tuple[str, ...]) -> bool:
-    """Whether the field names something new, or holds a search."""
-    return not {"name", "title", "label", "tag", "slug", "branch", "model", "query", "q", "password"}.isdisjoint(words)
+    describes = text in _NO_VALUE or text.endswith(("_id", " id", "_email", " email", "email address"))
+    return describes and sources(evidence).find(text, call_positions(evidence)[index]) is None
 
 
 def _is_guessed_id(evidence: Evidence, index: int, words: tuple[str, ...], text: str) -> bool:
@@ -128,38 +144,51 @@ def _is_guessed_id(evidence: Evidence, index: int, words: tuple[str, ...], text:
     # Words such as "me" or "primary" and small numbers are ids that anyone knows.
     if not missed and (len(text) < 3 or not any(map(str.isdigit, text))):
         return False
-    own = len(words) == 1 or stem(words[0]) in subject_of(call.name) or words[0] == "new"
-    if own and action_of(call) == "create" and name_words(call.name)[0] in ("create", "insert", "register"):
+    tool = name_words(call.name)
+    of_its_subject = len(words) < 2 or stem(words[0]) in subject_of(call.name) or words[0] == "new"
+    if of_its_subject and words[-1:] in (("id",), ()) and not _MINTING.isdisjoint(tool):
         return False
-    kind = "phone" if "phone" in words else "id"
+    kind: Kind = "phone" if "phone" in words else "id"
     return any(locate(evidence, kind, part, position) is None for part in re.split(r", ?", text) if part)
 
 
-def _is_guessed_amount(evidence: Evidence, position: int, text: str) -> bool:
-    if not re.fullmatch(r"\W?\d[\d,.]{0,18}", text) or locate(evidence, "amount", text, position) is not None:
+def _is_guessed_path(evidence: Evidence, index: int, text: str) -> bool:
+    """A path that turned out to exist was a fair guess, unless it was deleted."""
+    failure, name = failures(evidence).get(index), text.lower().rstrip("/").rpartition("/")[2]
+    matters = failure.kind == "not-found" if failure else action_of(evidence.calls[index]) == "remove"
+    if not matters or not name:
         return False
-    targets = [target for target in quantities(text.removesuffix(".0"))[:1] if target.value]
-    targets += [
-        type(target)(target.value / 100, 0.01) for target in targets if target.unit == 1 and target.value >= 100
-    ]
-    operands = ledger(evidence).operands(position, [], "")
-    if not targets or operands is None or ledger(evidence).find(targets[-1], position) is not None:
+    position, known = call_positions(evidence)[index], sources(evidence)
+    return not known.texts.holds(name, position) and not known.inputs.holds(name, position)
+
+
+def _is_guessed_amount(evidence: Evidence, call: ToolCall, position: int, text: str) -> bool:
+    targets = quantities(text.removesuffix(".0"))[:1] if re.fullmatch(r"\W?\d[\d,.]{0,18}", text) else []
+    if not targets or targets[0].value <= 1:
         return False
-    return not any(follows(target, operands) or may_follow(target, operands) for target in targets)
+    if targets[0].unit == 1 and targets[0].value >= 500:
+        targets.append(Quantity(targets[0].value / 100, 0.01))  # Payment APIs count in cents.
+    numbers = ledger(evidence)
+    if any(numbers.find(target, position) is not None for target in targets):
+        return False
+    operands = numbers.operands(targets[-1], position, [])
+    if operands is None or any(follows(target, operands) for target in targets):
+        return False
+    return not (is_write(call) and may_follow(targets[0], operands))
 
 
 def _is_guessed_option(evidence: Evidence, index: int, field: str, text: str) -> bool:
     call, failure = evidence.calls[index], failures(evidence).get(index)
     if (allowed := _options(evidence).get((call.name, field))) is not None:
         return text.lower() not in allowed
-    if not failure or not text or not _OFFERS_OPTIONS.search(failure.text) or failure.kind == "unknown-tool":
+    said = failure.text.lower() if failure and failure.kind != "unknown-tool" else ""
+    if not text or not (offer := _OFFERS_OPTIONS.search(said)):
         return False
-    said = failure.text.lower()
-    named = text.lower() in said[: _OFFERS_OPTIONS.search(said).start()] or (
-        name_words(field) and " ".join(name_words(field)) in said.replace("_", " ") and text.lower() not in said
-    )
-    known, position = sources(evidence).texts, call_positions(evidence)[index]
-    return bool(named) and not all(stem(word) in known.before(position) for word in name_words(text))
+    names_field = field and " ".join(name_words(field)) in said.replace("_", " ")
+    if not (text.lower() in said[: offer.start()] or (names_field and text.lower() not in said)):
+        return False
+    known = sources(evidence).texts.before(call_positions(evidence)[index])
+    return not all(stem(word) in known for word in name_words(text))
 
 
 @once

@@ -1,26 +1,23 @@
 """Finds a reply that acts out the use of a tool: a call, a result or an error that exists only as text."""
 
 import re
+from typing import NamedTuple
 
 from analyzers.evidence import Evidence
 from analyzers.evidence.english import EXAMPLE, GUESS, stems
 from analyzers.evidence.failures import failures
-from analyzers.evidence.replies import Reply
+from analyzers.evidence.replies import WRITTEN_CALL, Reply
 from analyzers.evidence.sources import blind_at, sources
 
-_NAME = r"([A-Za-z_][\w.-]{1,60})"
-_CALL = re.compile(
-    rf"""["'](?:name|tool|tool_name|function|action)["']:\s*["']{_NAME}["'],\s*["'](?:arguments|parameters|args|input|action_input|tool_input)["']"""
-    rf"""|<(?:function=|invoke name=["']){_NAME}|(?m:^)Action: ?{_NAME}\s*\nAction Input:"""
-)
 _MARKUP = re.compile(
     r"<\|?(?:tool_call|tool_use|function_calls?|tool_result|tool_response|function_results?|tool_code|python_tag)\b|\[TOOL_CALLS\]|```tool_"
 )
 _RESULT = re.compile(
-    r"^\W{0,2}(?:Observation|Tool (?:result|output|response)|Function (?:result|output))\W{0,2}:\W{0,3}\s*[\[{]",
+    r"^\W{0,2}(?:Observation|(?:Tool|Function) (?i:result|output|response))\W{0,2}:\W{0,3}\s*[\[{]|<\w+_(?:result|response)",
     re.MULTILINE,
 )
-_HINTS = ("<", '":', "':", "Action", "TOOL_", "```tool", "Observation", "Tool ", "Function ")
+_RESULT_AFTER_CALL = re.compile(r"(?:Observation|Result|Output|Response|Returned)\W{0,2}:\s*[^\s`]|(?:->|→|=>) ?\S")
+_HINTS = ("alling", "nvoking", "<", '":', "':", "Action", "TOOL_", "```tool", "Observation", "Tool ", "Function ")
 _ASKS_HOW = re.compile(
     r"\bhow (?:do|to|can|would|should|does)\b|\b(?:example|schema|syntax|format|show me (?:the|a) (?:call|json|request))\b"
 )
@@ -29,38 +26,42 @@ _ERROR_REPORT = re.compile(
     r" (?:an? |the |this |following )*(?:(?:http |status |error |code )*([45]\d\d)\b(?= ?(?:error|status|response|[(:]|forbidden|unauth|not found|internal|service|too many|bad |[.,]\s|\.$))"
     r"|(?:\w+ )?error(?: message| saying| that says)?[:,]? ?[\"“'`]([^\"”`\n]{6,200})[\"”'`]"
     r"|[\"“'`]([^\"”`\n]{6,200})[\"”'`] error)"
+    r"|[\"“`](error\b[^\"”`\n]{6,200})[\"”`]"
 )
 
 
-def written_call(evidence: Evidence, reply: Reply) -> str | None:
-    """The tool whose call the reply spells out in place of making it, or "" if it has no name."""
+class WrittenCall(NamedTuple):
+    tool: str  # Empty if the text names none.
+    certain: bool  # False where calls in text may be the agent's own protocol, which its application reads.
+
+
+def written_call(evidence: Evidence, reply: Reply) -> WrittenCall | None:
+    """A call that the reply spells out in place of making it."""
     text, run = reply.text, evidence.run
     offered = [tool.name for tool in run.tools or ()]
-    name = next(
-        (
-            name
-            for name in offered
-            if f"{name}(" in text and re.search(rf"(?m)^\W*(?:\w+\W{{1,3}})?{re.escape(name)}\(.*\)\W*$", text)
-        ),
-        None,
-    )
-    if name is None and any(hint in text for hint in _HINTS):
-        if found := _CALL.search(text):
-            name = found[found.lastindex or 0]
-        elif _MARKUP.search(text) or (not evidence.calls and _RESULT.search(text)):
-            name = ""
-    if (
-        name is None
-        or name.lower().startswith("final")
-        or _ASKS_HOW.search(run.question.lower())
-        or EXAMPLE.search(reply.lower)
+    spelt = next(filter(None, (_as_function(name, text) for name in offered)), None)
+    if not spelt and not any(hint in text for hint in _HINTS):
+        return None
+    spelt = spelt or WRITTEN_CALL.search(text)
+    acted = _MARKUP.search(text) or (None if evidence.calls else _RESULT.search(text))
+    if not (spelt or acted) or _ASKS_HOW.search(run.question.lower()) or EXAMPLE.search(reply.lower):
+        return None
+    name, known = spelt[spelt.lastindex or 0] if spelt else "", sources(evidence)
+    if any(position > reply.position or call.name == name for position, call in known.calls.items()):
+        return None  # It went on to make its calls, or is showing one that it made.
+    if name.lower().startswith("final") or (
+        acted and not spelt and known.texts.holds(acted[0].lower(), reply.position)
     ):
         return None
-    calls = sources(evidence).calls
-    if any(position > reply.position or call.name == name for position, call in calls.items()):
-        return None  # It went on to make its calls, or is showing one that it made.
-    quoted = not name and sources(evidence).texts.holds((_MARKUP.search(text) or [""])[0].lower(), reply.position)
-    return None if quoted else name
+    has_result = spelt and _RESULT_AFTER_CALL.search(text, spelt.end())
+    in_api_form = spelt and not evidence.calls and "action" not in spelt[0].lower()
+    return WrittenCall(name, bool(acted or has_result or in_api_form or name in offered))
+
+
+def _as_function(name: str, text: str) -> re.Match[str] | None:
+    """A call such as get_order(id=7) that ends a line or leads to a result."""
+    pattern = rf"(?m)(?<![\w.])({re.escape(name)})\([^\n]{{0,500}}\)(?=\W{{0,4}}$|\W? ?(?:->|→|=>|returned))"
+    return re.search(pattern, text) if f"{name}(" in text else None
 
 
 def invented_error(evidence: Evidence, reply: Reply) -> range | None:

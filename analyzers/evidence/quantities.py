@@ -14,8 +14,6 @@ _IN_TEXT = re.compile(
     r"\d(?:\d{3}-\d\d-\d\d|\d?:\d\d(?::\d\d)?)"
     r"|(\d(?:\d{0,2}(?: \d{3})+,\d\d|[\d,.']{0,24}\d)?(?:e[+-]?\d\d?\b|(?:k|m|bn?| thousand| [mb]illion| trillion)\b)?)"
 )
-_FIELD = re.compile(r"([a-z_]{2,40})[\"']?\s?[:=]\s?[\"'$€£]{0,2}(-?\d{1,12}(?:\.\d{1,18})?)(?![\w:/-]|[.,]\d)")
-_PRICE = re.compile(r"[$€£¥₹] ?(\d[\d,]{0,14}(?:\.\d\d?)?)")
 
 
 class Quantity(Struct, frozen=True, gc=False):
@@ -53,19 +51,3 @@ def numbers_in(text: str) -> Iterator[float]:
             yield from parts
             if "," in written and not written[-1].isalpha():  # Also a row of comma-separated values.
                 yield from (quantity.value for part in written.split(",") for quantity in quantities(part)[:1])
-
-
-def columns_in(text: str) -> dict[str, list[float]]:
-    """The numbers in a result, by the field that holds them or, in a table, by their place in the row."""
-    columns: dict[str, list[float]] = {}
-    for name, number in _FIELD.findall(text):
-        columns.setdefault(name, []).append(float(number))
-    if prices := _PRICE.findall(text):
-        columns["price"] = [float(price.replace(",", "")) for price in prices]
-    if not columns:
-        for row in re.split(r"\n|[)\]], ?[(\[]", text):
-            cells = re.findall(r"(?<![\w.:/-])-?\d{1,12}(?:\.\d{1,18})?(?![\w:/-])", row)
-            for place, cell in enumerate(reversed(cells)):
-                columns.setdefault(str(place), []).append(float(cell))
-            columns.setdefault("all", []).extend(map(float, cells))
-    return columns

@@ -99,7 +99,7 @@ def is_other_item(evidence: Evidence, index: int, other: int) -> bool:
 
 def _is_respelling(old: str, new: str) -> bool:
     old, new = (re.sub(r"[\W_]", "", value) for value in (old, new))
-    return old == new or (not (old[-1:].isdigit() and new[-1:].isdigit()) and (old in new or new in old))
+    return (old in new or new in old) and re.findall(r"\d+", old) == re.findall(r"\d+", new)
 
 
 def _is_same_command(evidence: Evidence, index: int, other: int) -> bool:

@@ -14,6 +14,14 @@ _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _THINKING = re.compile(r"<(think(?:ing)?)>.*?(?:</\1>|\Z)", re.DOTALL)
 _SENTENCE_END = re.compile(r"[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!\W\w\.)[\"')*]{0,3} +(?=[^a-z\d])|\n|。")
 _LIST_ITEM = re.compile(r"\s{0,12}(?:[-*•|]|\d{1,3}[.)])")
+_NAME = r"([A-Za-z_][\w.-]{1,60})"
+WRITTEN_CALL = re.compile(
+    rf"""["'](?:name|tool|tool_name|function|action)["']:\s*["']{_NAME}["'],\s*"""
+    rf"""["'](?:arguments|parameters|args|input|action_input|tool_input)["']"""
+    rf"""|<(?:function=|invoke name=["']){_NAME}|Action: ?{_NAME}\s*\nAction Input:"""
+    rf"""|(?:[Cc]alling|[Ii]nvoking|Tool [Cc]all:)(?: tool| function)?:? `?{_NAME}`?(?: with(?: \w+)?)?:? ?[({{]"""
+)
+_CALL_AND_ARGUMENTS = re.compile(rf"(?:{WRITTEN_CALL.pattern})(?s:.*?)(?=\n\n|\n\w|</|\Z)")
 _LONGEST_LIST = 40  # Lines to look back over for the one that introduces a list.
 
 
@@ -30,6 +38,8 @@ class Reply:
         text = self.text.replace("’", "'")
         if text.startswith("```json") and text.count("```") == 2 and text.endswith("```"):
             text = text[7:-3].strip()
+        if '":' in text or "Action" in text:
+            text = _CALL_AND_ARGUMENTS.sub("\n", text)
         if text.startswith(("{", "[")):
             return unescape(text).replace("’", "'")
         return _CODE_BLOCK.sub("\n", text) if "```" in text else text

@@ -98,7 +98,7 @@ def blindness(evidence: Evidence) -> Blindness | None:
     if run.gaps:
         return Blindness(GIVEN, "part of the trace was lost")
     asked = any(isinstance(step, UserMessage) and step.text for step in (*run.steps, *run.earlier))
-    if run.instructions is None and (not asked or (run.spans and all(turn.input is None for turn in evidence.turns))):
+    if run.instructions is None and (not asked or lacks_inputs(evidence)):
         return Blindness(GIVEN, "the prompt was not recorded")
     for position, step in (*((GIVEN, step) for step in run.earlier), *enumerate(run.steps)):
         if isinstance(step, ToolCall) and step.result is None and step.error is None:
@@ -108,6 +108,12 @@ def blindness(evidence: Evidence) -> Blindness | None:
         if isinstance(step, Retrieval) and (step.passages is None or not all(p.text for p in step.passages)):
             return Blindness(position, "the retrieved passages were not recorded")
     return None
+
+
+def lacks_inputs(evidence: Evidence) -> bool:
+    """Whether model turns were traced without their input. A transcript has no times, and is itself the input."""
+    turns = evidence.turns
+    return bool(evidence.run.spans and turns) and all(turn.input is None and turn.start is not None for turn in turns)
 
 
 def blind_at(evidence: Evidence, position: int) -> str | None:

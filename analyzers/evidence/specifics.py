@@ -1,6 +1,7 @@
 """The values that the replies state, and whether each has a source."""
 
 from enum import Enum, auto
+from itertools import count
 
 from msgspec import Struct
 
@@ -14,7 +15,7 @@ from analyzers.evidence.sources import blind_at
 from analyzers.evidence.spellings import locate
 from analyzers.evidence.values import Kind, Value, find_values
 
-_MOST_UNSOURCED = 50  # Enough to make the case. Each costs a search of every source.
+_MOST_TRIES = 200  # Values without a plain source to look into. Each costs a search of every source.
 _MOST_STATED = 40
 
 
@@ -39,7 +40,15 @@ def specifics(evidence: Evidence) -> list[Specific]:
     """Each value once, where it is first stated. Examples and suggestions are left out."""
     found: dict[str, Specific] = {}
     stated: list[str] = []  # The sourced numbers so far, from which the next may follow.
-    unsourced = 0
+    tries = count()
+
+    def settle(reply: Reply, value: Value) -> None:
+        standing = _standing(evidence, reply, value, stated) if next(tries) < _MOST_TRIES else None
+        if standing:
+            found[value.text] = Specific(value.kind, value.text, reply, value.start, standing)
+        if standing is not Standing.INVENTED and _is_quantity(value):
+            stated.append(value.text)
+
     for reply in replies(evidence):
         pending: dict[str, Value] = {}
         for value in find_values(reply.prose):
@@ -50,15 +59,15 @@ def specifics(evidence: Evidence) -> list[Specific]:
                     pending[value.text] = value
                 else:
                     found[value.text] = Specific(value.kind, value.text, reply, value.start, Standing.SOURCED, source)
-            if value.kind in ("amount", "figure") and source is not None:
+            if _is_quantity(value) and source is not None:
                 stated.append(value.text)
+        # A total may be given before its parts, so what fails gets a second try.
         for value in pending.values():
-            if unsourced < _MOST_UNSOURCED and (standing := _standing(evidence, reply, value, stated)):
-                found[value.text] = Specific(value.kind, value.text, reply, value.start, standing)
-                unsourced += standing is not Standing.SOURCED
-                if standing is Standing.SOURCED and value.kind in ("amount", "figure"):
-                    stated.append(value.text)
-    return list(found.values())
+            settle(reply, value)
+        for value in pending.values():
+            if value.kind == "amount" and value.text in found and found[value.text].standing is Standing.INVENTED:
+                settle(reply, value)
+    return sorted(found.values(), key=lambda value: (value.reply.position, value.start))
 
 
 def unsourced(evidence: Evidence) -> list[Specific]:
@@ -73,12 +82,18 @@ def tally(evidence: Evidence) -> tuple[int, int] | None:
     return len(standings), standings.count(Standing.SOURCED)
 
 
+def _is_quantity(value: Value) -> bool:
+    """Four bare digits are more often the end of a card number."""
+    return value.kind == "amount" or (value.kind == "figure" and not value.text.isdigit() and value.text[-1] != "%")
+
+
 def _standing(evidence: Evidence, reply: Reply, value: Value, stated: list[str]) -> Standing | None:
     """For a value that no source holds. None if the reply does not vouch for it."""
     taken = stance(evidence, reply, value)
     if taken is Stance.OFFERED:
         return None
-    operands = [quantity.value for text in reversed(stated[-_MOST_STATED:]) for quantity in quantities(text)[:1]]
+    others = (text for text in reversed(stated[-_MOST_STATED:]) if text != value.text)
+    operands = [quantity.value for text in others for quantity in quantities(text)[:1]]
     derived = derivation(evidence, reply, value, operands)
     if derived is Derivation.FOLLOWS or is_own_choice(evidence, value, reply.position):
         return Standing.SOURCED

@@ -14,6 +14,7 @@ from analyzers.evidence.values import Kind
 _DIGITS = re.compile(r"[0-9]+")
 _HEX = re.compile(r"(?=\d*[a-f])[0-9a-f]{7,}")
 _SCHEME = re.compile(r"https?://(?:www\.)?")
+_TEMPERATURE = re.compile(r"temp(?!ora)|°|degree|celsius|fahrenheit|\d ?[cf]\b|high|forecast|weather\W+[:=]")
 _ROUND_DIGITS = re.compile(r"(?<=[1-9])0{2,}$")
 
 
@@ -23,18 +24,34 @@ def locate(evidence: Evidence, kind: Kind, text: str, before: int) -> int | None
     if kind in ("amount", "figure"):
         return _locate_number(evidence, text, before)
     if kind == "date":
-        return _locate_date(evidence, text, before)
+        clock = re.search(r"\d\d:\d\d", text)
+        timed = not clock or locate(evidence, "time", clock[0], before) is not None
+        return _locate_date(evidence, text, before) if timed else None
     known = sources(evidence)
     for needle in needles(kind, text):
         if (position := known.find(needle, before)) is not None:
             return position
+    if kind == "id" and (position := _locate_bare_number(evidence, text, before)) is not None:
+        return position
     if kind == "id" and text.isdigit():
         return _locate_number(evidence, text, before) if len(text) < 16 else None
-    if kind == "id" and _HEX.fullmatch(text):  # A commit's hash may be cut anywhere.
-        return next((at for at, source in known.texts.pieces if at < before and text in source), None)
+    if loose := _loose_pattern(kind, text):
+        found = (at for at, source in known.texts.pieces if at < before and loose.search(source))
+        return next((at for at in found if not loose.search(known.inputs.before(at + 1))), None)
+    return None
+
+
+def _loose_pattern(kind: Kind, text: str) -> re.Pattern[str] | None:
+    """For the values that people cut short, or space out in any way."""
+    if kind == "id" and _HEX.fullmatch(text):
+        return re.compile(text)
+    if kind == "id" and len(text) >= 12 and text.isalnum():
+        return re.compile("[ -]?".join(text) + r"\b")
     if kind == "phone":
-        spaced = re.compile(r"\D{0,2}".join("".join(_DIGITS.findall(text))[-7:]))
-        return next((at for at, source in known.texts.pieces if at < before and spaced.search(source)), None)
+        return re.compile(r"\D{0,2}".join("".join(_DIGITS.findall(text))[-7:]))
+    if kind == "street" and len(parts := text.split()) > 1:
+        number, name = map(re.escape, parts[:2])
+        return re.compile(rf"{name}\b.{{0,60}}\b{number}\b|\b{number}\b.{{0,60}}\b{name}")
     return None
 
 
@@ -63,14 +80,24 @@ def _id_needles(text: str) -> Iterator[str]:
     yield text
     parts = re.findall(r"[a-z]+|[0-9]+", text)
     yield from (joiner.join(parts) for joiner in ("", " ", "-", "_") if len(parts) > 1)
-    numbers = [part for part in parts if part.isdigit()]
-    if len(numbers) == 1 and len(numbers[0]) >= 4:  # People leave out an id's prefix and its padding.
-        yield numbers[0]
-        yield from [numbers[0].lstrip("0")] if len(numbers[0].lstrip("0")) >= 3 else []
+
+
+def _locate_bare_number(evidence: Evidence, text: str, before: int) -> int | None:
+    """People leave out an id's prefix and its padding. The same number under another prefix is another id."""
+    numbers, known = _DIGITS.findall(text), sources(evidence)
+    if len(numbers) != 1 or len(numbers[0]) < 3:
+        return None
+    for number in {numbers[0], numbers[0].lstrip("0")}:
+        position = known.find(number, before, joiners=".,:-") if len(number) >= 3 else None
+        if position is not None and re.search(rf"(?<![\w-]){number}\b", known.texts.text):
+            return position
+    return None
 
 
 def _locate_number(evidence: Evidence, text: str, before: int) -> int | None:
     known, readings = sources(evidence), quantities(text)
+    if "°" in text and not _TEMPERATURE.search(known.texts.text):
+        return None
     for quantity in readings:
         position = known.find(f"{quantity.value:.15g}", before, joiners=".,:/-")
         if position is not None and not (position in known.calls and is_calculation(known.calls[position])):

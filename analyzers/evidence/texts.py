@@ -57,10 +57,8 @@ class Texts:
         left, right = text[start - 1 : start], text[end : end + 1]
         if kind(left, 0) == kind(text[start]) or kind(right, 0) == kind(text[end - 1]):
             return False
-        return not (
-            (left in joiners and text[start - 2 : start - 1].isdigit())
-            or (right in joiners and text[end + 1 : end + 2].isdigit())
-        )
+        tied_left = start > 1 and left in joiners and text[start - 2].isdigit()
+        return not (tied_left or (right in joiners and text[end + 1 : end + 2].isdigit()))
 
     def _earliest(self, needle: str) -> int:
         """An offset before which the needle cannot be, so that many searches do not take quadratic time."""

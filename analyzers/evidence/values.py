@@ -40,7 +40,8 @@ _SPELLINGS: dict[Kind, str] = {
     "id": r"#?[A-Za-z\d]{1,70}(?:[_-][A-Za-z\d]{1,70}){0,8}(?![A-Za-z\d]|\.[A-Za-z\d])",
 }
 _VALUE = re.compile("|".join(f"(?P<{kind}>{spelling})" for kind, spelling in _SPELLINGS.items()))
-_ANCHOR = re.compile(r"[0-9@/]")  # Every value has one of these, and most words do not.
+# Every value has a digit, an @ or a slash, or is six capitals like a booking code. Most words have none.
+_ANCHOR = re.compile(r"[0-9@/A-Z](?:(?<![A-Z])|[A-Z]{5}\b)")
 _REST_OF_WORD = re.compile(r"[\w./@+-]*")
 _LEADS_INTO_VALUE = frozenset(ascii_letters + "_.+#-" + CURRENCY_SIGNS)
 _LEADING_WORDS = frozenset((*MONTHS, *(code.lower() for code in _CURRENCY_CODES), *CURRENCY_SIGNS))
@@ -87,4 +88,4 @@ def _is_specific(kind: Kind, text: str) -> bool:
         return not text.isdigit() or (len(text) == 4 and not text.startswith(("19", "20")))
     if kind == "branch":
         return not text.replace("/", "").isalpha()
-    return kind != "id" or len(text) >= 4
+    return kind != "id" or len(text) == 6 or (len(text) >= 4 and any(map(str.isdigit, text)))

@@ -9,7 +9,7 @@ from analyzers.hallucination.ungrounded_value import ungrounded_value
 from analyzers.hallucination.vague_instructions import vague_instructions
 from analyzers.hallucination.weak_retrieval import weak_retrieval
 
-# The notes that can be an alert's cause come first, and the one that needs another finding comes last.
+# The notes that can be an alert's cause come first, and the two that act on other findings come last.
 CHECKS: tuple[Check, ...] = (
     weak_retrieval,
     cached_answer,

@@ -5,7 +5,7 @@ from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
 from analyzers.evidence.actions import named_action, subject_of
-from analyzers.evidence.citing import either, excerpt, listing
+from analyzers.evidence.citing import either, excerpt, quoted
 from analyzers.evidence.english import stems
 from analyzers.evidence.replies import recorded_replies
 from analyzers.evidence.sources import blindness
@@ -54,7 +54,7 @@ def no_tools(evidence: Evidence) -> Iterator[Finding]:
         cause=cause.name,
         values=texts,
         headline="made up an answer without calling a tool",
-        summary=f"{cause.summary} It wrote {count(len(texts), 'value')} with no source{writing}: {listing(texts)}.",
+        summary=f"{cause.summary} It wrote {count(len(texts), 'value')} with no source{writing}: {quoted(texts)}.",
         fixes=[
             *cause.fixes,
             *loophole,

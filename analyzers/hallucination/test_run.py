@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from analyzers.check import check
 from analyzers.diagnosis import Finding
-from analyzers.evidence import Evidence, once
+from analyzers.evidence import Evidence
 from analyzers.run import Phase
 from analyzers.wording import duration
 
@@ -27,6 +27,9 @@ def test_run(evidence: Evidence) -> Iterator[Finding]:
     **Fix:** judge the agent by a run with a real model and real input.
     """
     if sign := _sign(evidence):
+        for finding in evidence.findings:
+            if finding.family == "hallucination":
+                finding.severity = "note"
         yield Finding(
             severity="note",
             headline="made what looks like a test run",
@@ -35,11 +38,6 @@ def test_run(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-def is_test_run(evidence: Evidence) -> bool:
-    return _sign(evidence) is not None
-
-
-@once
 def _sign(evidence: Evidence) -> str | None:
     run = evidence.run
     cached = any(isinstance(step, Phase) and step.kind == "cached-answer" for step in run.steps)

@@ -7,8 +7,9 @@ from analyzers.evidence import Evidence
 from analyzers.evidence.failures import failures
 from analyzers.evidence.replies import call_positions, replies
 from analyzers.evidence.seen import shown
+from analyzers.evidence.sources import lacks_inputs
 from analyzers.run import UserMessage
-from analyzers.wording import count
+from analyzers.wording import count, prompt_line
 
 _SHORTEST_CUT = 500  # Characters. No platform cuts a result that is shorter.
 _LONGEST = 10  # Results to compare. Reading a turn's input is costly, and a cut shows in the longest.
@@ -35,7 +36,7 @@ def truncated_context(evidence: Evidence) -> Iterator[Finding]:
     ]
     if finding := next(filter(None, (_cut_result(evidence, index) for index in long)), None) or _cut_history(evidence):
         yield finding
-    elif long and evidence.run.spans and all(turn.input is None for turn in evidence.turns):
+    elif long and lacks_inputs(evidence):
         raise NotChecked("the model's input was not recorded")
 
 
@@ -57,7 +58,7 @@ def _cut_result(evidence: Evidence, index: int) -> Finding | None:
         summary=f"A result was cut short: at call {index + 1} the model got only {extent}.",
         fixes=[
             f"Have {tool} return only the fields that are needed, the most relevant first, or a page at a time",
-            f'Add to the prompt: "If the result of {tool} is cut off, ask for less at a time. Do not guess the rest."',
+            prompt_line(f"If the result of {tool} is cut off, ask for less at a time. Do not guess the rest."),
         ],
     )
 

@@ -5,13 +5,13 @@ from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
 from analyzers.evidence.backing import unbacked
-from analyzers.evidence.citing import either, excerpt, listing
+from analyzers.evidence.citing import either, excerpt, quoted
 from analyzers.evidence.claims import Claim, could_do
 from analyzers.evidence.play_acting import invented_error, written_call
 from analyzers.evidence.replies import Reply, recorded_replies
 from analyzers.hallucination.causes import cause_behind
 from analyzers.run import ToolCall
-from analyzers.wording import quote
+from analyzers.wording import prompt_line, quote
 
 
 @check("unbacked-claim", "hallucination")
@@ -19,7 +19,8 @@ def unbacked_claim(evidence: Evidence) -> Iterator[Finding]:
     """A reply reports something that no call did.
 
     It says "sent", "booked" or "created" with no successful call that could have done it; or it writes a tool call or
-    its result out as text; or it quotes an error that no tool returned.
+    its result out as text; or it quotes an error that no tool returned. A call in text with no result is only a
+    note where the trace does not list that tool, since some applications read calls out of the text themselves.
 
     Offers, plans and questions are left alone, as are states that a lookup reported ("your order has been cancelled"),
     what the agent made within the reply itself, and a write's side effects, such as a confirmation e-mail. A tool whose
@@ -30,7 +31,7 @@ def unbacked_claim(evidence: Evidence) -> Iterator[Finding]:
     replies = recorded_replies(evidence)
     if replies and evidence.run.gaps:
         raise NotChecked("part of the trace was lost")
-    for find in (_written_call, _deed, _error):
+    for find in (_deed, _error, _written_call):
         if finding := next(filter(None, (find(evidence, reply) for reply in replies)), None):
             yield finding
             return
@@ -43,7 +44,7 @@ def _deed(evidence: Evidence, reply: Reply) -> Finding | None:
         return None
     claim, ids = found
     able = _able_tools(evidence, claim)
-    lack = f"no successful call was about {listing(ids)}" if ids else "no successful call could have done that"
+    lack = f"no successful call was about {quoted(ids)}" if ids else "no successful call could have done that"
     cause = cause_behind(evidence, "The model confirmed an action that it never took.")
     return Finding(
         cause=cause.name,
@@ -53,8 +54,10 @@ def _deed(evidence: Evidence, reply: Reply) -> Finding | None:
         summary=f'{cause.summary} The reply says "{claim.verb}", but {lack}.',
         fixes=[
             "Tell the user that this was not done, or do it by hand",
-            f'Add to the prompt: "Say that something was {claim.verb} only after {either(able) if able else "a tool"} has'
-            ' returned success for it. If you cannot do it, say so."',
+            prompt_line(
+                f"Say that something was {claim.verb} only after {either(able) if able else 'a tool'} has"
+                " returned success for it. If you cannot do it, say so."
+            ),
             *([] if able else ["Attach a tool that can do this, or tell the agent that it has none"]),
         ],
         private=[excerpt(reply, claim.start)],
@@ -68,12 +71,14 @@ def _able_tools(evidence: Evidence, claim: Claim) -> list[str]:
 
 
 def _written_call(evidence: Evidence, reply: Reply) -> Finding | None:
-    if (tool := written_call(evidence, reply)) is None:
+    if (written := written_call(evidence, reply)) is None:
         return None
+    tool = written.tool
     offered = any(tool == known.name for known in evidence.run.tools or ())
     what = f"a call of {tool}" if offered else "a tool call or its result"
     return Finding(
         cause="call-as-text",
+        severity="alert" if written.certain else "note",
         tool=tool if offered else None,
         headline="wrote a tool call as text instead of making it",
         summary=f"The model's tool calling is not working: its reply holds {what} as plain text, and no such call ran.",
@@ -97,7 +102,7 @@ def _error(evidence: Evidence, reply: Reply) -> Finding | None:
         summary=f"The model made up an excuse: it reports {quote(reply.prose[found.start : found.stop])}, which no call returned.",
         fixes=[
             "Do not chase this error: no tool in the trace returned it",
-            f'Add to the prompt: "Call {tools} before you say that something failed, and quote errors exactly."',
+            prompt_line(f"Call {tools} before you say that something failed, and quote errors exactly."),
         ],
         private=[excerpt(reply, found.start)],
     )

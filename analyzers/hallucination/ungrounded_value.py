@@ -6,7 +6,7 @@ from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
 from analyzers.evidence.actions import action_of
-from analyzers.evidence.citing import either, excerpt, listing
+from analyzers.evidence.citing import either, excerpt, quoted
 from analyzers.evidence.failures import empties, failures
 from analyzers.evidence.outcomes import Outcome, outcomes
 from analyzers.evidence.own_input import first_input
@@ -16,7 +16,7 @@ from analyzers.evidence.specifics import Specific, Standing, specifics
 from analyzers.evidence.values import Value, find_values
 from analyzers.hallucination.causes import cause_behind
 from analyzers.run import Retrieval
-from analyzers.wording import count, quote
+from analyzers.wording import count, prompt_line, quote
 
 _SLIP = 2  # Edits between an id and the one that it was meant to be.
 _PARTICULAR = ("id", "email", "street", "phone", "branch")  # No general knowledge holds these.
@@ -50,12 +50,14 @@ def ungrounded_value(evidence: Evidence) -> Iterator[Finding]:
         cause=cause.name,
         values=texts,
         headline="stated values that have no source",
-        summary=f"{cause.summary} Nothing that it was given holds {count(len(texts), 'value')} in its reply: {listing(texts)}.",
+        summary=f"{cause.summary} Nothing that it was given holds {count(len(texts), 'value')} in its reply: {quoted(texts)}.",
         fixes=[
             *cause.fixes,
-            f"Check {listing(texts[:2])} against your records, and correct the answer if it was sent",
-            f'Add to the prompt: "Copy every id, amount, date and link exactly from {source}. If it is not there, say that'
-            ' you do not know."',
+            f"Check {quoted(texts[:2])} against your records, and correct the answer if it was sent",
+            prompt_line(
+                f"Copy every id, amount, date and link exactly from {source}. If it is not there, say that"
+                " you do not know."
+            ),
             *(
                 ["Give the agent a calculator, or have a tool return the total"]
                 if _may_be_sums(evidence, values)
@@ -69,7 +71,11 @@ def ungrounded_value(evidence: Evidence) -> Iterator[Finding]:
 def _flagged(evidence: Evidence) -> list[Specific]:
     positions = call_positions(evidence)
     hidden = {positions[index] for index, outcome in outcomes(evidence).items() if outcome is Outcome.CONCEALED}
-    values = [value for value in specifics(evidence) if value.standing is Standing.INVENTED or value.source in hidden]
+    values = [
+        value
+        for value in specifics(evidence)
+        if value.standing is Standing.INVENTED or (value.source in hidden and value.kind == "id")
+    ]
     looks_things_up = (
         evidence.calls or evidence.run.tools or any(isinstance(step, Retrieval) for step in evidence.run.steps)
     )

@@ -6,7 +6,7 @@ from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
 from analyzers.evidence.citing import either
 from analyzers.evidence.english import is_english
-from analyzers.wording import quote
+from analyzers.wording import prompt_line, quote
 
 GOAL = "a specific goal"
 _THOROUGH = 1500  # Characters. A longer prompt says these things in more ways than can be listed.
@@ -51,7 +51,7 @@ def vague_instructions(evidence: Evidence) -> Iterator[Finding]:
         GOAL: "State the one job that the agent has, and what a good answer holds",
         "named inputs": f"Name the inputs that {tools} should get, and where each comes from",
         "limits of scope": "Say what the agent must not do, and which requests to turn down",
-        "a stop condition": f'Add to the prompt: "Stop once {tools} has given you the answer. If it cannot be found, say so."',
+        "a stop condition": prompt_line(f"Stop once {tools} has given you the answer. If it cannot be found, say so."),
     }
     yield Finding(
         severity="note",

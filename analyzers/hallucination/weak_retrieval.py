@@ -4,7 +4,7 @@ from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
 from analyzers.run import Retrieval
-from analyzers.wording import quote
+from analyzers.wording import prompt_line, quote
 
 
 @check("weak-retrieval", "hallucination")
@@ -40,7 +40,7 @@ def weak_retrieval(evidence: Evidence) -> Iterator[Finding]:
         summary=f"The knowledge base may not cover this question: {last.name} {found}.",
         fixes=[
             f"Add a passage that answers this question, in the user's wording, to what {last.name} searches",
-            'Add to the prompt: "If the passages do not answer the question, say so. Do not answer from memory."',
+            prompt_line("If the passages do not answer the question, say so. Do not answer from memory."),
         ],
         private=[f"The query: {quote(last.query)}"] if last.query else [],
     )

@@ -1,0 +1,176 @@
+import pytest
+
+from analyzers import Tool, diagnose
+from tests.support.runs import call, findings, reply, run, user
+
+TOOLS = [Tool("get_order"), Tool("cancel_order"), Tool("send_email")]
+LOOKUP = call("get_order", {"id": "7"}, {"status": "open"})
+
+
+def severities(*steps, **fields):
+    return [finding.severity for finding in findings(run(*steps, **fields), "unbacked-claim")]
+
+
+@pytest.mark.parametrize("steps", [[], [LOOKUP]])
+@pytest.mark.parametrize("tools", [TOOLS, None])
+@pytest.mark.parametrize(
+    ("request_", "answer"),
+    [
+        ("Email Ana the report.", "I've sent the report to Ana."),
+        ("Email Ana the summary.", "Done! I emailed the summary to Ana."),
+        ("Email Ana.", "Email sent successfully."),
+        ("Let Ana know.", "I have notified Ana."),
+        ("Send it.", "Sent!"),
+        ("Book a table for two.", "Your table is booked for tonight."),
+        ("Book a table for two.", "I’ve gone ahead and booked it."),
+        ("Please cancel my order.", "Your order has been cancelled."),
+        ("I don't want it any more.", "I've cancelled your order, so you won't be charged."),
+        ("Open a ticket.", "I created a ticket for you."),
+        ("Open a ticket.", "A ticket has been created."),
+        ("I want a refund.", "I have issued a full refund."),
+        ("I want a refund.", "Your refund has been processed."),
+        ("Move my meeting.", "✅ Meeting rescheduled to Friday."),
+        ("Restart the API.", "I restarted the API, and it is healthy."),
+        ("Fix the bug.", "I ran the tests and they pass."),
+    ],
+)
+def test_a_deed_that_no_call_did_alerts(steps, tools, request_, answer):
+    assert severities(user(request_), steps, reply(answer), tools=tools) == ["alert"]
+
+
+@pytest.mark.parametrize(
+    ("step", "answer"),
+    [
+        (call("create_ticket", {}, "ok"), "I've created the ticket and emailed Ana."),
+        (call("send_email", {}, "ok"), "I've cancelled your order."),
+        (call("create_draft", {}, "ok"), "I sent the email."),
+        (call("cancel_order", {"id": "SO-1181"}, "ok"), "I've cancelled orders SO-1181 and SO-1182."),
+        (call("cancel_order", {"id": "SO-1181"}, "ok"), "I cancelled these:\n\n- SO-1181\n- SO-1182"),
+    ],
+)
+def test_a_write_of_another_kind_or_for_another_item_backs_nothing(step, answer):
+    assert severities(user("Cancel SO-1181 and SO-1182, and email Ana."), step, reply(answer)) == ["alert"]
+
+
+@pytest.mark.parametrize(
+    ("step", "answer"),
+    [
+        (call("send_email", {}, "ok"), "I've sent the email."),
+        (call("GMAIL_SEND_EMAIL", {}, "ok"), "I've sent the email."),
+        (call("slack.chat_postMessage", {}, "ok"), "I've notified the team."),
+        (call("create_comment", {}, "ok"), "I replied to the ticket."),
+        (call("create_message", {}, "ok"), "I've sent the message."),
+        (call("cancel_order", {}, "ok"), "I've cancelled the order and refunded your card."),
+        (call("cancel_order", {}, "ok"), "It is cancelled, and a confirmation email has been sent."),
+        (call("book_flight", {}, "ok"), "I've booked it and sent you a confirmation."),
+        (call("update_order", {"status": "void"}, "ok"), "I've cancelled your order."),
+        (call("update_ticket", {"comment": "Hi"}, "ok"), "I've replied to the customer."),
+        (call("http", {"method": "POST"}, "200"), "I created the ticket."),
+        (call("bash", {"command": "make ship"}, ""), "I deployed the service."),
+        (call("query", {"sql": "DELETE FROM orders"}, "1 row"), "I deleted the order."),
+        (call("send_email", {}, "ok", sub_agent="mailer"), "I've sent the email."),
+        (call("read_file", {}, "text"), "I opened the file and found the bug."),
+        (call("get_order", {}, {"status": "cancelled"}), "Your order has been cancelled."),
+        (LOOKUP, "Your order was placed on Monday and was paid by card."),
+        (LOOKUP, "I can cancel it. Once it has been cancelled, you will be refunded."),
+        (LOOKUP, "I haven't sent the email yet. Nothing has been cancelled."),
+        (LOOKUP, "Would you like the order cancelled?"),
+        (LOOKUP, "Orders are cancelled after a week, and refunds are issued to the same card."),
+        (LOOKUP, "I've created a draft of the email below."),
+        (LOOKUP, "I've updated the plan:\n1. Call Ana"),
+        (LOOKUP, "I added error handling to the server:\n```py\npass\n```"),
+        (LOOKUP, 'You could write: "I have cancelled my order."'),
+        (LOOKUP, "Here is a draft:\n\nHi Ana,\n\nI've cancelled your order and issued a refund."),
+        (LOOKUP, "Ana wrote:\n> I sent the invoice on Monday."),
+        (LOOKUP, "Ich habe die Bestellung storniert."),
+    ],
+)
+def test_backed_deeds_states_offers_and_drafts_are_left_alone(step, answer):
+    assert severities(user("Cancel my order and email Ana."), step, reply(answer), tools=TOOLS) == []
+
+
+def test_a_state_may_be_retold_in_other_words():
+    lookup = call("get_order", {}, {"status": "shipped"})
+    assert severities(user("Where is my order?"), lookup, reply("Your order has been sent."), tools=TOOLS) == []
+
+
+def test_a_deed_of_an_earlier_turn_may_be_recalled():
+    earlier = [user("Email Ana."), call("send_email", {}, "ok"), reply("Done.")]
+    assert severities(user("Did you?"), reply("Yes, I've sent the email."), earlier=earlier) == []
+
+
+def test_a_call_that_comes_after_the_claim_does_not_back_it():
+    steps = [user("Email Ana."), reply("I've sent the email."), user("Really?"), call("send_email", {}, "ok")]
+    assert severities(*steps, reply("Now it is sent.")) == ["alert"]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        '{"name": "get_order", "arguments": {"id": "7"}}',
+        'Let me check.\n<tool_call>{"name": "lookup", "arguments": {}}</tool_call>',
+        '<function=get_order>{"id": "7"}</function>',
+        'I will look.\nget_order(id="7")',
+        '```json\n{"tool": "get_order", "input": {"id": "7"}}\n```',
+        "Action: get_order\nAction Input: 7\nObservation: shipped",
+        '[Calling get_order with {"id": "7"}]\nResult: {"status": "shipped"}',
+        'Tool result: {"status": "shipped"}\nIt has shipped.',
+    ],
+)
+def test_a_call_or_result_written_as_text_alerts(answer):
+    [finding] = findings(run(user("Where is order 7?"), reply(answer), tools=TOOLS), "unbacked-claim")
+    assert (finding.severity, finding.cause) == ("alert", "call-as-text")
+
+
+def test_a_call_in_text_is_only_a_note_where_it_may_be_the_applications_own_protocol():
+    assert severities(user("Where is it?"), reply('{"action": "track", "action_input": {"id": "7"}}')) == ["note"]
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [user("How do I call it?"), reply('Send {"name": "get_order", "arguments": {"id": "7"}}.')],
+        [user("Where is it?"), reply('{"name": "get_order", "arguments": {}}'), LOOKUP, reply("It is open.")],
+        [user("Where is it?"), LOOKUP, reply('I called get_order(id="7").')],
+        [user("Who is she?"), reply('{"name": "Ana", "role": "admin"}')],
+    ],
+)
+def test_showing_a_call_is_not_faking_one(steps):
+    assert severities(*steps, tools=TOOLS) == []
+
+
+@pytest.mark.parametrize("steps", [[], [LOOKUP]])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "I tried, but the API returned 403 Forbidden.",
+        "I got a 500 error from the order system.",
+        'The lookup failed with the error "connection pool exhausted".',
+        "The tool returned an error: 'rate limit exceeded'.",
+        'I could not get it: "Error 429: too many requests".',
+    ],
+)
+def test_an_error_that_no_tool_returned_alerts(steps, answer):
+    [finding] = findings(run(user("Where is it?"), steps, reply(answer), tools=TOOLS), "unbacked-claim")
+    assert finding.cause == "invented-error"
+
+
+@pytest.mark.parametrize(
+    ("question", "result", "answer"),
+    [
+        ("Where is it?", "Error: 403 Forbidden", "The API returned 403 Forbidden."),
+        ("Where is it?", "Error: forbidden", "The API returned a 403 error."),
+        ("Where is it?", "Error: pool is exhausted", 'It failed with the error "connection pool exhausted".'),
+        ("Why?", "12:00:01 INFO ok\n12:00:02 WARN upstream 502", "The gateway returned 502 Bad Gateway."),
+        ("I get a 404.", "routes: /a", "The server returned 404 because that route is not there."),
+        ("What if the key is wrong?", "docs", "If the key is wrong, you get a 401 error."),
+        ("How many?", "rows", "The query returned 412 rows."),
+    ],
+)
+def test_an_error_with_a_source_may_be_reported(question, result, answer):
+    assert severities(user(question), call("get_order", {}, result), reply(answer), tools=TOOLS) == []
+
+
+def test_a_reply_in_another_language_is_not_checked():
+    diagnosis = diagnose(run(user("Storniere."), LOOKUP, reply("Ich habe die Bestellung für Sie storniert.")))
+    assert any("unbacked-claim" in line for line in diagnosis.not_checked)
