@@ -43,3 +43,7 @@ def listing(names: Sequence[str], most: int = 5) -> str:
 
 def prompt_line(line: str) -> str:
     return f'Add to the prompt: "{line}"'
+
+
+def how_often(number: int) -> str:
+    return {1: "once", 2: "twice"}.get(number, f"{number:,} times")

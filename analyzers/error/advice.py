@@ -8,16 +8,17 @@ from analyzers.wording import quote
 _SCOPE = re.compile(r"\b[a-z][\w.-]{1,40}:(?:read|write|admin)[\w.:-]{0,40}|\b(?:read|write|admin):[a-z][\w.-]{1,40}")
 
 _IN_WORDS: dict[Kind, str] = {
-    "unknown-tool": "a call to a tool that does not exist",
-    "rate-limit": "a rate limit",
-    "timeout": "a timeout",
-    "auth": "rejected credentials",
-    "permission": "a missing permission",
-    "address": "a wrong address or a missing setting",
-    "unavailable": "a service that is down",
-    "not-found": "an id or name that does not exist",
-    "input": "input that the tool rejects",
-    "other": "a tool error",
+    "unknown-tool": "The model wants a tool that it does not have",
+    "rate-limit": "The tool is being rate-limited",
+    "timeout": "The tool times out",
+    "auth": "The tool's credentials are rejected",
+    "permission": "The tool lacks a permission",
+    "address": "The tool has a wrong address or lacks a setting",
+    "unavailable": "The service behind the tool is down",
+    "not-found": "The agent asks for something that does not exist",
+    "input": "The tool rejects the model's input",
+    "command": "A command that the agent runs is failing",
+    "other": "The tool gives the same error each time",
 }
 _REMEDIES: dict[Kind, str] = {
     "unknown-tool": "Attach a tool named {tool}, or list the real tools in the prompt and say which one does this job",
@@ -28,7 +29,8 @@ _REMEDIES: dict[Kind, str] = {
     "address": "Check the base URL, subdomain and environment variables that {tool} is set up with",
     "unavailable": "Check the service behind {tool}, and retry with back-off in code, not through the model",
     "not-found": "Check where the id passed to {tool} comes from, and put the right one, or its lookup, in the prompt",
-    "input": "Compare what the model sent to {tool} with its schema, and put the field names and one valid example in its description",
+    "input": "Put the valid field names and values, with one example call, in the description of {tool}",
+    "command": "Check that what the agent runs through {tool} works in its environment: packages, paths and working directory",
     "other": "Mend the error in {tool}, or make its message say what the model should do instead",
 }
 
@@ -48,4 +50,5 @@ def error_words(failure: Failure) -> str:
     if not failure.text:
         return f"HTTP {failure.status}" if failure.status else "an error that the trace does not give"
     unsaid = failure.status and str(failure.status) not in failure.text
-    return f"HTTP {failure.status} {quote(failure.text)}" if unsaid else quote(failure.text)
+    words = quote(failure.text.rstrip("."))
+    return f"HTTP {failure.status} {words}" if unsaid else words

@@ -10,7 +10,7 @@ from analyzers.evidence.error_text import Failure
 from analyzers.evidence.failures import failures
 from analyzers.evidence.noise import without_noise
 from analyzers.evidence.progress import arguments_of
-from analyzers.wording import count
+from analyzers.wording import how_often
 
 _SETTINGS = ("auth", "permission", "address")  # Kinds of failure that lie in the set-up, whatever was asked for.
 _RECENT_RUNS = 20  # A failure that comes less often than a few times in this many runs is not the set-up's doing.
@@ -26,14 +26,15 @@ def config_error(evidence: Evidence) -> Iterator[Finding]:
     finding names the setting to look at.
 
     Rate limits, server errors and timeouts pass by themselves and are left alone. So are a mistake that the agent
-    mended, and an id that the user gave and that does not exist.
+    mended and a failure of its own code. A missing record recurs only if it is the same one, so users' typos never
+    add up to an alert.
     """
     failed = failures(evidence)
     if not failed:
         return
     groups = defaultdict(list)
     for index, failure in failed.items():
-        if not failure.transient and failure.kind != "unknown-tool":
+        if not failure.transient and failure.kind not in ("unknown-tool", "command"):
             groups[evidence.calls[index].name, failure.kind].append(index)
     worked = {
         call.name: index for index, call in enumerate(evidence.calls) if index not in failed and call.result is not None
@@ -50,7 +51,11 @@ def config_error(evidence: Evidence) -> Iterator[Finding]:
 def _is_deterministic(evidence: Evidence, indexes: list[int]) -> bool:
     failed = failures(evidence)
     kind = failed[indexes[-1]].kind
-    if kind in _SETTINGS or kind == "input" or (kind == "not-found" and not _user_gave_it(evidence, indexes[-1])):
+    if "syntax" in failed[indexes[-1]].text.lower():  # The model wrote it badly, and may well not next time.
+        return False
+    if kind in _SETTINGS or kind == "input":
+        return True
+    if kind == "not-found" and (failed[indexes[-1]].status or not _user_gave_it(evidence, indexes[-1])):
         return True
     recorded = [index for index in indexes if evidence.calls[index].arguments is not None]
     tries = {(frozenset(arguments_of(evidence)[index].items()), failed[index].text) for index in recorded}
@@ -68,8 +73,7 @@ def _finding(evidence: Evidence, indexes: list[int], failure: Failure, tool_work
     past = [run.config_errors for run in evidence.history.runs[-(_RECENT_RUNS - 1) :]]
     runs = 1 + sum(signature in errors for errors in past)
     recurs = runs >= evidence.settings.config_error_runs
-    times = f" {count(len(indexes), 'time')}" if len(indexes) > 1 else ""
-    summary = f"Retrying will not help: this is {in_words(failure)}. {tool} failed{times} with {error_words(failure)}"
+    summary = f"{in_words(failure)}, and retrying will not help. {tool} failed {how_often(len(indexes))} with {error_words(failure)}"
     summary += f", as it has in {runs} of the last {len(past) + 1} runs." if runs > 1 else "."
     return Finding(
         cause=failure.kind,

@@ -9,7 +9,7 @@ from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
 from analyzers.evidence.failures import failures
 from analyzers.run import Ending, Retrieval, ToolCall
-from analyzers.wording import count, prompt_line
+from analyzers.wording import how_often, prompt_line
 
 _MOST_REPORTED = 3
 _NEAR_NAME = 75  # Percent alike at which another tool is probably the one meant.
@@ -110,7 +110,7 @@ def _does_not_exist(evidence: Evidence, tool: str, calls: list[int]) -> Finding:
         first_call=calls[0],
         calls=calls,
         headline=f"called {tool}, which does not exist",
-        summary=f"The model wants a tool that it does not have. It called {tool} {count(len(calls), 'time')}, first at call {calls[0]}.",
+        summary=f"The model wants a tool that it does not have. It called {tool} {how_often(len(calls))}, first at call {calls[0]}.",
         fixes=[
             f"If it meant {near}, use that exact name in the prompt"
             if near

@@ -13,6 +13,7 @@ _ASIDES = frozenset(
 _ROLES = re.compile(
     r"[._](?:(?P<search>q|quer(?:y|ies)|search\w*|key_?words?|terms?|pattern|question|topic|sql)(?:\.\d+)?$"
     r"|(?P<payload>body|text|message|content|subject|title|comment|note|patch|diff)$"
+    r"|(?P<command>command|cmd|script|code)$"
     r"|(?P<pause>seconds|secs?|ms|milliseconds|minutes|duration|delay|time)$"
     r"|(?P<position>offset|start|end|(?:start|end)?lines?|range|skip|page|limit|from|to)(?:$|[._]))"
 )
@@ -31,6 +32,7 @@ class Arguments(dict[str, str]):
     is_search = False
     is_pause = False
     is_sql_write = False
+    runs_code = False
     has_payload = False  # It hands over text to be written, sent or run.
     may_page = False  # It names a place in something longer, in an argument of its own or inside a command.
 
@@ -39,6 +41,9 @@ class Arguments(dict[str, str]):
 
     def _notice(self, path: str, value: str) -> None:
         role = _role(path)
+        self.runs_code |= role == "command" and (
+            not path.endswith("code") or "(" in value
+        )  # A code can also be a coupon's.
         if " " in value and _SQL_WRITE.match(value):
             self.is_sql_write = True
         elif role == "search":

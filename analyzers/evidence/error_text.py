@@ -16,6 +16,7 @@ Kind = Literal[
     "unavailable",
     "not-found",
     "input",
+    "command",  # What the agent ran failed; the tool that ran it did not.
     "other",
 ]
 
@@ -50,7 +51,7 @@ _KIND_WORDS: dict[Kind, str] = {
     r"|api.?key|(?<!page.)(?<!unexpected )\btoken\W(?:\w+ )?(?:expired|invalid|revoked)"
     r"|(?:invalid|expired|missing|revoked).(?:access.|bearer.|auth.)?token\b",
     "permission": r"forbidden|permission|access.?(?:is )?denied|not authori[sz]ed|\bscopes?\b|_scope|privilege",
-    "address": r"subdomain|enotfound|nxdomain|getaddrinfo|name or service not known|(?:unknown|no such|resolve) host"
+    "address": r"subdomain|\benotfound|nxdomain|getaddrinfo|name or service not known|(?:unknown|no such|resolve) host"
     r"|certificate.verif|not configured|environment variable",
     "unavailable": r"temporar|service.?(?:is )?unavailable|overloaded|server.?error|bad gateway|connect(?:ion)?.?(?:error"
     r"|refused|reset|aborted|closed|failed|lost)|(?:not|to|n't) connect|econn|unreachable|(?:again|retry) (?:later|in|after)"
@@ -65,7 +66,7 @@ _BAD_INPUT = re.compile(
 )
 _EXCEPTION_LINE = re.compile(r"^[\w.]{0,200}(?:Error|Exception|Exceeded|Timeout|Exit|NotExist)\b.*", re.MULTILINE)
 _STACK_FRAME = re.compile(r"\n\s{1,16}at \S")
-_LABEL = re.compile(r"\W{0,3}error\W{0,2}[:\]-]\s*", re.IGNORECASE)
+_LABEL = re.compile(r"(?:\W{0,3}|[^.]{0,160} returned: )error\W{0,2}[:\]-]\s*", re.IGNORECASE)
 TRACEBACK = "Traceback (most recent call last)"
 
 

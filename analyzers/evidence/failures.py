@@ -1,6 +1,9 @@
 """Which tool calls failed, and which found nothing."""
 
+from msgspec.structs import replace
+
 from analyzers.evidence import Evidence, once
+from analyzers.evidence.arguments import flatten
 from analyzers.evidence.error_text import Failure, read_error
 from analyzers.evidence.results import failure_in, is_empty
 from analyzers.run import ToolCall
@@ -18,7 +21,7 @@ def failures(evidence: Evidence) -> dict[int, Failure]:
         if key not in read:
             read[key] = _failure(call)
         if failure := read[key]:
-            found[index] = failure
+            found[index] = _in_context(failure, call)
     return found
 
 
@@ -28,6 +31,14 @@ def empties(evidence: Evidence) -> set[int]:
     failed = failures(evidence)
     results = ((index, call.result) for index, call in enumerate(evidence.calls) if index not in failed)
     return {index for index, result in results if result is not None and is_empty(result)}
+
+
+def _in_context(failure: Failure, call: ToolCall) -> Failure:
+    if failure.kind in ("not-found", "input", "other") and not failure.status and flatten(call.arguments).runs_code:
+        return replace(failure, kind="command")
+    if "unknown command" in failure.text and call.name in failure.text:
+        return replace(failure, kind="unknown-tool")
+    return failure
 
 
 def _failure(call: ToolCall) -> Failure | None:

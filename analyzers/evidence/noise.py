@@ -8,7 +8,7 @@ from analyzers.evidence.signals import is_brief, is_receipt
 
 _NOISY = 8000  # Characters. Longer results are not combed for noise on the off chance.
 _PROBED = 200  # Characters. Echoes and noise can make up the whole of a shorter text.
-_PROBES = 6
+_PROBES = 5
 _PROBE_LENGTH = 32  # At most: long enough not to match by chance.
 _ECHOES = 8  # The longest argument values that are looked for in a result.
 
@@ -52,8 +52,12 @@ def may_be_alike(before: str, after: str) -> bool:
 def is_mostly_in(text: str, other: str) -> bool:
     """Whether at least half of a few samples of one text occur in another."""
     step = len(text) // _PROBES
-    length = min(max(step // 2, 6), _PROBE_LENGTH)
-    return 2 * sum(text[start : start + length] in other for start in range(step // 2, len(text), step or 1)) >= _PROBES
+    length, misses = min(max(step // 2, 6), _PROBE_LENGTH), 0
+    for start in range(step // 2, len(text), step or 1):
+        misses += text[start : start + length] not in other
+        if 2 * misses > _PROBES:
+            return False
+    return True
 
 
 def gist(text: str, arguments: Arguments) -> str:

@@ -7,7 +7,8 @@ from analyzers.evidence.arguments import Arguments
 
 _EDGE = 2  # Pieces at each end that may be a heading, a footer or half a line.
 _FEWEST = 3  # Distinct pieces that a result needs before its overlap means anything.
-_REMEMBERED = 100_000  # Characters of earlier results that a new one is held against.
+_PAGES_KEPT = 60_000  # Characters of earlier pages that a new one is held against: a long source file.
+_HITS_KEPT = 15_000  # A search is reworded soon or not at all.
 _BRACKETS = str.maketrans("{}[]", "\n" * 4)
 _NUMBERS = re.compile(r"\d+")
 
@@ -33,7 +34,7 @@ class SeenPieces:
             self._remember(index, pieces)
         else:
             self._unread.append((index, result, arguments))
-        self._text = (self._text + result)[-_REMEMBERED:]
+        self._text = (self._text + result)[-(_HITS_KEPT if arguments.is_search else _PAGES_KEPT) :]
         return origin
 
     def _remember(self, index: int, pieces: list[str]) -> None:

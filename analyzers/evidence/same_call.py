@@ -58,7 +58,9 @@ class SameCall:
         if signals.is_too_early(failure.text):
             trail.note_wait(index)
         elif not trail.has_moved_on(twin):
-            is_verdict = failure.kind in ("other", "input") and not failure.status and trail.wrote_since(twin)
+            is_verdict = (
+                failure.kind in ("command", "input", "other") and not failure.status and trail.wrote_since(twin)
+            )
             trail.note_repeat(index, "unchanged" if is_verdict else "failed", twin, sure=trail.last_wait < twin)
 
     def _answered_again(self, index: int, twin: int) -> None:

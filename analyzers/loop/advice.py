@@ -1,15 +1,13 @@
 """Puts a loop into words: what happened, and what to change."""
 
-from analyzers.error.advice import error_words, in_words, remedy
+from analyzers.error.advice import in_words, remedy
 from analyzers.evidence import Evidence
-from analyzers.evidence.arguments import changed
-from analyzers.evidence.failures import empties, failures
+from analyzers.evidence.failures import failures
 from analyzers.evidence.progress import arguments_of
+from analyzers.loop.account import varied, what_happened
 from analyzers.loop.cause import Cause
 from analyzers.loop.series import Series
-from analyzers.wording import count, listing, prompt_line
-
-_MOST_NAMED = 3  # Tools or arguments named in one sentence.
+from analyzers.wording import count, prompt_line
 
 
 def explain(evidence: Evidence, series: Series, cause: Cause) -> tuple[str, list[str]]:
@@ -22,50 +20,8 @@ def explain(evidence: Evidence, series: Series, cause: Cause) -> tuple[str, list
     elif cause.name == "exit":
         reason, fixes = _no_exit(evidence, series, cause, tool)
     else:
-        reason, fixes = _no_plan(series, tool)
-    return f"{reason} {_what_happened(evidence, series, tool)}", fixes
-
-
-def _what_happened(evidence: Evidence, series: Series, tool: str) -> str:
-    times, failure = f"{len(series.main)} times", failures(evidence).get(series.main[-1])
-    varied = _varied(evidence, series)
-    inputs = f"while only {varied} changed" if varied else "with the same arguments"
-    if series.manner == "unchanged":
-        said = f"{tool} gave the same outcome {times} while the edits kept changing"
-    elif failure:
-        names = list(dict.fromkeys(evidence.calls[index].name for index in series.main))
-        said = f"{listing(names, _MOST_NAMED)} failed {times} with {error_words(failure)}"
-        said += f" {inputs}" if varied and failure.kind != "unknown-tool" else ""
-    elif series.manner == "overlap":
-        said = f"{tool} returned only lines that it had returned before, {count(len(series.repeats), 'time')}"
-    elif series.manner == "write":
-        said = f"{tool} ran successfully {times} {inputs}"
-    elif series.main[0] in empties(evidence):
-        said = f"{tool} found nothing {times} {inputs}"
-    elif len(series.main) > 2:
-        said = f"{tool} gave the same answer {times} {inputs}"
-    else:
-        names = list(dict.fromkeys(evidence.calls[index].name for index in series.repeats))
-        return (
-            f"From call {min(series.repeats) + 1} it made {count(len(series.repeats), 'call')} to "
-            f"{listing(names, _MOST_NAMED)} whose answers it had had since call {series.first + 1}."
-        )
-    others = [
-        name for name in dict.fromkeys(evidence.calls[index].name for index in series.repeats) if name not in said
-    ]
-    cycle = f", in a cycle with {listing(others, _MOST_NAMED)}" if others else ""
-    return f"{said}{cycle}, starting at call {series.first + 1}."
-
-
-def _varied(evidence: Evidence, series: Series) -> str:
-    """The names of the arguments that changed from try to try. They come from the tool's schema, unlike their values."""
-    arguments = arguments_of(evidence)
-    paths = (path for index in series.main[1:] for path in changed(arguments[series.main[0]], arguments[index]))
-    names = sorted({path.split(".")[1] if path else "" for path in paths})
-    if not names:
-        return ""
-    plain = len(names) <= _MOST_NAMED and all(name.isidentifier() and len(name) < 30 for name in names)
-    return f"the {listing(names, _MOST_NAMED)} argument{'s' * (len(names) > 1)}" if plain else "its arguments"
+        reason, fixes = _no_plan(evidence, series, tool)
+    return f"{reason} {what_happened(evidence, series)}", fixes
 
 
 def _tool_trouble(evidence: Evidence, series: Series, tool: str) -> tuple[str, list[str]]:
@@ -73,7 +29,7 @@ def _tool_trouble(evidence: Evidence, series: Series, tool: str) -> tuple[str, l
     cap = f"Cap retries of {tool} at 2 in code"
     if not failure:
         return "The agent does not accept an empty result as an answer.", [
-            f"Check that {tool} covers this data and that its filters are right; if not, name the right tool or value in the prompt",
+            f"Check that {tool} covers this data; if not, name the right tool or filter in the prompt",
             prompt_line(f"If {tool} finds nothing twice, stop searching and say what you looked for."),
             f"Make {tool} say in words that nothing matched, and what to try instead",
             cap,
@@ -84,25 +40,16 @@ def _tool_trouble(evidence: Evidence, series: Series, tool: str) -> tuple[str, l
             prompt_line("Use only the tools you were given. If none fits, say so and stop."),
             "End the run in code after two calls to unknown tools",
         ]
-    fixes = [remedy(failure, tool)]
     if failure.transient:
-        reason = f"The model keeps retrying against {in_words(failure)}."
-        fixes.append(prompt_line(f"If {tool} fails twice, stop and tell the user that it is unavailable."))
-    elif _varied(evidence, series) and failure.kind in ("input", "not-found", "other"):
+        reason = f"{in_words(failure)}, and the model keeps retrying."
+        line = f"If {tool} fails twice, stop and tell the user that it is unavailable."
+    elif varied(evidence, series) and failure.kind in ("input", "not-found"):
         reason = "The model is guessing at an input that the tool keeps rejecting."
-        fixes.append(
-            prompt_line(f"Never guess an input for {tool}. After two failures, look the value up or ask the user.")
-        )
+        line = f"Never guess an input for {tool}. After two failures, look the value up or ask the user."
     else:
-        reason = (
-            f"Retrying cannot fix {in_words(failure)}."
-            if failure.kind != "other"
-            else "A tool error that retrying does not fix."
-        )
-        fixes.append(
-            prompt_line(f"If {tool} returns an error, do not repeat the call. Try another way, or report the error.")
-        )
-    return reason, [*fixes, cap]
+        reason = f"{in_words(failure)}, and retrying cannot fix that."
+        line = f"If {tool} gives the same error twice, do not try it again. Take another approach, or report the error."
+    return reason, [remedy(failure, tool), prompt_line(line), cap]
 
 
 def _forgetting(cause: Cause, tool: str) -> tuple[str, list[str]]:
@@ -141,15 +88,17 @@ def _no_exit(evidence: Evidence, series: Series, cause: Cause, tool: str) -> tup
     return f"{writer} had succeeded at call {cause.done_by + 1}, and the agent did not stop.", fixes
 
 
-def _no_plan(series: Series, tool: str) -> tuple[str, list[str]]:
+def _no_plan(evidence: Evidence, series: Series, tool: str) -> tuple[str, list[str]]:
     cap = f"Refuse in code a call to {tool} that repeats an earlier one, and say why in its result"
-    if series.manner == "unchanged":
+    if series.manner == "unchanged" or (
+        arguments_of(evidence)[series.main[0]].has_payload and varied(evidence, series)
+    ):
         return "The agent keeps editing without finding the fault.", [
             prompt_line(
                 f"If {tool} gives the same outcome after two edits, stop editing. Re-read the failure and state a new hypothesis."
             ),
             prompt_line("Try at most three distinct approaches, then report what you found."),
-            f"Check that the edits reach the code that {tool} runs",
+            "Check that the edits are saved where they are run or judged",
         ]
     if series.manner == "reworded":
         return "The agent keeps asking the same thing in other words.", [

@@ -31,9 +31,7 @@ def cause_of(evidence: Evidence, series: Series) -> Cause:
     if series.manner == "unchanged":
         return Cause("plan")
     done_by = _finishing_write(evidence, series)
-    if 2 * (manners["failed"] + manners["empty"]) >= len(series.repeats) - 1 and (
-        manners["failed"] or manners["empty"]
-    ):
+    if series.manner in ("failed", "empty"):
         # To find nothing after deleting it is no fault of the tool's.
         is_side_show = done_by is not None and manners["failed"] <= manners["write"]
         return Cause("exit", done_by=done_by) if is_side_show else Cause("tool")

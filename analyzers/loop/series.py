@@ -116,7 +116,7 @@ def _series(evidence: Evidence, indexes: list[int]) -> Series:
     most = max(origins.values())
     # A stray repeat beside a long series is no part of how it began.
     first = min(index for index, times in origins.items() if times > 1 or most < evidence.settings.loop_calls)
-    manner = Counter(repeat.manner for repeat in repeats.values()).most_common(1)[0][0]
+    manner = _main_manner(Counter(repeat.manner for repeat in repeats.values()))
     main = [index for index, repeat in repeats.items() if repeat.manner == manner]
     origin = Counter(repeats[index].origin for index in main).most_common(1)[0][0]
     return Series(
@@ -125,6 +125,14 @@ def _series(evidence: Evidence, indexes: list[int]) -> Series:
         manner,
         [origin, *(index for index in indexes if repeats[index].origin == origin)],
     )
+
+
+def _main_manner(manners: Counter[Manner]) -> Manner:
+    """In a cycle, the step that fails or finds nothing drives the others."""
+    commonest = manners.most_common(1)[0][0]
+    if commonest == "unchanged" or 2 * (manners["failed"] + manners["empty"]) < max(1, manners.total() - 1):
+        return commonest
+    return "failed" if manners["failed"] >= manners["empty"] - 1 and manners["failed"] else "empty"
 
 
 def _first_like_it(evidence: Evidence, first: int) -> int:

@@ -9,7 +9,7 @@ from analyzers.evidence.failures import failures
 from analyzers.evidence.progress import arguments_of, progress
 from analyzers.evidence.turns import closing_turn
 from analyzers.run import Ending, Phase
-from analyzers.wording import count, prompt_line
+from analyzers.wording import count, how_often, prompt_line
 
 _FORCE_AN_ANSWER = "At the limit, have the agent answer with what it has instead of stopping dead"
 
@@ -54,14 +54,12 @@ def _what_used_the_steps(evidence: Evidence) -> Finding:
     if failed and 2 * len(failed) >= len(calls):
         tool, indexes = _busiest(evidence, list(failed))
         failure = failed[indexes[-1]]
-        summary = f"Failing calls used up the steps: {tool} failed {count(len(indexes), 'time')}, last with {error_words(failure)}."
+        summary = f"Failing calls used up the steps: {tool} failed {how_often(len(indexes))}, last with {error_words(failure)}."
         stop = prompt_line(f"If {tool} fails twice, stop and report the error.")
         return _finding("tool", tool, indexes[0] + 1, summary, [remedy(failure, tool), stop, _FORCE_AN_ANSWER])
     if (waits := progress(evidence).waits) and 2 * len(waits) >= len(calls):
         tool, indexes = _busiest(evidence, waits)
-        summary = (
-            f"Waiting used up the steps: {tool} was called {count(len(indexes), 'time')} for something still pending."
-        )
+        summary = f"Waiting used up the steps: {tool} was called {how_often(len(indexes))} for something still pending."
         fixes = [f"Wait inside {tool}, with a timeout, so that a poll costs no step", _FORCE_AN_ANSWER]
         return _finding("tool", tool, indexes[0] + 1, summary, fixes)
     if _ends_on_a_repeat(evidence):

@@ -57,3 +57,12 @@ def test_ids_that_users_mistype_never_add_up_to_an_alert():
 def test_failures_far_apart_do_not_recur():
     healthy = [run(user("Hello"), reply("Hello."))] * 15
     assert severities([failing("401"), *healthy] * 3) == ["note"] * 3
+
+
+@pytest.mark.parametrize("error", ["ModuleNotFoundError: No module named 'yaml'", "SyntaxError: invalid syntax"])
+def test_a_failure_of_the_agents_own_code_is_not_its_set_up(error):
+    assert findings(run([call("shell", {"command": "python a.py"}, error)] * 2), "config-error") == []
+
+
+def test_a_404_recurs_only_for_the_same_id():
+    assert severities([failing("404", f"B-{n}", f"List B-{n}.") for n in (1, 2, 3, 1, 1)]) == ["note"] * 4 + ["alert"]
