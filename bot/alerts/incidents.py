@@ -3,7 +3,8 @@
 from analyzers import Diagnosis, Ending, Finding
 from analyzers.diagnosis import Waste
 from analyzers.wording import hide_quotes
-from bot.alerts.announce import announce, reply
+from bot.alerts.announce import Reason, announce, reply
+from bot.alerts.digest import Digest
 from bot.alerts.states import set_state, tick
 from bot.config import AgentConfig, Config
 from bot.store import Db, incidents, outbox, runs
@@ -39,8 +40,17 @@ def record(db: Db, config: Config, record: RunRecord, now: float) -> None:
 def withdraw(db: Db, run_id: int, now: float) -> None:
     """Remove all that is kept here of a run, and correct the message that showed it."""
     outbox.drop_run(db, run_id)
+    _take_out_of_digests(db, run_id)
     if former := _take_back(db, run_id):
         _settle(db, former, run_id, now)
+
+
+def _take_out_of_digests(db: Db, run_id: int) -> None:
+    for message, payload in outbox.payloads(db, "digest").items():
+        if run := runs.get(db, run_id):
+            digest = outbox.decode(payload, Digest)
+            digest.loopers = [looper for looper in digest.loopers if looper.example != run.diagnosis.trace_id]
+            outbox.replace_payload(db, message, digest)
 
 
 def _incident_for(db: Db, pattern: Pattern, former: Incident | None, seen_at: float, now: float) -> Incident:
@@ -55,7 +65,7 @@ def _incident_for(db: Db, pattern: Pattern, former: Incident | None, seen_at: fl
         incident = former
     elif (vacant := incidents.just_withdrawn(db, pattern, now)) and not _shares_message(db, vacant):
         incident = vacant
-        set_state(incident, State.OPEN, "", now)
+        incident.state = State.OPEN
     else:
         incident = Incident(**pattern._asdict(), first_at=seen_at, last_at=seen_at, state_at=now)
     _, incident.agent, incident.check, incident.cause, incident.tool = pattern
@@ -72,7 +82,7 @@ def _shares_message(db: Db, incident: Incident) -> bool:
 def _count(
     db: Db, incident: Incident, record: RunRecord, finding: Finding, settings: AgentConfig, now: float, *, again: bool
 ) -> None:
-    forgotten = record.seen_at - incident.last_at > FORGOTTEN_SECONDS
+    reason = None if again else _reason_to_reply(incident, record)
     example = runs.get(db, incident.example) if incident.example else None
     if not example or example.id == record.id or record.seen_at - example.seen_at > EXAMPLE_SECONDS:
         incident.example = record.id
@@ -84,15 +94,27 @@ def _count(
     waste = finding.waste or Waste()
     share = Share(record.id, incident.id, record.seen_at, float(waste.tokens or 0), waste.seconds or 0, waste.cost or 0)
     _add(incident, share, 1)
-    if not incident.message:
-        announce(db, incident, record, now)
-    else:
+    if incident.message:
         ended = incident.example == record.id and record.diagnosis.ending is not Ending.RUNNING
         outbox.revise(db, incident.message, now, news=ended)
-        if incident.state is State.OPEN and not again and (forgotten or incident.runs in EVIDENCE_AT):
-            reply(db, incident, record, "again" if forgotten else "more", now)
+    else:
+        announce(db, incident, record, now)
+    if reason:
+        incident.mute_ran_out = False
+        reply(db, incident, record, reason, now)
     incidents.save(db, incident)
     incidents.add_share(db, share._replace(incident=incident.id))
+
+
+def _reason_to_reply(incident: Incident, record: RunRecord) -> Reason | None:
+    """Most new runs only change the count."""
+    if incident.state is not State.OPEN:
+        return None
+    if incident.mute_ran_out:
+        return "unmuted"
+    if record.seen_at - incident.last_at > FORGOTTEN_SECONDS:
+        return "again"
+    return "more" if incident.runs + 1 in EVIDENCE_AT else None
 
 
 def _outage(diagnosis: Diagnosis, finding: Finding) -> str:

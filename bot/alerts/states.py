@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-from bot.alerts.announce import announce, reply
+from bot.alerts.announce import announce
 from bot.config import Config
-from bot.store import Db, incidents, mutes, outbox, runs
+from bot.store import Db, incidents, mutes, outbox
 from bot.store.incidents import MUTED, Incident, State
 
 EXPECTED_SECONDS = 30 * 24 * 3600
@@ -17,7 +17,9 @@ HELD_GAPS = 5
 
 
 def set_state(incident: Incident, state: State, by: str, now: float, seconds: float | None = None) -> None:
-    incident.state, incident.state_by, incident.state_at = state, by, now
+    incident.mute_ran_out = incident.state in MUTED and not by
+    incident.state = state if incident.runs or state is not State.OPEN else State.WITHDRAWN
+    incident.state_by, incident.state_at = by, now
     incident.until = now + seconds if seconds else None
 
 
@@ -26,7 +28,7 @@ def change(db: Db, message: int, state: State, by: str, now: float, seconds: flo
     for incident in incidents.of_message(db, message):
         latest = incidents.latest(db, incident.pattern)
         if latest and latest.id == incident.id and (state is not incident.state or state in MUTED):
-            set_state(incident, state if incident.runs else State.WITHDRAWN, by, now, seconds)
+            set_state(incident, state, by, now, seconds)
             incidents.save(db, incident)
     outbox.revise(db, message, now, news=True)
 
@@ -36,7 +38,7 @@ def unmute(db: Db, incident_id: int, by: str, now: float) -> Incident | None:
     incident = incidents.get(db, incident_id)
     if not incident or incident.state not in MUTED:
         return None
-    _move(db, incident, State.OPEN if incident.runs else State.WITHDRAWN, by, now)
+    _move(db, incident, State.OPEN, by, now)
     return incident
 
 
@@ -52,12 +54,7 @@ def tick(db: Db, config: Config, now: float) -> None:
     """To be called at start-up and each minute."""
     _follow_configuration(db, config, now)
     for incident in mutes.ended(db, now):
-        # Bad runs in the first half of a mute alone are those that came before the fix.
-        went_on = incident.last_at > (incident.state_at + now) / 2
-        unmute(db, incident.id, "", now)
-        last = incidents.last_run(db, incident.id)
-        if went_on and last and (record := runs.get(db, last)):
-            reply(db, incident, record, "unmuted", now)
+        _move(db, incident, State.OPEN, "", now)
     for incident in incidents.open_incidents(db):
         _resolve_if_fixed(db, incident, now)
 

@@ -77,6 +77,10 @@ class SlackApp:
             return False
 
     def _build(self) -> AsyncApp:
+        async def authorize(enterprise_id: str | None, team_id: str | None) -> AuthorizeResult:
+            """Bolt would ask Slack about the token first, and so miss the acknowledgement when Slack is slow."""
+            return AuthorizeResult(enterprise_id=enterprise_id, team_id=team_id, bot_token=self._config.slack_bot_token)
+
         os.environ.pop("SLACK_CLIENT_ID", None)  # Bolt takes it as an order to turn OAuth on.
         bolt_log = logging.getLogger("slack_bolt")
         bolt_log.setLevel(logging.ERROR)  # Its warnings are about tokens that it finds in the environment.
@@ -84,16 +88,12 @@ class SlackApp:
             name="agentrun",
             logger=bolt_log,
             client=web_client(self._config),
-            authorize=self._authorize,
+            authorize=authorize,
             request_verification_enabled=False,
             ignoring_self_events_enabled=False,
         )
         app.use(self._once)
         return app
-
-    async def _authorize(self, enterprise_id: str | None, team_id: str | None) -> AuthorizeResult:
-        """Bolt would ask Slack about the token first, and so miss the acknowledgement when Slack is slow."""
-        return AuthorizeResult(enterprise_id=enterprise_id, team_id=team_id, bot_token=self._config.slack_bot_token)
 
     async def _once(self, body: dict[str, Any], next_: Callable[[], Awaitable[None]]) -> BoltResponse | None:
         """Acknowledge a repeated request without acting on it. Each real one has a trigger id of its own."""

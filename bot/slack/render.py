@@ -4,14 +4,16 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
-import msgspec
-
 from bot.alerts.announce import REPLY, Alert, Reply
 from bot.alerts.courier import DeliveryError, Trouble
+from bot.alerts.digest import Digest
 from bot.slack.blocks import Message, message, paragraph
 from bot.slack.messages.alert import alert_message
+from bot.slack.messages.digest import digest_message
 from bot.slack.messages.reply import reply_message
-from bot.store.outbox import ALERT, NOTICE, Item, Notice
+from bot.slack.messages.report import shared_message
+from bot.store.outbox import ALERT, NOTICE, Item, Notice, decode
+from bot.store.runs import RunRecord
 
 log = logging.getLogger(__name__)
 
@@ -24,13 +26,15 @@ BUILDERS: dict[str, tuple[type, Callable[[Any], Message]]] = {
     ALERT: (Alert, alert_message),
     REPLY: (Reply, reply_message),
     NOTICE: (Notice, notice_message),
+    "digest": (Digest, digest_message),
+    "share": (RunRecord, shared_message),
 }
 
 
 def render(item: Item) -> Message:
     try:
         payload_type, build = BUILDERS[item.kind]
-        return build(msgspec.msgpack.decode(item.payload, type=payload_type))
+        return build(decode(item.payload, payload_type))
     except Exception as error:
         if not item.attempts:
             log.exception("Cannot build a message (%s)", item.kind)

@@ -61,6 +61,7 @@ class Incident(msgspec.Struct, kw_only=True):
     state_by: str = ""
     state_at: float
     until: float | None = None
+    mute_ran_out: bool = False
     held_runs: int = 0
     ticks: str = ""
     regressed_from: float | None = None

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import msgspec
 from sqlite_utils import Database
 
 from bot.store.runs import RunRecord
+
+T = TypeVar("T")
 
 ALERT = "alert"
 NOTICE = "notice"
@@ -70,6 +72,11 @@ class State(NamedTuple):
 _ACTION = f"iif(o.ts is not null, {Action.EDIT}, iif(o.parent is null, {Action.POST}, {Action.REPLY}))"
 _DUE = """from outbox o indexed by outbox_due left join outbox thread on thread.id = o.parent
     where o.due_at <= ? and (o.parent is null or thread.ts is not null)"""
+
+
+def decode(payload: bytes, payload_type: type[T]) -> T:
+    # The hook makes a Counter of the dict that it was stored as.
+    return msgspec.msgpack.decode(payload, type=payload_type, dec_hook=lambda kind, value: kind(value))
 
 
 def enqueue(
@@ -171,6 +178,14 @@ def delete(db: Database, message: int) -> None:
 
 def drop_run(db: Database, run: int) -> None:
     db.execute("delete from outbox where run = ?", [run])
+
+
+def payloads(db: Database, kind: str) -> dict[int, bytes]:
+    return dict(db.execute("select id, payload from outbox where due_at is not null and kind = ?", [kind]))
+
+
+def replace_payload(db: Database, message: int, payload: msgspec.Struct) -> None:
+    db.execute("update outbox set payload = ? where id = ?", [encode(payload), message])
 
 
 def abandon_other_channels(db: Database, channels: Collection[str], default: str) -> list[int]:

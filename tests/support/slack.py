@@ -43,6 +43,13 @@ def text_of(payload):
     return "\n".join(found["text"] for found in text_objects(payload.get("blocks", []))) or payload.get("text", "")
 
 
+async def _cancel_hanging_calls():
+    hanging = asyncio.all_tasks() - {asyncio.current_task()}
+    for task in hanging:
+        task.cancel()
+    await asyncio.gather(*hanging, return_exceptions=True)
+
+
 class Slack(Workspace, People):
     def __init__(self):
         Workspace.__init__(self)
@@ -60,6 +67,7 @@ class Slack(Workspace, People):
 
     def __exit__(self, *_):
         self.go_down()
+        self.run(_cancel_hanging_calls())
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread_of_loop.join()
         self._loop.close()

@@ -1,12 +1,13 @@
 """The alert: what broke, why, and what to do, in that order."""
 
 from analyzers import Ending, Finding
-from analyzers.wording import count, duration
+from analyzers.wording import count
 from bot.alerts.announce import Alert
 from bot.slack.blocks import Block, Message, context, header, message, paragraph, section, small_print
 from bot.slack.messages.checklist import checklist
 from bot.slack.messages.controls import alert_buttons
 from bot.slack.messages.evidence import AGENT_LIMIT, ICONS, cause, command_for, outline, title
+from bot.slack.messages.figures import amounts
 from bot.slack.text import escape, literal, mention, when
 from bot.store.incidents import Incident, State
 
@@ -79,26 +80,17 @@ def _figures(incidents: list[Incident]) -> str:
     parts = [f"{count(runs, 'run')} since {when(first)}" if runs > 1 else f"{count(runs, 'run')}, {when(first)}"]
     if last - first >= 60:
         parts.append(f"latest {when(last)}")
-    tokens = sum(incident.wasted_tokens for incident in incidents)
-    seconds = sum(incident.wasted_seconds for incident in incidents)
-    cost = sum(incident.wasted_cost for incident in incidents)
-    waste = [
-        f"{_rounded(tokens)} tokens" if tokens >= 1 else "",
-        duration(seconds) if seconds >= 0.1 else "",
-        f"${cost:,.2f}" if cost >= 0.005 else "",
-    ]
-    if any(waste):
-        parts.append(f"{escape(', '.join(filter(None, waste)), 100)} wasted")
+    waste = amounts(
+        sum(incident.wasted_tokens for incident in incidents),
+        sum(incident.wasted_seconds for incident in incidents),
+        sum(incident.wasted_cost for incident in incidents),
+    )
+    if waste:
+        parts.append(f"{waste} wasted")
     environments = {incident.environment for incident in incidents}
     if len(environments) == 1 and (environment := environments.pop()):
         parts.append(escape(environment, 40))
     return " · ".join(parts)
-
-
-def _rounded(number: float) -> str:
-    if number < 10_000:
-        return f"{number:,.0f}"
-    return f"{number / 1e3:.0f}k" if number < 999_500 else f"{number / 1e6:,.1f}M"
 
 
 def _agents(incidents: list[Incident]) -> Block | None:

@@ -48,7 +48,7 @@ def snooze_modal(message: int) -> Block:
     return modal(
         "Snooze this alert",
         {"type": "input", "block_id": SNOOZE, "label": plain_text("For how long?"), "element": choice},
-        small_print("Runs are still counted. If they are still coming at the end, the channel is told."),
+        small_print("Runs are still counted. If another comes once the time is up, the channel is told."),
         submit=plain_text("Snooze"),
         callback_id=SNOOZE,
         private_metadata=str(message),

@@ -24,8 +24,7 @@ def reply_message(reply: Reply) -> Message:
     built = message(
         opening,
         paragraph(opening, 400),
-        finding and cause(finding),
-        finding and outline(diagnosis, finding),
+        *([cause(finding), outline(diagnosis, finding)] if finding else []),
         actions(*run_buttons(reply.run)),
         context(command_for(diagnosis) + (owner and f" · Owner {owner}")),
     )

@@ -52,6 +52,7 @@ create table incidents (
     state_by text not null,            -- a Slack member; '' for the bot
     state_at real not null,
     until real,                        -- when a mute ends
+    mute_ran_out integer not null,     -- and no bad run has come since
     held_runs integer not null,        -- good runs between the last bad one and its resolving itself
     ticks text not null,               -- the keys of the ticked fixes, between spaces
     regressed_from real                -- when the pattern had been resolved

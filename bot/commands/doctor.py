@@ -1,0 +1,47 @@
+import asyncio
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+import click
+
+from bot.commands.options import config_option, db_option, reported
+from bot.config import Config
+from bot.privacy import scrub
+from bot.slack.probe import Result, explain, probe_slack
+from bot.slack.text import printable
+from bot.sources.pollers import probe
+from bot.store import Store, outbox
+
+MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "failed": ("✗", "red")}
+
+
+@click.command()
+@config_option
+@db_option
+def doctor(config: Config, db: Path) -> None:
+    """Test the Slack tokens, scopes and channels and each source, and say how to mend what is wrong.
+
+    Posts nothing. Exits with 1 if anything failed.
+    """
+    with reported():
+        raise SystemExit(asyncio.run(_report(config, db)))
+
+
+async def _report(config: Config, db: Path) -> int:
+    failed = False
+    async for result in _examine(config, db):
+        mark, colour = MARKS[result.verdict]
+        click.echo(f"{click.style(mark, colour)} {printable(scrub(f'{result.subject} – {result.detail}'))}")
+        failed |= result.verdict == "failed"
+    return int(failed)
+
+
+async def _examine(config: Config, db: Path) -> AsyncIterator[Result]:
+    async for result in probe_slack(config):
+        yield result
+    if db.exists():  # Some errors show only when the server posts.
+        with Store(db) as store:
+            for channel, code in (await store.read(outbox.state)).blocked.items():
+                yield Result(f"Messages waiting for {channel}", "failed", f"the last attempt got {explain(code)}")
+    for source in await probe():
+        yield Result(source.name, "ok" if source.ok else "failed", source.detail)
