@@ -7,11 +7,11 @@ from bot.privacy.found import PLACEHOLDER
 # What is said about a secret, or declared of it, in the place of its value.
 _REMARKS = frozenset(
     """absent accepted active ambiguous any bad blank bool boolean broken bytes compromised correct default denied
-    different disabled empty enabled error expired failed false fine forbidden good gone header hidden inactive incorrect
-    insecure int integer invalid long lost malformed mandatory masked mismatch missing n/a necessary needed new nil no
-    none not null number ok okay old optional present private provided redacted rejected required reset revoked right
-    safe secretstr secure sent set short stale str string strong success text timeout todo true unauthorized
-    unavailable unchanged undefined unknown unset updated valid varchar weak wrong yes""".split()  # noqa: SIM905
+    different disabled empty enabled error expired failed false fine forbidden good gone header hidden inactive
+    incorrect insecure int integer invalid long lost malformed mandatory masked mismatch missing n/a necessary
+    needed new nil no none not null number ok okay old optional present private provided redacted rejected
+    required reset revoked right safe secretstr secure sent set short stale str string strong success text timeout
+    todo true unauthorized unavailable unchanged undefined unknown unset updated valid varchar weak wrong yes""".split()  # noqa: SIM905
 )
 _SENTENCE_WORDS = _REMARKS - {"correct", "good", "long", "new", "old", "right", "strong"} | frozenset(
     """a are at be cannot characters does field for has is key must of or password please should the this to token too

@@ -34,7 +34,8 @@ NAME = f"(?:{'|'.join(_ENDINGS.values())}){_QUALIFIER}"
 
 _HARMLESS = re.compile(
     r"(?:page|paging|pagination|next|prev|previous|continuation|continue|cursor|sync|resume|scroll|delta|idempotency"
-    r"|request|cancel|cancellation|first|last|max|per|start|end|stop|[be]os|pad|unk|sep|cls|mask|unexpected)[ _.-]?token"
+    r"|request|cancel|cancellation|first|last|max|per|start|end|stop|[be]os|pad|unk|sep|cls|mask"
+    r"|unexpected)[ _.-]?token"
     r"|(?:public|publishable|primary|foreign|partition|sort|cache|object|s3|issue|project|idempotency)_key"
     r"|(?:prior|pre|payment)[ _.-]?auth(?:orization)?|[a-z]pin|oldpwd"
     r"|(?:has|is|use|show|needs?|requires?|forgot)[_-](?:password|secret)"

@@ -86,7 +86,8 @@ _RULES = [
     ),
     _Rule(
         "phone",
-        rf"(?i:phone|mobile|\btel|\bcell|\bfax|whatsapp|call me (?:at|on)){_LABEL_END}(\+?\d(?:[ .-]?\d){{6,14}}){_END}",
+        rf"(?i:phone|mobile|\btel|\bcell|\bfax|whatsapp|call me (?:at|on)){_LABEL_END}"
+        rf"(\+?\d(?:[ .-]?\d){{6,14}}){_END}",
     ),
 ]
 _COMPILED = [(re.compile(rule.pattern), rule) for rule in _RULES]

@@ -1,12 +1,31 @@
-"""Fetching runs from the platforms where they already live."""
+"""Fetching runs from the platforms where they already live. docs/sources.md describes each."""
 
 import asyncio
+import logging
 import os
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import aclosing
 from typing import NamedTuple
 
 from bot.config import Config
-from bot.store import Store
+from bot.formats import Span
+from bot.sources.pollers import traces
+from bot.sources.pollers.environment import Environment
+from bot.sources.pollers.errors import SourceError, Unreadable
+from bot.sources.pollers.platform import Platform
+from bot.sources.pollers.platforms import PLATFORMS
+from bot.sources.pollers.poller import Poller
+from bot.store import Db, Store, sources, spans
+
+__all__ = ["Pollers", "Probe", "SourceError", "probe"]
+
+log = logging.getLogger(__name__)
+
+DEFAULT_POLL_SECONDS = 30
+# Someone is waiting for the answer to a look-up or a probe.
+PATIENCE_SECONDS = 20
+PROBED_SECONDS = 24 * 3600
 
 
 class Probe(NamedTuple):
@@ -16,21 +35,104 @@ class Probe(NamedTuple):
 
 
 class Pollers:
+    """Every source that the environment configures. Raises ConfigError if one is half set."""
+
     def __init__(self, store: Store, config: Config, env: Mapping[str, str] = os.environ) -> None:
-        self.names: list[str] = []
+        self._store = store
+        self._platforms = _configured(env)
+        self.names = [platform.name for platform in self._platforms]
+        interval = Environment(env).number("AGENTRUN_POLL_SECONDS") or DEFAULT_POLL_SECONDS
+        self._pollers = [Poller(platform, store, config, interval) for platform in self._platforms]
 
     async def run(self, stop: asyncio.Event) -> None:
-        await stop.wait()
+        """A pass that is cut short loses nothing: the next start does it again."""
+        targets = {platform.name: platform.target for platform in self._platforms}
+        await self._store.write(sources.activate, targets, time.time())
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(poller.run()) for poller in self._pollers]
+            await stop.wait()
+            for task in tasks:
+                task.cancel()
 
     async def fetch(self, trace_id: str) -> list[str]:
-        return []
+        """Ask each source for a trace, store it as history, and return the ids that were stored."""
+        if not traces.is_id(trace_id):
+            return []
+        found = await asyncio.gather(*(self._find(platform, trace_id) for platform in self._platforms))
+        return await self._store.write(_add_history, found) if any(found) else []
 
     async def backfill(self, since: float, until: float, progress: Callable[[str, float], None]) -> None:
-        """Store the runs that started between two times. `progress` gets a source's name and its share done, 0 to 1."""
+        """Store as history the runs with a span that started between two times. Raises SourceError.
+
+        `progress` gets a source's name and the share of it that is done, from 0 to 1.
+        """
+        for platform in self._platforms:
+            try:
+                await self._backfill(platform, since, until, progress)
+            except SourceError as error:
+                raise SourceError(f"cannot read runs from {platform.name}: {error}") from None
 
     async def close(self) -> None:
-        pass
+        for platform in self._platforms:
+            await platform.aclose()
+
+    async def _find(self, platform: Platform, trace_id: str) -> list[Span]:
+        try:
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                found = await platform.find(trace_id)
+        except (SourceError, TimeoutError) as error:
+            log.warning("Cannot look up a trace in %s: %s", platform.name, str(error) or "no answer in time")
+            return []
+        return (await traces.prepare(platform, found, [trace_id], self._store.salt))[trace_id]
+
+    async def _backfill(
+        self, platform: Platform, since: float, until: float, progress: Callable[[str, float], None]
+    ) -> None:
+        slices = list(traces.slices(platform, since, until))
+        for done, (start, end) in enumerate(slices):
+            listing = traces.listing(platform, start, end, roots_only=False)
+            trace_ids = list({sighting.trace_id: None async for page in listing for sighting in page})
+            batches = traces.batches(platform, trace_ids[::-1])  # Platforms list the newest first.
+            for number, batch in enumerate(batches):
+                progress(platform.name, (done + number / len(batches)) / len(slices))
+                await self._backfill_traces(platform, list(batch))
+            progress(platform.name, (done + 1) / len(slices))
+
+    async def _backfill_traces(self, platform: Platform, trace_ids: list[str]) -> None:
+        try:
+            ready = await traces.prepare(platform, await platform.traces(trace_ids), trace_ids, self._store.salt)
+        except Unreadable as error:
+            if len(trace_ids) == 1:
+                log.warning("Left out trace %s of %s: %s", trace_ids[0], platform.name, error)
+                return
+            for trace_id in trace_ids:
+                await self._backfill_traces(platform, [trace_id])
+        else:
+            await self._store.write(_add_history, ready.values())
 
 
 async def probe(env: Mapping[str, str] = os.environ) -> list[Probe]:
-    return []
+    """Try each configured source's address and keys, storing nothing."""
+    return list(await asyncio.gather(*map(_probe, _configured(env))))
+
+
+async def _probe(platform: Platform) -> Probe:
+    now = time.time()
+    try:
+        async with aclosing(platform), asyncio.timeout(PATIENCE_SECONDS):
+            async for page in traces.listing(platform, now - PROBED_SECONDS, now, roots_only=False):
+                if page:
+                    await platform.traces([page[0].trace_id])
+                    return Probe(platform.name, True, "its runs can be read")
+    except (SourceError, TimeoutError) as error:
+        return Probe(platform.name, False, str(error) or "it did not answer in time, or is at its rate limit")
+    return Probe(platform.name, True, "it answers, but has no runs from the last day")
+
+
+def _configured(env: Mapping[str, str]) -> list[Platform]:
+    return [platform for kind in PLATFORMS if (platform := kind.configured(Environment(env)))]
+
+
+def _add_history(db: Db, found: Iterable[list[Span]]) -> list[str]:
+    kept = [span for trace in found if trace and not sources.is_forgotten(db, trace[0].trace_id) for span in trace]
+    return spans.add(db, kept, time.time(), backfill=True).traces

@@ -1,0 +1,178 @@
+"""One pass over a source: list what is new, fetch those traces whole, and move the cursor with them.
+
+No platform can list by when data arrived, only by when a span started. So each pass lists a little way back, an
+occasional sweep looks further back, and a trace that has not ended is fetched again from time to time.
+"""
+
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from bot.formats import Span
+from bot.sources.pollers import traces
+from bot.sources.pollers.errors import SourceError, Unreadable
+from bot.sources.pollers.platform import Platform
+from bot.store import Db, Store, counters, sources, spans
+from bot.store.sources import Awaited, Position, mark_of
+
+log = logging.getLogger(__name__)
+
+# An exporter holds a span for a few seconds, and a platform takes some more to show it.
+OVERLAP_SECONDS = 120
+PASSES_PER_SWEEP = 10
+# A sweep lists all spans this far back: Langfuse shows older senders' spans up to 15 minutes late.
+LATE_SECONDS = 20 * 60
+# It lists roots this far back: a root is sent when its run ends, and a run may properly last two hours.
+LONG_RUN_SECONDS = 3 * 3600
+# A trace that has not ended is given up after this long without a new span.
+OPEN_SECONDS = 24 * 3600
+# Waits double, so at the usual interval a trace is tried for more than a day.
+MAX_FETCH_FAILURES = 12
+# What an address that lists everything has not shown for this long is taken to be gone from it.
+UNLISTED_SECONDS = 30 * 24 * 3600
+
+
+@dataclass
+class _Wanted:
+    trace: Awaited
+    marks: list[int] = field(default_factory=list)  # Of its new spans, if a listing showed any.
+    ended_at: float = 0  # The latest end among those; infinite if one is still going.
+
+
+@dataclass(frozen=True)
+class _Progress:
+    cursor: float | None = None
+    swept_at: float | None = None
+
+
+class Importer:
+    def __init__(self, platform: Platform, store: Store, interval: float, reach: float) -> None:
+        """After downtime, it goes back `reach` seconds at most."""
+        self._platform = platform
+        self._name = platform.name
+        self._store = store
+        self._interval = interval
+        self._reach = reach
+
+    async def poll(self, now: float) -> None:
+        position = await self._store.read(sources.position, self._name)
+        if not self._platform.lists_by_time:
+            await self._import(await self._list(0, now), position, now, _Progress(cursor=now))
+            await self._store.write(sources.prune, self._name, now - UNLISTED_SECONDS)
+        else:
+            cursor = min(max(position.cursor or position.first_at, now - self._reach), now)
+            for since, until in traces.slices(self._platform, cursor - OVERLAP_SECONDS, now):
+                await self._import(await self._list(since, until), position, now, _Progress(cursor=until))
+            if position.swept_at is None or abs(now - position.swept_at) >= PASSES_PER_SWEEP * self._interval:
+                await self._sweep(position, cursor, now)
+        await self._fetch_awaited(position, now)
+
+    async def _sweep(self, position: Position, cursor: float, now: float) -> None:
+        """List what started before this pass's own listing, and may have arrived since the last sweep."""
+        swept_at = min(max(position.swept_at or position.first_at, cursor - OPEN_SECONDS), cursor)
+        wanted = await self._list(swept_at - LATE_SECONDS, cursor - OVERLAP_SECONDS)
+        await self._import(wanted, position, now, _Progress())
+        wanted = await self._list(swept_at - LONG_RUN_SECONDS, swept_at - LATE_SECONDS, roots_only=True)
+        await self._import(wanted, position, now, _Progress(swept_at=now))
+        await self._store.write(sources.prune, self._name, now - LONG_RUN_SECONDS)
+
+    async def _list(self, since: float, until: float, *, roots_only: bool = False) -> list[_Wanted]:
+        """The traces that have spans which are new to us, oldest first."""
+        wanted: dict[str, _Wanted] = {}
+        async for page in traces.listing(self._platform, since, until, roots_only=roots_only):
+            marked = {mark_of(f"{sighting.trace_id} {sighting.version}"): sighting for sighting in page}
+            for mark in await self._store.write(sources.unseen, self._name, marked, until):
+                trace_id, _, end = marked[mark]
+                entry = wanted.setdefault(trace_id, _Wanted(Awaited(trace_id, until)))
+                entry.marks.append(mark)
+                entry.ended_at = max(entry.ended_at, end or float("inf"))
+        return sorted(wanted.values(), key=lambda entry: entry.ended_at)
+
+    async def _import(self, wanted: list[_Wanted], position: Position, now: float, progress: _Progress) -> None:
+        """History is only queued, so that however much there is, it never holds up a new run."""
+        queued_before = position.first_at if self._platform.lists_by_time else 0
+        if history := [entry for entry in wanted if entry.ended_at < queued_before]:
+            await self._store.write(self._queue, history, now)
+        *earlier, last = traces.batches(self._platform, wanted[len(history) :]) or [[]]
+        for batch in earlier:
+            await self._fetch(batch, position, now, _Progress())
+        await self._fetch(last, position, now, progress)
+
+    async def _fetch_awaited(self, position: Position, now: float) -> None:
+        deadline = time.monotonic() + self._interval
+        while due := await self._store.read(sources.due, self._name, now, self._platform.traces_per_fetch):
+            # One that has failed goes alone, in case it was the one that spoilt its batch.
+            batch = [trace for trace in due if not trace.failures] if not due[0].failures else due[:1]
+            await self._fetch([_Wanted(trace) for trace in batch], position, now, _Progress())
+            if time.monotonic() > deadline:
+                break
+
+    async def _fetch(self, batch: Sequence[_Wanted], position: Position, now: float, progress: _Progress) -> None:
+        trace_ids = [entry.trace.trace_id for entry in batch]
+        try:
+            found = await self._platform.traces(trace_ids) if batch else []
+        except SourceError as error:
+            await self._store.write(self._put_off, batch, error, now)
+            if not isinstance(error, Unreadable):
+                raise
+            found, batch = [], []
+        ready = await traces.prepare(self._platform, found, trace_ids, self._store.salt)
+        await self._store.write(self._save, batch, ready, position, now, progress)
+
+    def _queue(self, db: Db, history: list[_Wanted], now: float) -> None:
+        for entry in history:
+            sources.see(db, self._name, entry.marks, now)
+            sources.await_trace(db, self._name, entry.trace, due_at=entry.ended_at)
+
+    def _put_off(self, db: Db, batch: Sequence[_Wanted], error: SourceError, now: float) -> None:
+        """A trace that cannot be fetched waits its turn on disk, so the cursor can pass it."""
+        for entry in batch:
+            trace = entry.trace
+            sources.see(db, self._name, entry.marks, now)
+            if not trace.failures:
+                sources.set_fetch_error(db, self._name, str(error))
+            if trace.failures < MAX_FETCH_FAILURES:
+                due_at = now + self._interval * 2**trace.failures
+                sources.await_trace(db, self._name, trace._replace(failures=trace.failures + 1), due_at)
+            else:
+                log.error("Gave up on trace %s of %s: %s", trace.trace_id, self._name, error)
+                sources.release(db, self._name, trace.trace_id)
+                counters.add(db, "traces_not_fetched")
+
+    def _save(
+        self,
+        db: Db,
+        batch: Sequence[_Wanted],
+        ready: dict[str, list[Span]],
+        position: Position,
+        now: float,
+        progress: _Progress,
+    ) -> None:
+        for entry in batch:
+            trace_id, changed_at, _ = entry.trace
+            sources.see(db, self._name, entry.marks, now)
+            sources.release(db, self._name, trace_id)
+            if sources.is_forgotten(db, trace_id):
+                continue
+            is_history = self._is_history(ready[trace_id], position)
+            if spans.add(db, ready[trace_id], time.time(), backfill=is_history).refused:
+                log.warning("Trace %s of %s is over the limit for one run", trace_id, self._name)
+                continue
+            if ready[trace_id] and not is_history:
+                sources.make_live(db, trace_id, time.time())
+            if self._platform.lists_by_time and not _has_ended(ready[trace_id]) and now - changed_at < OPEN_SECONDS:
+                due_at = now + max(self._interval, now - changed_at)
+                sources.await_trace(db, self._name, Awaited(trace_id, changed_at), due_at)
+        if batch:
+            sources.set_fetch_error(db, self._name, None)
+        sources.advance(db, self._name, progress.cursor, progress.swept_at)
+
+    def _is_history(self, trace: list[Span], position: Position) -> bool:
+        if not self._platform.lists_by_time and position.cursor is not None:
+            return False  # It was not in the first reply, whatever its times say.
+        return all((span.end or span.start or 0) < position.first_at for span in trace)
+
+
+def _has_ended(trace: list[Span]) -> bool:
+    return any(span.end is not None for span in trace if not span.parent_id or span.local_root)

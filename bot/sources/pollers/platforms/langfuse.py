@@ -1,0 +1,106 @@
+"""Langfuse: the v2 observations API, or the traces API on a self-hosted v3 server, which lacks it."""
+
+import json
+from base64 import b64encode
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from functools import partial
+from typing import Any, Self
+from urllib.parse import quote
+
+from bot.config import ConfigError
+from bot.formats import Span, decode_document
+from bot.formats.values import as_count, as_list, as_name, as_number, as_time
+from bot.sources.pollers.environment import Environment
+from bot.sources.pollers.errors import NotFound
+from bot.sources.pollers.platform import Platform, Sighting, iso
+from bot.sources.pollers.replies import (
+    FULL_PAGE,
+    LIGHT_PAGE,
+    Page,
+    all_items,
+    given,
+    pages,
+    read_json,
+    read_page,
+    read_spans,
+)
+
+FIELDS = "core,basic,time,io,metadata,model,usage,trace_context"
+# Other metadata comes cut to 200 characters.
+WHOLE_METADATA = "attributes,resourceAttributes,tools"
+# v3 takes a request for each trace, but it is only ever self-hosted, where there is no limit.
+V3_REQUESTS_PER_MINUTE = 300
+
+
+class Langfuse(Platform):
+    name = "Langfuse"
+    settings = "LANGFUSE_BASE_URL, LANGFUSE_PUBLIC_KEY and LANGFUSE_SECRET_KEY"
+    requests_per_minute = 20  # With the burst, under the free plan's 30.
+    traces_per_fetch = 20
+    _is_v3 = False
+
+    @classmethod
+    def configured(cls, env: Environment) -> Self | None:
+        public, secret = env.key("LANGFUSE_PUBLIC_KEY"), env.key("LANGFUSE_SECRET_KEY")
+        if not public and not secret:
+            return None
+        if not public or not secret:
+            raise ConfigError(f"LANGFUSE_{'SECRET' if public else 'PUBLIC'}_KEY is not set; Langfuse needs both keys")
+        url = env.url("LANGFUSE_BASE_URL", "LANGFUSE_HOST") or "https://cloud.langfuse.com"
+        credentials = b64encode(f"{public}:{secret}".encode()).decode()
+        return cls(env, url.rstrip("/"), {"Authorization": f"Basic {credentials}"})
+
+    async def sightings(self, since: float, until: float, *, roots_only: bool) -> AsyncIterator[list[Sighting]]:
+        query = given(
+            fields="core", fromStartTime=iso(since), toStartTime=iso(until), isRootObservation=roots_only or None
+        )
+        if not self._is_v3:
+            with suppress(NotFound):
+                async for page in pages(partial(self._observations, query), LIGHT_PAGE):
+                    yield [Sighting.of(item.get("traceId"), item.get("id"), item.get("endTime")) for item in page.items]
+                return
+        self._is_v3 = False  # Until it is shown again, so that a server's upgrade is noticed.
+        async for page in pages(partial(self._v3_traces, since, until), FULL_PAGE):
+            self._is_v3 = True
+            self.set_default_budget(V3_REQUESTS_PER_MINUTE)
+            yield list(map(_v3_sighting, page.items))
+
+    async def traces(self, trace_ids: list[str]) -> list[Span]:
+        if not self._is_v3:
+            wanted = [{"type": "stringOptions", "column": "traceId", "operator": "any of", "value": trace_ids}]
+            query: dict[str, Any] = {"fields": FIELDS, "expandMetadata": WHOLE_METADATA}
+            query |= {"filter": json.dumps(wanted)} if len(trace_ids) > 1 else {"traceId": trace_ids[0]}
+            with suppress(NotFound):
+                observations = await all_items(partial(self._observations, query), FULL_PAGE)
+                return await read_spans(decode_document, {"data": observations})
+        spans = []
+        for trace_id in trace_ids:
+            with suppress(NotFound):
+                reply = await self.api.request("GET", f"{self.url}/api/public/traces/{quote(trace_id, safe='')}")
+                spans += await read_spans(decode_document, await read_json(reply.body))
+        return spans
+
+    def link(self, span: Span) -> str:
+        project = quote(as_name(span.attributes.get("langfuse.project.id")), safe="")
+        return project and f"{self.url}/project/{project}/traces/{quote(span.trace_id, safe='')}"
+
+    async def _observations(self, query: dict[str, Any], cursor: str | None, limit: int) -> Page:
+        url = f"{self.url}/api/public/v2/observations"
+        reply = await self.api.request("GET", url, params=query | given(cursor=cursor, limit=limit))
+        return await read_page(reply.body, "data", "meta", "cursor")
+
+    async def _v3_traces(self, since: float, until: float, cursor: str | None, limit: int) -> Page:
+        number = int(cursor or 1)
+        query = {"fromTimestamp": iso(since), "toTimestamp": iso(until), "fields": "core,observations,metrics"}
+        reply = await self.api.request(
+            "GET", f"{self.url}/api/public/traces", params=query | {"page": number, "limit": limit}
+        )
+        page = await read_page(reply.body, "data", "meta", "totalPages")
+        return page._replace(next=str(number + 1) if number < (as_count(page.next) or 0) else None)
+
+
+def _v3_sighting(trace: dict[str, Any]) -> Sighting:
+    start, seconds = as_time(trace.get("timestamp")), as_number(trace.get("latency")) or 0
+    version = f"{len(as_list(trace.get('observations')))} {seconds}"
+    return Sighting(as_name(trace.get("id")), version, start and start + seconds)
