@@ -85,7 +85,7 @@ def build(
         return agents.tally(db, agent, since - DAY, since)
 
     def looper(agent: Agent) -> Looper:
-        cause = _main_cause(tallies[agent].loops)
+        cause = Counter(tallies[agent].loops).most_common(1)[0][0]
         example = agents.latest_loop(db, agent, cause, until).diagnosis
         settings = config.for_agent(agent.name, agent.environment)
         if not (settings.show_content and settings.channel in readable):
@@ -118,11 +118,7 @@ def _latest_issue(schedule: DigestConfig, now: float) -> Issue:
 
 
 def _waste(tally: Tally) -> tuple[float, ...]:
-    return tally.tokens, tally.cost, tally.seconds, tally.loops.total(), tally.runs
-
-
-def _main_cause(loops: Counter[str]) -> str:
-    return loops.most_common(1)[0][0]
+    return tally.tokens, tally.cost, tally.seconds, tally.looped, tally.runs
 
 
 def _week(db: Db, among: list[Agent], until: float, zone: ZoneInfo) -> list[Day]:
@@ -133,5 +129,5 @@ def _week(db: Db, among: list[Agent], until: float, zone: ZoneInfo) -> list[Day]
         end = until - back * DAY
         tallies = [agents.tally(db, agent, end - DAY, end) for agent in among]
         label = f"{last_day - datetime.timedelta(days=back):%a}"
-        week.append(Day(label, sum(tally.runs for tally in tallies), sum(tally.loops.total() for tally in tallies)))
+        week.append(Day(label, sum(tally.runs for tally in tallies), sum(tally.looped for tally in tallies)))
     return week

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from typing import NamedTuple
 
-from msgspec import Struct, field
+from msgspec import Struct
 from sqlite_utils import Database
 
 from bot.store.runs import RECORD_COLUMNS, RunRecord, to_record
@@ -32,12 +32,20 @@ class Tally(Struct):
 
     runs: int = 0
     without_content: int = 0
-    alerts: Counter[str] = field(default_factory=Counter)  # By the lead finding's family.
-    notes: Counter[str] = field(default_factory=Counter)  # By check.
-    loops: Counter[str] = field(default_factory=Counter)  # By cause; "" if that is unknown.
+    alerts: dict[str, int] = {}  # By the lead finding's family.
+    notes: dict[str, int] = {}  # By check.
+    loops: dict[str, int] = {}  # By cause; "" if that is unknown.
     tokens: float = 0
     seconds: float = 0
     cost: float = 0
+
+    @property
+    def alerted(self) -> int:
+        return sum(self.alerts.values())
+
+    @property
+    def looped(self) -> int:
+        return sum(self.loops.values())
 
 
 def known(db: Database) -> list[Agent]:
@@ -70,11 +78,12 @@ def tally(db: Database, agent: Agent, since: float, until: float) -> Tally:
         ) group by 1, 2, 3, 4""",
         _named(agent, since=since, until=until, first=first, last=last),
     )
-    total = Tally()
+    total = Tally(alerts=Counter(), notes=Counter(), loops=Counter())
     for family, notes, loop_cause, has_content, runs, tokens, seconds, cost in rows:
         total.runs += runs
         total.without_content += 0 if has_content else runs
-        total.notes.update(dict.fromkeys(filter(None, notes.split(",")), runs))
+        for check in filter(None, notes.split(",")):
+            total.notes[check] += runs
         if family:
             total.alerts[family] += runs
         if loop_cause != _NO_LOOP:

@@ -46,7 +46,7 @@ def agent_message(healths: Sequence[Health], refusals: Sequence[str], open_incid
 
 def agents_message(opening: str, days: dict[Agent, Tally]) -> Message:
     """Those with the most alerts come first."""
-    ranked = sorted(days, key=lambda agent: (days[agent].alerts.total(), days[agent].runs), reverse=True)
+    ranked = sorted(days, key=lambda agent: (days[agent].alerted, days[agent].runs), reverse=True)
     lines = [f"• *{one_line(agent.label, AGENT_LIMIT)}*: {_volume(days[agent])}" for agent in ranked[:LISTED_AGENTS]]
     more = f"And {len(days) - len(lines):,} more. " * (len(days) > len(lines))
     return message(
@@ -62,9 +62,9 @@ def _health(health: Health) -> list[Block]:
     where = agent.environment and f" in {one_line(agent.environment, 40)}"
     lines = [f"*Last 24 hours{where}:* {_volume(day)}"]
     if day.alerts or (day.runs and before.alerts):
-        lines.append(f"Alert rate: {rate_against(day.alerts.total(), day.runs, before.alerts.total(), before.runs)}")
+        lines.append(f"Alert rate: {rate_against(day.alerted, day.runs, before.alerted, before.runs)}")
     wasted = amounts(day.tokens, day.seconds, day.cost)
-    for family, runs in day.alerts.most_common():
+    for family, runs in day.alerts.items():
         waste = f", wasting {wasted}" if wasted and family == "loop" else ""
         lines.append(f"{ICONS[family]} {FAMILIES[family]}: {count(runs, 'run')}{waste}")
     if day.notes:
@@ -81,4 +81,4 @@ def _volume(tally: Tally) -> str:
     if not tally.runs:
         return "no runs"
     unchecked = f", {tally.without_content:,} not fully checked (no content)" * bool(tally.without_content)
-    return f"{count(tally.runs, 'run')}, {tally.alerts.total():,} with an alert{unchecked}"
+    return f"{count(tally.runs, 'run')}, {tally.alerted:,} with an alert{unchecked}"

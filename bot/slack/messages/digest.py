@@ -25,10 +25,10 @@ _CAUSES = {
 
 def digest_message(digest: Digest) -> Message:
     tallies = digest.active.values()
-    runs, alerts = sum(tally.runs for tally in tallies), sum(tally.alerts.total() for tally in tallies)
+    runs, alerts = sum(tally.runs for tally in tallies), sum(tally.alerted for tally in tallies)
     volume = f"{count(runs, 'run')} by {count(len(tallies), 'agent')}"
     period = f"{when(digest.since)} to {when(digest.until)}"
-    notes = by_count(sum((tally.notes for tally in tallies), Counter[str]()))
+    notes = by_count(sum((Counter(tally.notes) for tally in tallies), Counter[str]()))
     remarks = [*_changes(digest), *_blind_spots(digest)]
     if not runs:
         line = "⚠️ Digest: no runs arrived, so nothing was checked."
@@ -37,7 +37,7 @@ def digest_message(digest: Digest) -> Message:
     if not alerts and not remarks:
         line = f"✅ Digest: a quiet day. {volume}, no loops and no alerts."
         return message(line, section(line + (notes and f" Notes: {notes}.")))
-    looping = {agent: tally.loops.total() for agent, tally in digest.active.items() if tally.loops}
+    looping = {agent: tally.looped for agent, tally in digest.active.items() if tally.loops}
     heading = f"📊 Digest: {count(len(looping), 'agent') if looping else 'no agent'} looped"
     if not looping and any(tally.without_content for tally in tallies):
         heading = "📊 Digest: some runs could not be fully checked"
@@ -74,11 +74,11 @@ def rate_against(part: int, whole: int, part_before: int, whole_before: int) -> 
 def _looper(rank: int, looper: Looper) -> Block:
     tally, before = looper.tally, looper.day_before
     wasted = amounts(tally.tokens, tally.seconds, tally.cost)
-    rate = rate_against(tally.loops.total(), tally.runs, before.loops.total(), before.runs)
+    rate = rate_against(tally.looped, tally.runs, before.looped, before.runs)
     tool = f" ({one_line(looper.tool, 60)})" if looper.tool else ""
     lines = [
         f"*{rank}. {one_line(looper.agent, AGENT_LIMIT)}*" + (wasted and f" wasted {wasted}"),
-        f"Looped in {tally.loops.total():,} of {count(tally.runs, 'run')}: {rate}",
+        f"Looped in {tally.looped:,} of {count(tally.runs, 'run')}: {rate}",
         f"*Main cause:* {_CAUSES.get(looper.cause, 'not known')}{tool}",
         looper.fix and f"*First fix:* {one_line(looper.fix, LINE_LIMIT)}",
         code(f"/agentrun {looper.example}", 100),
@@ -102,7 +102,7 @@ def _chart(week: list[Day]) -> Block | None:
 def _families(active: Mapping[str, Tally]) -> Iterator[str]:
     for family, name in FAMILIES.items():
         # Loops have the top of the digest. What is left of their family is the runs that hit a step limit.
-        hit = +Counter({a: t.alerts[family] - t.loops.total() * (family == "loop") for a, t in active.items()})
+        hit = +Counter({a: t.alerts.get(family, 0) - t.looped * (family == "loop") for a, t in active.items()})
         if hit:
             label = "Step limit, without a loop" if family == "loop" else name
             yield f"{ICONS[family]} *{label}:* {count(hit.total(), 'run')}, of {by_count(hit)}"

@@ -1,0 +1,237 @@
+import time
+
+import pytest
+
+from bot.alerts import states
+from bot.formats import Span
+from bot.slack import answers
+from bot.store import Unavailable, digests, retention, reviews, spans
+from bot.store.incidents import State, open_incidents
+from tests.support.commands import TRACE, content_in, listening, transcript
+from tests.support.slack import text_of
+from tests.support.slack_api import MEMBER, OTHER_CHANNEL
+from tests.support.slack_incidents import DAY, looping
+from tests.support.slack_people import buttons
+
+UUID = "4f2a9c1e-7b3d-4a5f-8e6c-0d1b2a394857"
+CHILD = "9d8c7b6a-1111-4222-8333-a44444444444"
+LANGSMITH = "https://smith.langchain.com/o/0aa1/projects/p/7bb2"
+LOOPING = "support is looping on track_parcel"
+
+
+@pytest.fixture
+def office(tmp_path):
+    with listening(tmp_path) as office:
+        yield office
+
+
+@pytest.fixture(scope="module")
+def stocked(tmp_path_factory):
+    with listening(tmp_path_factory.mktemp("stocked")) as office:
+        record = office.add(transcript(url="https://traces.example/t/1"))
+        office.db.execute("update runs set request_id = 'req_42'")
+        office.do(spans.add, [Span("stray-copy", CHILD.upper())], office.now)
+        office.do(reviews.mark_reviewed, reviews.find(office.db, "stray-copy").id, record.id, None)
+        office.add(transcript("4f2b0000", bad=0, question="Which sweets are in stock? Mail ada@example.org"))
+        yield office
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(TRACE, TRACE.upper(), UUID, f"`{UUID}`", f"&lt;{TRACE}&gt;", f"<{TRACE}>", f"*{TRACE}*.", f"0x{TRACE}"),
+        *(f"/agentrun {TRACE}", "4f2a", "`4F2A9C1E-7`", "REQ_42", "stray-copy", "stray"),
+        f"<https://cloud.langfuse.com/project/p1/traces/{TRACE}?observation=ab12&amp;timestamp=2027-01-02>",
+        f"<https://cloud.langfuse.com/project/p1/traces?view=1&amp;peek={TRACE}|this trace>",
+        f"https://cloud.langfuse.com/project/p1/observations?peek=ab12&traceId={TRACE}",
+        f"`{LANGSMITH}/r/{UUID}?poll=true`",
+        f"{LANGSMITH}/r/{CHILD}",
+        f"{LANGSMITH}/r/00000000?trace_id={UUID}",
+        f"<{LANGSMITH}?timeModel=%7B%7D&amp;peek={CHILD}>",
+        f"look at http://localhost:6006/projects/UHJvamVjdDox/traces/{TRACE}?selectedSpanNodeId=U3Bhbjo3.",
+        f"<http://localhost:6006/projects/UHJvamVjdDox/spans/{TRACE}>",
+    ],
+)
+def test_a_run_is_found_however_its_id_is_given(stocked, text):
+    assert LOOPING in stocked.ask(text)
+    assert not stocked.fetched
+
+
+def test_a_report_has_the_cause_the_fixes_the_signals_and_the_walk_through_in_order(stocked):
+    reply = stocked.slack.command(TRACE).reply()
+    text = text_of(reply)
+    parts = [LOOPING, "7 tool calls, 6 failed", "Zelda", "Suspected cause", "parcels:read", "*Fix*", "Spans"]
+    parts += ["Iterations", "Duration", "Specifics", "Retrieval", "Cache", "What the model saw", "Tool inputs"]
+    parts += ["Rounds and time: failed", "Where the time went", "*Not checked*"]
+    places = [text.index(part) for part in parts]
+    assert places == sorted(places)
+    assert buttons(reply) == ["Show steps", "Open trace", "Share to channel"]
+
+
+def test_a_run_that_was_not_checked_in_full_does_not_read_as_healthy(stocked):
+    reply = stocked.slack.command("4f2b0000").reply()
+    assert "not everything could be checked" in reply["text"]
+    assert "❔ Rounds and time: not checked" in text_of(reply)
+    assert "what is left is the model" not in text_of(reply)
+
+
+def test_an_ambiguous_prefix_offers_each_run(stocked):
+    reply = stocked.slack.command("4f2").reply()
+    assert "2 runs match" in text_of(reply)
+    assert not content_in(reply)
+    assert LOOPING in text_of(stocked.slack.click(reply, "Report").reply())
+
+
+@pytest.mark.parametrize("text", ["", "help", " HELP "])
+def test_help_lists_every_subcommand(stocked, text):
+    shown = stocked.ask(text)
+    assert all(f"/agentrun {name}" in shown for name in ("search", "agent", "digest", "mutes", "status"))
+
+
+def test_search_finds_a_run_by_all_of_the_words_and_masks_what_it_quotes(stocked):
+    reply = stocked.slack.command("search SWEET <mailto:ada@example.org|ada@example.org>").reply()
+    assert "4f2b0000" in text_of(reply)
+    assert "Which sweets are in stock?" in text_of(reply)
+    assert "ada@" not in str(reply)
+    assert "No run was found" in stocked.ask("search sweets parcel")
+    assert "Give some words" in stocked.ask("search")
+
+
+@pytest.mark.parametrize(
+    "words", ['"parcel', "parcel*", "(parcel)", "-parcel", "parcel \0", "parcel ' ; --", "^parcel"]
+)
+def test_punctuation_in_a_search_is_no_syntax(stocked, words):
+    assert TRACE in stocked.ask(f"search {words}")
+
+
+@pytest.mark.parametrize("words", ["parcel OR sweets", "text:parcel", "parc*", "NEAR(parcel order)", "%", "\ud800"])
+def test_operators_in_a_search_are_only_words(stocked, words):
+    assert "No run was found" in stocked.ask(f"search {words}")
+
+
+def test_agent_shows_health_and_bad_runs(stocked):
+    text = stocked.ask("agent SUPP")
+    assert "2 runs, 1 with an alert" in text
+    assert "Open incidents" in text
+    assert TRACE in text
+    assert "4f2b0000" not in text
+
+
+def test_an_unknown_agent_gets_the_known_ones(stocked):
+    assert "No agent is named “biling”" in stocked.ask("agent biling")
+    assert "*support*: 2 runs" in stocked.ask("agent biling")
+    assert "*support*: 2 runs" in stocked.ask("agent")
+
+
+def test_an_unknown_id_is_fetched_from_the_sources_but_its_link_never_is(office):
+    office.remote[UUID] = transcript(UUID)
+    assert LOOPING in office.ask(f"<{office.slack.url}/api/bait/r/{UUID}>")
+    assert "No run was found" in office.ask(f"{office.slack.url}/api/4")
+    assert office.fetched == [UUID, "4"]
+    assert not office.slack.calls_of("4")
+
+
+@pytest.mark.parametrize("text", ["deadbeef", "%", "-", "' or 1=1 --", "http://[", "\ud800", "<!channel> " * 400])
+def test_an_unknown_id_gets_advice(office, text):
+    office.add(transcript())
+    assert "/agentrun search" in office.ask(text)
+
+
+def test_a_misspelt_subcommand_gets_a_suggestion(office):
+    assert "Did you mean `/agentrun status`?" in office.ask("staus")
+
+
+def test_a_run_that_waits_for_its_review_can_be_tried_again(office):
+    office.receive(transcript())
+    reply = office.slack.command(TRACE).reply()
+    assert "not diagnosed yet" in text_of(reply)
+    office.add(transcript())
+    assert LOOPING in text_of(office.slack.click(reply, "Try again").reply())
+
+
+def test_a_trace_that_was_set_aside_says_so_here_and_in_the_status(office):
+    office.receive(transcript())
+    office.do(reviews.mark_reviewed, 1, None, None, set_aside="KeyError")
+    assert "set aside, so nothing in it has been checked" in office.ask(TRACE)
+    assert "Set aside as unreadable: 1 trace" in office.ask("status")
+
+
+def test_an_expired_run_keeps_its_diagnosis_and_loses_its_content(office):
+    office.add(transcript())
+    office.do(retention.expire_content, time.time())
+    reply = office.slack.command(TRACE).reply()
+    assert LOOPING in text_of(reply)
+    assert "expired after 14 days" in text_of(reply)
+    assert not content_in(reply)
+    assert "Show steps" not in buttons(reply)
+
+
+def test_sharing_posts_one_summary_without_content_to_the_agents_channel(office):
+    office.add(transcript(agent="payouts"))
+    reply = office.slack.command(TRACE).reply()
+    clicks = [office.slack.click(reply, "Share to channel") for _ in range(3)]
+    assert sorted("already" in click.reply()["text"] for click in clicks) == [False, True, True]
+    office.add(transcript(agent="payouts", bad=7))
+    assert "already" in office.slack.click(reply, "Share to channel").reply()["text"]
+    office.send_all()
+    (shared,) = [post for post in office.slack.posts if post["text"].startswith("Shared")]
+    assert shared["channel"] == OTHER_CHANNEL
+    assert "payouts is looping on track_parcel" in text_of(shared)
+    assert not content_in(shared)
+
+
+def test_status_shows_incidents_backlog_and_the_last_run(office):
+    assert "none yet" in office.ask("status")
+    office.add(transcript())
+    office.receive(transcript("waiting"))
+    text = office.ask("status")
+    assert all(part in text for part in ("1 open incident", LOOPING, "by support", "1 trace to diagnose, 1 message"))
+
+
+def test_mutes_lists_what_is_snoozed(office):
+    assert "Nothing is muted" in office.ask("mutes")
+    office.review(looping())
+    office.do(states.change, open_incidents(office.db)[0].message, State.SNOOZED, MEMBER, office.now, DAY)
+    assert "Snoozed" in office.ask("mutes")
+
+
+def test_the_digest_on_request_covers_the_last_day_of_every_channel_and_posts_nothing(office):
+    office.review(looping(), "support", ago=DAY - 120)
+    office.review(looping(), "payouts")
+    office.review(looping(), "retired", ago=DAY)
+    text = office.ask("digest", channel="D0DIRECT")
+    assert "2 agents looped" in text
+    assert "*Went silent:* retired" in text
+    assert not office.rows("digest")
+
+
+def test_rejected_blocks_are_sent_again_as_plain_text(office):
+    office.review(looping())
+    office.slack.fail("response_url", "invalid_blocks")
+    reply = office.slack.command("digest").reply()
+    assert "blocks" not in reply
+    assert "Looped in 1 of 1 run" in reply["text"]
+    assert "Looping runs: " in reply["text"]
+
+
+def test_the_acknowledgement_does_not_wait_for_the_answer(office):
+    office.add(transcript())
+    office.slack.fail("conversations.members", delay=0.5, takes_effect=True)
+    sent = office.slack.command(TRACE)
+    assert (sent.ack, sent.replies) == ({}, [])
+    assert LOOPING in text_of(sent.reply())
+
+
+def test_a_failure_still_gets_an_answer(office, monkeypatch):
+    def raising(error):
+        def work(*_):
+            raise error
+
+        return work
+
+    office.add(transcript())
+    report = office.slack.command(TRACE).reply()
+    monkeypatch.setattr(answers, "ids_in", raising(RuntimeError("Zelda")))
+    monkeypatch.setattr(digests, "claim_share", raising(Unavailable("locked")))
+    assert office.ask(TRACE) == "Something went wrong inside agentrun, and its log says what. Please try again."
+    assert "locked or full" in office.slack.click(report, "share").reply()["text"]
