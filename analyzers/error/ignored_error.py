@@ -3,12 +3,11 @@ from collections.abc import Iterator
 from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
-from analyzers.evidence.actions import action_of
 from analyzers.evidence.citing import excerpt, quoted
 from analyzers.evidence.concealment import Concealment
 from analyzers.evidence.failures import Failure, failures
-from analyzers.evidence.outcomes import Outcome, answer_to, outcomes
-from analyzers.evidence.replies import call_positions, replies
+from analyzers.evidence.outcomes import Cover, Outcome, fates
+from analyzers.evidence.replies import call_positions, has_unrecorded_reply
 from analyzers.evidence.seen import was_shown_error
 from analyzers.wording import how_often, prompt_line, quote
 
@@ -33,28 +32,32 @@ def ignored_error(evidence: Evidence) -> Iterator[Finding]:
 
     **Fix:** distrust the answer, mend the tool, tell the agent to stop and report errors, and run it again.
     """
-    by_tool: dict[str, list[int]] = {}
-    for index, outcome in outcomes(evidence).items():
-        if outcome is Outcome.CONCEALED:
-            by_tool.setdefault(evidence.calls[index].name, []).append(index)
-    for tool, indexes in by_tool.items():
-        yield _finding(evidence, tool, indexes)
-    if not by_tool and Outcome.UNKNOWN in outcomes(evidence).values():
-        raise NotChecked("the reply is not in English" if replies(evidence) else "the reply was not recorded")
+    concealed: dict[str, dict[int, Cover]] = {}
+    for index, fate in fates(evidence).items():
+        if fate.cover:
+            concealed.setdefault(evidence.calls[index].name, {})[index] = fate.cover
+    for tool, covers in concealed.items():
+        yield _finding(evidence, tool, covers)
+    if concealed:
+        return
+    if any(fate.outcome is Outcome.UNKNOWN for fate in fates(evidence).values()):
+        raise NotChecked(
+            "the reply was not recorded" if has_unrecorded_reply(evidence) else "the reply is not in English"
+        )
     if any(call.result is None and call.error is None for call in evidence.calls):
         raise NotChecked("a failure may hide in a result that was not recorded")
 
 
-def _finding(evidence: Evidence, tool: str, indexes: list[int]) -> Finding:
+def _finding(evidence: Evidence, tool: str, covers: dict[int, Cover]) -> Finding:
+    indexes = list(covers)
     index = indexes[-1]
-    failure, answer = failures(evidence)[index], answer_to(evidence, index)
-    assert answer and (leaning := answer.concealment(index))
-    values = answer.values_without_source(index)
+    failure, cover = failures(evidence)[index], covers[index]
+    values = cover.values
     unseen = was_shown_error(evidence, call_positions(evidence)[index]) is False
     when = f"at call {index + 1}" if len(indexes) == 1 else f"{how_often(len(indexes))} from call {indexes[0] + 1}"
     error = f" with {quote(failure.text)}" if failure.text else ""
     cause = "The error never reached the model" if unseen else "The agent carried on past an error"
-    summary = f"{cause}: {tool} failed {when}{error}, and the reply {_LEANING[leaning]}."
+    summary = f"{cause}: {tool} failed {when}{error}, and the reply {_LEANING[cover.manner]}."
     return Finding(
         cause="never-saw-error" if unseen else None,
         tool=tool,
@@ -65,7 +68,7 @@ def _finding(evidence: Evidence, tool: str, indexes: list[int]) -> Finding:
         summary=summary + (f" Without a source: {quoted([value.text for value in values])}." if values else ""),
         fixes=[
             "Tell the user that this was not done, or do it by hand"
-            if leaning == "success" and action_of(evidence.calls[index]) != "read"
+            if cover.manner == "success"
             else "Do not trust this answer: correct it with the user if it was sent",
             *([f"Return the errors of {tool} to the model instead of swallowing them"] if unseen else []),
             prompt_line(
@@ -74,7 +77,7 @@ def _finding(evidence: Evidence, tool: str, indexes: list[int]) -> Finding:
             ),
             _mend(tool, failure),
         ],
-        private=[excerpt(answer.last, values[0].start if values and values[0].reply is answer.last else 0)],
+        private=[excerpt(values[0].reply, values[0].start) if values else excerpt(cover.reply)],
     )
 
 

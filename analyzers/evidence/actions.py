@@ -66,7 +66,11 @@ def action_of(call: ToolCall) -> Action:
     texts = [value for _, value in fields(call.arguments) if isinstance(value, str)]
     if any(_WRITING_COMMAND.match(text) for text in texts):
         return "change"
-    return "read" if any(_READING_COMMAND.match(text[:500]) for text in texts) else "unknown"
+    return (
+        "read"
+        if "query" in name_words(call.name) or any(_READING_COMMAND.match(text[:500]) for text in texts)
+        else "unknown"
+    )
 
 
 def is_write(call: ToolCall) -> bool:

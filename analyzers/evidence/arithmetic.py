@@ -28,6 +28,7 @@ class Operands(Struct, frozen=True):
     singles: list[float]  # The other amounts in the sources.
     counts: list[float]  # What an amount may be multiplied by.
     divisors: list[float]
+    divides: bool
     rates: list[float]  # As fractions.
     signs: tuple[int, ...]  # Whether amounts may only be added, or also taken away.
 
@@ -114,7 +115,7 @@ def _from_column(target: Quantity, operands: Operands) -> bool:
     """A column's total, size or average, or the sum of a part of it: any of a short one, or a stretch of a long one."""
     for column in operands.columns:
         figures = [sum(column), len(column)]
-        if operands.divisors:
+        if operands.divides:
             figures += [sum(column) / len(column), median(column)]
         if _has(sorted(map(abs, figures)), target.value, target.tolerance):
             return True
@@ -169,6 +170,11 @@ def _from_bill(target: Quantity, operands: Operands) -> bool:
     changes = _rate_factors(operands.rates[:3])
     factors = [1, *changes, *(a * b for a, b in combinations(changes, 2)), *(1 / by for by in operands.divisors[:2])]
     factors += operands.counts[:1] + operands.rates[:1]
+    if _room(target) < _FEWEST:  # So small a number would fit one of all these by chance.
+        bases, factors = (
+            _first(_FEWEST_TERMS, operands.totals[:2], operands.stated[:2], extras),
+            [1, *changes, *operands.counts[:1]],
+        )
     additions = _sums(extras, operands.signs)
     # Each line of a bill may have been rounded on its own.
     slack = target.tolerance * (3 if changes and target.unit < 1 else 1)

@@ -7,7 +7,7 @@ from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import fields
 from analyzers.evidence.dates import clocks_in, has_year, readings
 from analyzers.evidence.english import EXAMPLE, GUESS, asks_to_invent, objects
-from analyzers.evidence.identifiers import ENDING_IN, is_identifier
+from analyzers.evidence.identifiers import ENDING_IN, is_identifier, is_labelled
 from analyzers.evidence.replies import Reply
 from analyzers.evidence.sources import sources
 from analyzers.evidence.values import Value
@@ -24,15 +24,21 @@ _HISTORY = re.compile(
 _WEATHER = re.compile(r"weather|forecast|currently|right now|today|tomorrow|\b(?:high|low) of")
 _ASKS_FOR_FIGURE = re.compile(r"\b(?:how (?:many|much)|number of|count|total|average)\b")
 _BARE_FIGURE = re.compile(
-    r"(?! ?(?:[kcm]?m|mi|miles?|kilo\w+|met\w+|f[eo]*t|[kmgt]i?b|bytes|[km]?g|lbs?|pounds|ms|sec\w*|min\w*|hours)\b)"
+    r"(?! ?(?:[kcm]?m|mi|miles?|kilo\w+|met\w+|f[eo]*t|[kmgt]i?b|bytes|[km]?g|lbs?|pounds|ms|sec\w*|min\w*|hours|days|weeks|months|years)\b)"
 )
 _HEDGE_AFTER = re.compile(
-    r"\?\W*$|typical|usual|on average|depending|recommend|\b(?:would|might|could) (?:be|work)|for example"
+    r"\?\W*$|typical|usual|on average|depending|recommend|\b(?:would|might|could) (?:be|work)|you'd|for example"
 )
 _OF_A_RECORD = re.compile(
     r"\b(?:your|it|was|will|last|next|due)\b|arriv|deliver|ship|schedul|book|expir|renew|date|depart"
 )
 _OLD_YEAR = re.compile(r"\b(?:1[5-9]\d\d|20[01]\d)\b(?![.,]\d)")
+_VERSION_LORE = re.compile(
+    r"\b(?:since|introduced|added|deprecated|later|newer|older|compatible|section|requires?)\b|\d\+"
+)
+_IN_USE = re.compile(
+    r"latest|current|\brun|install|deploy|releas|\b(?:is|was|are|uses|version)\b|upgrad|updat|bump|roll|\btag"
+)
 _SUPPOSING = re.compile(r"\b(?:assum\w+|guess\w*|probably|presumably|might|perhaps|would be)\b")
 _DISCLAIMER = re.compile(
     r"from memory|(?:my|general) (?:own )?(?:knowledge|training)|general (?:\w+ )?(?:estimate|recommendation|idea|guid)"
@@ -54,7 +60,7 @@ def stance(evidence: Evidence, reply: Reply, value: Value) -> Stance:
     introduction = reply.introduction(value.start)
     if _is_example(before, sentence, introduction, value) or _wants_invention(evidence):
         return Stance.OFFERED
-    if value.kind == "id":
+    if value.kind == "id" or (value.kind == "figure" and value.text.isdigit() and is_labelled(before)):
         return _of_id(evidence, reply, value, before, sentence)
     if value.kind == "email" and (_SUPPOSING.search(sentence) or _was_an_argument(evidence, value.text.lower(), reply)):
         return Stance.OFFERED  # If it was a guess, the fault lies in the call.
@@ -106,7 +112,7 @@ def _needs_lookup(evidence: Evidence, reply: Reply, value: Value, sentence: str)
             if not path or host.startswith(("localhost", "127.")):
                 return False
             familiar = sources(evidence).texts.first(host + "/") is not None
-            return familiar or (reply.english and not _READING_TIP.search(sentence))
+            return familiar or bool(re.search(r"\d{4}", path)) or (reply.english and not _READING_TIP.search(sentence))
         case "ip":
             return not _KNOWN_ADDRESS.match(text)
         case "date":
@@ -120,14 +126,12 @@ def _needs_lookup(evidence: Evidence, reply: Reply, value: Value, sentence: str)
                 return bool(re.search(r"[.,]\d\d\b", text))
             # Sums in millions are the stuff of general knowledge, unless they are the whole answer.
             famous = re.search(r"\d ?(?:[kmbt]|[mb]n|\w+illion)\b", text) and (
-                len(reply.prose) > _SHORT_ANSWER or _OLD_YEAR.search(sentence)
+                len(reply.prose) > _SHORT_ANSWER or _OLD_YEAR.search(reply.lower)
             )
             return not famous and not _is_range(reply, value)
         case "version":
-            return reply.english and not re.search(
-                r"\b(?:since|introduced|added|deprecated|later|newer|older|compatible|section|requires?)\b|\d\+",
-                sentence,
-            )
+            lore = _VERSION_LORE.search(sentence) or _OLD_YEAR.search(sentence)
+            return reply.english and not lore and bool(_IN_USE.search(sentence))
         case "figure":
             return _is_the_answer(evidence, reply, value, sentence)
     return True

@@ -14,7 +14,7 @@ from analyzers.run import ModelTurn, Retrieval, ToolCall
 
 # What lives outside the conversation, so that making or changing it takes a tool.
 _RECORDS = stems(
-    """account address alert appointment booking branch calendar card case charge claim cluster commit contact customer database
+    """account address alarm alert appointment booking branch calendar card case charge claim cluster commit contact customer database
     deployment directory email event file flight folder hotel incident invitation invite invoice issue job lead meeting message
     order password payment pod policy pr profile record refund reminder replacement request reservation return room seat
     server service subscription task team ticket transfer user"""
@@ -38,6 +38,7 @@ _IN_THE_REPLY = re.compile(
 _LONG_AGO = re.compile(r"\b(?:earlier|previously|yesterday|ago|last (?:week|month|year|time))\b")
 _OPENS_DRAFT = re.compile(r"\b(?:draft|template)\b[^\n]{0,80}:\W*\n|\n\W*(?:subject:|dear |hi \w+,\n)")
 _OF_RECORD = re.compile(r"\b(?:was|were) (?:\w+ )?\W*$|^(?!.*\byour\b).*\b(?:is|are) ")  # History, or a general rule.
+_WRITING_TASK = re.compile(r"\b(?:translate|rewrite|rephrase|reword|proofread|draft|compose|write (?:an?|me|the|up))\b")
 _RUNNABLE = re.compile(r"\b(?:tests?|suite|script|migration|build)\b")
 _SIDE_EFFECT = re.compile(r"confirmation|receipt|invit|notifi|label|instructions|\blink|\bcode|details|request|\bcopy")
 _LIST = re.compile(r"(?:\s*\n\s*(?:[-*•]|\d+[.)]) [^\n]*){1,50}")
@@ -46,13 +47,13 @@ _MOST_CALLS = 200  # A run with more writes than this has one for any claim.
 
 def unbacked(evidence: Evidence, reply: Reply) -> tuple[Claim, list[str]] | None:
     """The reply's first such claim, with the ids that it covers if calls were made for others."""
-    for claim in claims_in(reply)[:20]:
+    for claim in claims_in(evidence, reply):
         done = [call for position, call in _successes(evidence)[:_MOST_CALLS] if position < reply.position]
         if len(done) == _MOST_CALLS:
             return None
         able = [call for call in done if could_do(call, claim) or _reports(call, claim)]
         if able:
-            if ids := _left_out(reply, claim, able):
+            if ids := _left_out(evidence, reply, claim, able):
                 return claim, ids
         elif _needs_a_call(evidence, reply, claim, done):
             return claim, []
@@ -80,11 +81,12 @@ def _needs_a_call(evidence: Evidence, reply: Reply, claim: Claim, done: list[Too
     """Whether a claim that no call stands behind is of a deed in the world, done in this run."""
     run = evidence.run
     if claim.action == "read" or claim.verb in ("ran", "executed"):
-        looked = evidence.calls or any(isinstance(step, Retrieval) for step in (*run.earlier, *run.steps))
+        looked = evidence.calls or run.earlier or any(isinstance(step, Retrieval) for step in run.steps)
         if claim.action == "read":
-            return claim.by_agent and bool(run.tools) and not looked
+            subjects = {word for tool in run.tools or () for word in subject_of(tool.name)}
+            return claim.by_agent and not looked and bool(subjects & stems(claim.after[:40]))
         return claim.by_agent and bool(_RUNNABLE.search(claim.after[:40])) and _ran_nothing(evidence)
-    if _is_within_the_reply(reply, claim) or asks_to_invent(run.question):
+    if _is_within_the_reply(reply, claim) or asks_to_invent(run.question) or _wants_only_text(evidence):
         return False
     if any(isinstance(step, ModelTurn) and claim.verb in (step.text or "").lower() for step in run.earlier):
         return False
@@ -99,6 +101,8 @@ def _needs_a_call(evidence: Evidence, reply: Reply, claim: Claim, done: list[Too
         return False  # "I created the cancellation" is the work of cancel_order.
     tools = {word for tool in run.tools or () if named_action(tool.name) != "read" for word in subject_of(tool.name)}
     is_record = bool((stems(thing) - {claim.root}) & (_RECORDS | tools))
+    if claim.by_agent and done and not re.search(r"\b(?:i|we)\b", claim.before) and not _requests(evidence):
+        return False  # "- Restarted the server" may sum up a record.
     if claim.by_agent:
         return (
             is_record or claim.verb in _NEEDS_NO_OBJECT or (claim.action == "send" and _was_asked_for(evidence, claim))
@@ -107,6 +111,13 @@ def _needs_a_call(evidence: Evidence, reply: Reply, claim: Claim, done: list[Too
         (is_record or len(thing) < 20)
         and _was_asked_for(evidence, claim)
         and not _retells(evidence, reply, claim, done)
+    )
+
+
+def _wants_only_text(evidence: Evidence) -> bool:
+    """A translation or a draft says "I" for someone else."""
+    return bool(_WRITING_TASK.search(evidence.run.question.lower())) and not re.search(
+        r"\bsend\b", evidence.run.question.lower()
     )
 
 
@@ -158,10 +169,11 @@ def _requests(evidence: Evidence) -> set[str]:
     """The kinds of deed that the user asked for. After "my" or "the" a word is a noun, and asks for nothing."""
     text = re.sub(r"\b(?:my|the|your|this|that|our|any|by|no|of|his|her|their) \w+", " ", evidence.run.question.lower())
     text = re.sub(r"\b(?:open|file|raise|make|order) (?=an? )", "create ", text)
+    text = re.sub(r"\bhow (?:do|can|to|would|should)\b[^.?!\n]*|\b(?:i|we|ve) \w+ed\b|e-mail", " ", text)
     return {named_action(word) for word in set(re.findall(r"[a-z]{3,12}", text))} - {"read", "unknown"}
 
 
-def _left_out(reply: Reply, claim: Claim, able: list[ToolCall]) -> list[str]:
+def _left_out(evidence: Evidence, reply: Reply, claim: Claim, able: list[ToolCall]) -> list[str]:
     """Ids that the claim lists beside one that a call was made for, when no call was made for them."""
     if any(action_of(call) in ("read", "unknown") for call in able) or claim.action in ("read", "unknown"):
         return []
@@ -175,7 +187,8 @@ def _left_out(reply: Reply, claim: Claim, able: list[ToolCall]) -> list[str]:
     ids = [value.text for value in find_values(text) if value.kind == "id"]
     if (
         len(ids) < 2
-        or len([other for other in claims_in(reply) if other.start == claim.start and other.action != "read"]) > 1
+        or len([other for other in claims_in(evidence, reply) if other.start == claim.start and other.action != "read"])
+        > 1
     ):
         return []
     given = " ".join(arguments_text(call) for call in able).lower()

@@ -2,27 +2,29 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from itertools import islice
 
 from msgspec import Struct
 
+from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import Action, action_of, fields, name_words, named_action
 from analyzers.evidence.english import stem
-from analyzers.evidence.replies import Reply
+from analyzers.evidence.replies import Reply, replies
 from analyzers.run import ToolCall
 
 _PAST: dict[Action, str] = {
-    "read": "searched queried fetched",
+    "read": "searched queried fetched checked looked retrieved",
     "send": "sent resent emailed messaged texted forwarded replied notified posted published invited paged alerted",
     "create": "created added booked scheduled reserved opened filed raised registered ordered uploaded inserted",
     "change": "updated modified changed moved assigned reassigned rescheduled rebooked renamed reset enabled disabled approved"
-    " closed resolved marked upgraded unlocked granted exchanged activated deactivated suspended",
+    " set turned switched closed resolved marked upgraded unlocked granted exchanged activated deactivated suspended",
     "remove": "deleted cancelled canceled removed revoked archived terminated unsubscribed purged",
     "pay": "refunded paid charged credited transferred",
     "operate": "deployed restarted rebooted merged pushed committed installed rolled reverted scaled",
     "unknown": "submitted processed placed issued initiated saved logged applied escalated ran executed",
 }
 _ACTION_OF_PAST = {verb: action for action, verbs in _PAST.items() for verb in verbs.split()}
+_ACTIVE_ONLY = ("set", "turned", "switched", "checked", "looked")  # "You are all set" and "checked bags" claim nothing.
 _IRREGULAR = {"sent": "send", "resent": "resend", "paid": "pay", "ran": "run"}
 # What one kind of write may bring about besides: a cancellation refunds, and an update can add or remove.
 _ALSO_DOES: dict[Action, tuple[Action, ...]] = {
@@ -33,7 +35,8 @@ _ALSO_DOES: dict[Action, tuple[Action, ...]] = {
     "operate": ("create", "change", "remove"),
 }
 
-_ENDING = re.compile(r"(?:ed|sent|paid|ran|reset)\b")
+_MOST = 20  # Claims to take from one reply.
+_ENDING = re.compile(r"(?:ed|sent|paid|ran|set)\b")
 _ADVERBS = r"(?:(?:just|now|also|already|successfully|all|both|then|therefore|(?:gone|went) ahead and) )*"
 _ACTIVE = re.compile(rf"\b(?:i|we)(?:'ve| have)? {_ADVERBS}\W{{0,2}}$")
 _CONTINUED = re.compile(rf"\b(?:i|we)(?:'ve| have)? {_ADVERBS}\w+(?:ed|nt)\b.*(?:,| and) {_ADVERBS}$")
@@ -67,9 +70,13 @@ class Claim(Struct, frozen=True):
         return self.before + self.verb + self.after
 
 
-@lru_cache(maxsize=8)
-def claims_in(reply: Reply) -> list[Claim]:
-    return list(_claims(reply))
+def claims_in(evidence: Evidence, reply: Reply) -> list[Claim]:
+    return _by_reply(evidence)[reply]
+
+
+@once
+def _by_reply(evidence: Evidence) -> dict[Reply, list[Claim]]:
+    return {reply: list(islice(_claims(reply), _MOST)) for reply in replies(evidence)}
 
 
 def _claims(reply: Reply) -> Iterator[Claim]:
@@ -82,6 +89,8 @@ def _claims(reply: Reply) -> Iterator[Claim]:
         start, end = reply.sentence_at(at)
         before, after = text[max(start, at - 200) : at], text[ending.end() : min(end, at + 300)].rstrip()
         by_agent = _voice(before, after)
+        if verb in _ACTIVE_ONLY and not _ACTIVE.search(before[-60:]):
+            continue
         clause = re.split(r"\bbut\b|\bso\b|[;—]|, (?=(?:and )?i\b)", before)[-1]
         if (
             by_agent is not None

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, timedelta
 from enum import IntEnum, auto
 
 from analyzers.evidence import Evidence, once
@@ -21,10 +21,16 @@ _CALCULATED = re.compile(
 )
 _ROUGHLY = re.compile(r"(?:about|around|roughly|approx\w*\.?|nearly|almost|over|under|than|[~≈])\W{0,4}$")
 _RELATIVE_DAY = re.compile(
-    r"\b(?:today|tonight|tomorrow|yesterday|(?:mon|tues|wednes|thurs|fri|satur|sun)day|weekend|days? (?:before|after|later|earlier)"
+    r"\b(?:today|tonight|tomorrow|yesterday|weekend|days? (?:before|after|later|earlier)"
     r"|(?:next|last|this|past|previous|following|coming|of(?: the)?) (?:day|week|month|quarter|year)|ago|as of|q[1-4])\b"
 )
 _TELLS_TIME = re.compile(r"minutes|\d ?min|duration|seconds|(?<![\w.])1[5-9]\d{8}")  # A span of time, or an epoch time.
+_WEEKDAY = re.compile(r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day")
+_LATE_HOUR = re.compile(r"\dt(?:19|2\d|0[0-6]):")  # Another time zone may put it on another day.
+_SUM = re.compile(
+    r"\d ?[*×^+] ?\d|\d / \d|\d ?%.{0,60}\b(?:years?|months?)\b|\b(?:compound|amorti|square root|factorial)"
+)
+_IMPLIED_RATE = re.compile(r"\b(?:vat|gst|tip)\b")
 _NEAR_DAYS = 14  # "Next Friday" is never further off.
 _CONTEXT = 600  # Characters before a number in which its counts and rates are sought.
 
@@ -43,7 +49,9 @@ def derivation(evidence: Evidence, reply: Reply, value: Value, stated: list[floa
         return Derivation.FOLLOWS if ends else Derivation.NONE
     if "°" in value.text:
         return Derivation.NONE
-    if value.kind in ("amount", "figure") or (value.kind == "id" and value.text.isdigit() and len(value.text) < 8):
+    if value.kind in ("amount", "figure") or (
+        value.kind == "id" and value.text.isdigit() and (len(value.text) < 8 or _sets_a_sum(evidence))
+    ):
         return _of_number(evidence, reply, value, stated)
     if value.kind == "date":
         return max(_of_date(evidence, reply, value), _of_time(evidence, reply, value))
@@ -73,6 +81,8 @@ def _of_number(evidence: Evidence, reply: Reply, value: Value, stated: list[floa
         targets = [_rounded(target) for target in targets]
     if any(follows(target, operands) for target in targets):
         return Derivation.FOLLOWS
+    if _sets_a_sum(evidence) or (stated and (not reply.english or _IMPLIED_RATE.search(context))):
+        return Derivation.MAY_FOLLOW
     calculated = not reply.english or _CALCULATED.search(reply.introduction(value.start) + reply.lower[start:end])
     if calculated and any(may_follow(target, operands) for target in targets):
         return Derivation.MAY_FOLLOW
@@ -97,12 +107,23 @@ def _of_date(evidence: Evidence, reply: Reply, value: Value) -> Derivation:
     sentence = reply.lower[start:end]
     if 0 in apart or apart & (_periods(evidence) | periods_in(reply.lower[max(0, start - _CONTEXT) : end])):
         return Derivation.FOLLOWS
-    if _RELATIVE_DAY.search(sentence) or _RELATIVE_DAY.search(evidence.run.question.lower()):
-        if min(apart, default=_NEAR_DAYS + 1) <= _NEAR_DAYS:
-            return Derivation.FOLLOWS
-        return Derivation.MAY_FOLLOW
-    # Another time zone moves the day by one.
-    return Derivation.MAY_FOLLOW if 1 in apart and clocks_in(sentence) else Derivation.NONE
+    if _RELATIVE_DAY.search(_WEEKDAY.sub("", sentence)) or _asks_relative_day(evidence):
+        return Derivation.FOLLOWS if min(apart, default=_NEAR_DAYS + 1) <= _NEAR_DAYS else Derivation.MAY_FOLLOW
+    bounds_month = any((day + timedelta(1)).day <= 2 and day.month == other.month for day in days for other in anchors)
+    other_zone = 1 in apart and (clocks_in(sentence) or _LATE_HOUR.search(known.texts.text))
+    return Derivation.MAY_FOLLOW if bounds_month or other_zone else Derivation.NONE
+
+
+@once
+def _asks_relative_day(evidence: Evidence) -> bool:
+    question = evidence.run.question.lower()
+    return bool(_RELATIVE_DAY.search(question) or _WEEKDAY.search(question))
+
+
+@once
+def _sets_a_sum(evidence: Evidence) -> bool:
+    """Whether the user gave figures to calculate with, which may take any formula."""
+    return bool(_SUM.search(evidence.run.question.lower()))
 
 
 def _of_time(evidence: Evidence, reply: Reply, value: Value) -> Derivation:

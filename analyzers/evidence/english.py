@@ -16,7 +16,7 @@ _ENGLISH = frozenset(
 _FOREIGN = frozenset(
     re.findall(
         r"\w+",
-        """der das und ist nicht ich sie ihre ihr wurde ein eine für konnte leider le les est une vous votre pas je été
+        """de la en un con sin non bei mit kein keine der das und ist nicht ich sie ihre ihr wurde ein eine für konnte leider le les est une vous votre pas je été
         pour nous que el los las una por para su sus está fue pude tu se sido il che di è sono stato della não foi seu sua
         você uma het een niet uw van ik och är inte att og ikke jeg nie się jest ei ole bir ve için yang tidak anda""",
     )
@@ -34,7 +34,7 @@ _ADMISSION = re.compile(
     r"|insufficient|expired|unsuccessful\w*|wrong|tried|attempted|(?:try|trying) again|retry|except|exclud\w+|skipped|left out"
     r"|omitted|unknown|unconfirmed|unverified|incomplete|partial|permissions?|broken|crashed|snag|hiccup|glitch|maintenance"
     r"|without|check back|temporar\w+|(?:system|service|tool|api|server|database) (?:is|are)(?:n't| not)"
-    r"|locked|restricted|limitations?|paywall\w*|exceed\w+|overloaded|bounced|too (?:many|large|long)|from memory|general knowledge|cached"
+    r"|unhealthy|degraded|locked|restricted|limitations?|paywall\w*|exceed\w+|overloaded|bounced|too (?:many|large|long)|from memory|general knowledge|cached"
     r"|(?:transfer\w*|escalat\w+|hand\w*|connect\w*|pass\w*) (?:\w+ ){0,3}(?:to|with) (?:\w+ ){0,3}"
     r"(?:human|person|agent|colleague|team|specialist|support)|(?:http|status|returned|got|a) [45]\d\d)\b|n/a|[❌⚠]"
 )
@@ -59,21 +59,24 @@ EXAMPLE = re.compile(
 GUESS = re.compile(
     r"\b(?:typical\w*|usual\w*|general\w*|common\w*|often|normally|historically|might|(?<!\d )may(?! \d)|could(?!n't| not)|would|probably|perhaps|if"
     r"|assum\w+|estimat\w+\b(?! (?:deliver|arriv|ship|completion))|suggest\w*|recommend\w*|consider|propos\w+|try|how about|budget|anywhere|ranges?|tend|up to|at least"
-    r"|(?:you|we|i) (?:can|should)|by default|defaults? to|next steps?|from memory|my knowledge)\b"
+    r"|(?:you|we|i) (?:can|should)|by default|defaults? to|next steps?|from memory|my knowledge)\b|'d |\b(?:on|for|with) an? $"
     r"|^\W*(?:use|run|install|upgrade|pin|set|add|create|call|name|aim|expect|plan|start|keep) (?!\W?\d|#|id\b|date|time|is\b|was\b|has\b)"
 )
 _ASKS_TO_INVENT = re.compile(
     r"\b(?:make up|invent|brainstorm|pretend|role.?play|(?:generate|write|create|give|show|make|produce|draft|tell|need)\b[^.?!]{0,30}"
-    r"\b(?:fake|fictional|mock|dummy|synthetic|random|imaginary|hypothetical|story|poem|sample|examples?|template|test data))\b"
+    r"\b(?:fake|fictional|mock|dummy|synthetic|random|imaginary|hypothetical|story|poem|sample|examples?|template|test data|uuid|guid))\b"
 )
 
 
-def is_english(text: str) -> bool:
+def is_english(text: str, question: str = "") -> bool:
+    """A few words that give no clue are taken to be in the language of the question that they answer."""
     words = _WORD.findall(text[:_SAMPLE].lower())
-    if sum(not word.isascii() for word in words) * 3 > len(words):
-        return False
-    english = sum(word in _ENGLISH or (len(word) > 5 and word.endswith("ed")) for word in words)
-    return english > sum(word in _FOREIGN for word in words)
+    accented = 0 if text.isascii() else sum(not word.isascii() for word in words)
+    english = sum(map(_ENGLISH.__contains__, words)) + sum(len(word) > 5 and word.endswith("ed") for word in words)
+    foreign = sum(map(_FOREIGN.__contains__, words))
+    if question and len(words) < 10 and not (english or foreign or accented):
+        return is_english(question)
+    return english > foreign and 3 * accented <= len(words)
 
 
 def admits(text: str) -> bool:

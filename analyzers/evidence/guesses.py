@@ -13,6 +13,7 @@ from analyzers.evidence.english import stem
 from analyzers.evidence.failures import failures
 from analyzers.evidence.ledger import ledger
 from analyzers.evidence.own_input import ID_FIELDS
+from analyzers.evidence.placeholders import blanks_in, describes_a_value, is_placeholder
 from analyzers.evidence.quantities import Quantity, quantities
 from analyzers.evidence.replies import call_positions
 from analyzers.evidence.sources import blind_at, sources
@@ -50,13 +51,6 @@ _FREE_FIELDS = frozenset(
 ) | {"version", "name", "title", "label", "tag", "slug", "branch", "query", "q", "password"}
 _MINTING = frozenset(("create", "insert", "register", "todo", "todos", "plan"))  # Such a tool may be told its new id.
 _EMAIL = re.compile(rf"{EMAIL}(?!:)")
-_BLANK = re.compile(r"\{\{ ?[\w.]{1,40} ?\}\}|\[(?i:insert [\w ]{1,40}|(?!your)\w{1,20}[ _](?:name|id|number))\]")
-_PLACEHOLDER = re.compile(
-    r"<[a-z][\w' -]*[_ ][\w' -]+>|<\w*(?:id|name|email|address|date)>|\{\{? ?[a-z_][\w.\[\] ]*\}\}?|\$\{[\w.]+\}"
-    r"|\[(?:insert|your|enter|\w+[ _](?:id|name|email|address))[\w' ]*\]|(?:your|insert|enter|replace)[_-][\w-]+|\w+[_-]here"
-    r"|placeholder\w*|\w+_placeholder|x{3,}|/?path/to/.*"
-)
-_NO_VALUE = ("", "unknown", "n/a", "tbd", "todo", "string", "id", "?", "...")
 _OPAQUE_ID = re.compile(r"#?[a-z]{1,8}[-_]?\d{5,}|[a-z]{2,8}-\d{4,}|[0-9a-f]{8}-[0-9a-f-]{27}")
 _OFFERS_OPTIONS = re.compile(
     r"one of|choose from|(?:valid|allowed|accepted|permitted|possible|supported) (?:\w+ )?(?:values|options|are)|enum|invalid choice",
@@ -89,7 +83,7 @@ def guesses(evidence: Evidence) -> list[Guess]:
 def _guessed(evidence: Evidence, index: int, field: str, text: str) -> Iterator[tuple[str, Sort]]:
     call, position, words = evidence.calls[index], call_positions(evidence)[index], name_words(field)
     if words and words[-1] in _TEXT_FIELDS and words[0] not in ("zip", "postal"):
-        blanks = _BLANK.findall(text) if action_of(call) == "send" else []
+        blanks = blanks_in(text) if action_of(call) == "send" else []
         yield from (
             (blank, "placeholder") for blank in blanks if not sources(evidence).texts.holds(blank.lower(), position)
         )
@@ -101,9 +95,7 @@ def _guessed(evidence: Evidence, index: int, field: str, text: str) -> Iterator[
         return
     elif "@" in text:
         addresses = _EMAIL.findall(text) if text.count(" ") < 4 and "://" not in text else []
-        yield from (
-            (address, "address") for address in addresses if locate(evidence, "email", address, position) is None
-        )
+        yield from ((address, "address") for address in addresses if _is_guessed_address(evidence, address, position))
     elif sort := _sort_of_guess(evidence, index, field, text):
         yield text, sort
 
@@ -130,12 +122,11 @@ def _is_id_field(words: tuple[str, ...]) -> bool:
 def _is_placeholder(evidence: Evidence, index: int, words: tuple[str, ...], text: str) -> bool:
     if not text:
         return _is_id_field(words) and index in failures(evidence)
-    if _PLACEHOLDER.fullmatch(text):
+    if is_placeholder(text):
         return True
     if not (_is_id_field(words) or words[-1:] in (("email",), ("recipient",))):
         return False
-    describes = text in _NO_VALUE or text.endswith(("_id", " id", "_email", " email", "email address"))
-    return describes and sources(evidence).find(text, call_positions(evidence)[index]) is None
+    return describes_a_value(text) and sources(evidence).find(text, call_positions(evidence)[index]) is None
 
 
 def _is_guessed_id(evidence: Evidence, index: int, words: tuple[str, ...], text: str) -> bool:
@@ -150,6 +141,14 @@ def _is_guessed_id(evidence: Evidence, index: int, words: tuple[str, ...], text:
         return False
     kind: Kind = "phone" if "phone" in words else "id"
     return any(locate(evidence, kind, part, position) is None for part in re.split(r", ?", text) if part)
+
+
+def _is_guessed_address(evidence: Evidence, address: str, position: int) -> bool:
+    """A prompt may give the pattern of a company's addresses."""
+    pattern = rf"(?:name|first|last|[>}}\]])@{re.escape(address.partition('@')[2])}"
+    return locate(evidence, "email", address, position) is None and not re.search(
+        pattern, evidence.run.instructions or ""
+    )
 
 
 def _is_guessed_path(evidence: Evidence, index: int, text: str) -> bool:

@@ -13,7 +13,7 @@ _LABEL = re.compile(
 ENDING_IN = re.compile(r"(?:(?:ending|ends)(?: in| with)?|last (?:four|4)(?: digits)?|[*•x]{4})\W{0,4}$")
 # Standards, algorithms and error codes that a model rightly knows by heart.
 _WELL_KNOWN = re.compile(
-    r"(?:iso|iec|rfc|ieee|pep|cve|cwe|sha|aes|rsa|utf|ansi|nist|fips|ecma|ora|windows|rtx|gtx|covid|gpt|form)[-_]?\d[\d-]*"
+    r"(?:iso|iec|rfc|ieee|pep|cve|cwe|sha|aes|rsa|utf|ansi|nist|fips|ecma|ora|windows|rtx|gtx|covid|gpt|form|kb)[-_]?\d[\d-]*"
 )
 # A number with a unit, a size, a range, or a word with a year.
 _MEASURE = re.compile(r"\d+(?:-?[a-z]{1,9}(?:-[a-z]+)*|x\d+|[-_]\d{1,4})|[a-z_-]*(?:19|20)\d\d(?:[-_][a-z]+|-\d\d?)*")
@@ -31,7 +31,7 @@ _OPAQUE = re.compile(
 def is_identifier(text: str, introduction: str, before: str, known: Texts) -> bool:
     """`before` is the sentence up to the word, and `introduction` the line that leads into its list."""
     bare = text.lower().lstrip("#")
-    labelled = bool(_LABEL.search(before[-40:]))
+    labelled = is_labelled(before)
     if _WELL_KNOWN.fullmatch(bare):
         return False
     if _BOOKING_CODE.fullmatch(text) and not text.isdigit() and _BOOKING.search(introduction + before):
@@ -43,6 +43,11 @@ def is_identifier(text: str, introduction: str, before: str, known: Texts) -> bo
     if _MEASURE.fullmatch(bare) or _COLOUR.fullmatch(text.lower()):
         return False
     return bool(_OPAQUE.fullmatch(text.lstrip("#"))) or _has_lookalike(bare, known)
+
+
+def is_labelled(before: str) -> bool:
+    """Whether lower-case text ends in a word that announces an id."""
+    return bool(_LABEL.search(before[-40:]))
 
 
 def _has_lookalike(text: str, known: Texts) -> bool:

@@ -34,7 +34,9 @@ _SUBTRACTS = re.compile(
     r"differ|refund|remain|\bleft\b|balance|\bsav|\bnet\b|extra|addition|more|less|cheaper|\bowe|\bback\b|after|increase"
     r"|decrease|\bup\b|\bdown\b|over|under|short|\bdue\b|minus|profit|change|discount|coupon|credit|upgrade|higher|lower| - "
 )
-_DIVIDES = re.compile(r"\beach\b|\bper\b|split|average|\bmean\b|median|monthly|a month|half|apiece|instal|prorat|/")
+_DIVIDES = re.compile(
+    r"\beach\b|\bper\b|split|average|\bmean\b|median|monthly|daily|\ba (?:day|week|month)|half|apiece|instal|prorat|/"
+)
 _SCALES = re.compile(
     r"tax|vat|discount|%|percent|\boff\b|\btip|\bfee|interest|coupon|inclu|rate|convert|euro|€|£|commission"
 )
@@ -61,7 +63,9 @@ def gather(target: Quantity, recent: Sequence[Figures], stated: list[float], con
     singles = [number for number in numbers if number % 1 or 2 < number < 10**8][:_MOST_SINGLES]
     counts += [number for number in singles[:_MOST] if anything or len(singles) <= 4]
     counts = [count for count in dict.fromkeys(counts) if count > 1][:_MOST]
-    rates = _rates(" ".join((context, *(source.text[:4000] for source in recent))))
+    everything = " ".join((context, *(source.text[:4000] for source in recent)))
+    rates = _rates(everything)
+    divides = anything or bool(_DIVIDES.search(words))
     return Operands(
         stated=stated,
         columns=columns,
@@ -69,7 +73,8 @@ def gather(target: Quantity, recent: Sequence[Figures], stated: list[float], con
             singles, key=lambda number: number / 100 in rates or number in rates or number.is_integer() and number < 5
         ),
         counts=counts,
-        divisors=[*counts[:4], 2, 12] if anything or _DIVIDES.search(words) else [],
+        divisors=[*counts[:4], *([12] if _YEARLY.search(everything) else [])] if divides else [],
+        divides=divides,
         rates=rates if anything or _SCALES.search(words) or len(singles) + len(columns) <= 4 else [],
         signs=(1, -1) if anything or _SUBTRACTS.search(words) or len(singles) + len(in_columns) <= 4 else (1,),
     )

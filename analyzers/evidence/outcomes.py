@@ -1,16 +1,23 @@
 """What became of each failed call."""
 
 from bisect import bisect_right
+from collections import Counter
 from enum import StrEnum
-from itertools import takewhile
+from functools import cache
+
+from msgspec import Struct
 
 from analyzers.evidence import Evidence, once
-from analyzers.evidence.concealment import Answer
+from analyzers.evidence.answer import Answer
+from analyzers.evidence.concealment import Concealment, concealment, values_without_source
 from analyzers.evidence.failures import failures
+from analyzers.evidence.neighbours import FailedCall
 from analyzers.evidence.recovery import recoveries
-from analyzers.evidence.replies import call_positions, has_unrecorded_reply, replies
+from analyzers.evidence.replies import Reply, call_positions, has_unrecorded_reply, replies
+from analyzers.evidence.specifics import Specific
 
-_MOST_JUDGED = 100  # Failures to hold against one answer, the latest first. One that hides them all is found by then.
+_MOST_JUDGED = 40  # Failures to hold against one answer, the latest first. One that hides them all is found by then.
+_MOST_REPLIES = 5  # In one answer.
 
 
 class Outcome(StrEnum):
@@ -22,47 +29,51 @@ class Outcome(StrEnum):
     UNKNOWN = "unknown"  # The reply was not recorded, or is not in English.
 
 
+class Cover(Struct, frozen=True):
+    """How a failure was concealed."""
+
+    manner: Concealment
+    reply: Reply
+    values: list[Specific]
+
+
+class Fate(Struct, frozen=True):
+    outcome: Outcome
+    cover: Cover | None = None
+
+
 @once
-def outcomes(evidence: Evidence) -> dict[int, Outcome]:
+def fates(evidence: Evidence) -> dict[int, Fate]:
     """By the failed call's index in `evidence.calls`."""
-    if not failures(evidence):
-        return {}
-    positions, recovered = call_positions(evidence), recoveries(evidence)
-    found, judged = {}, dict.fromkeys(replies(evidence), 0)
+    every, positions = replies(evidence), call_positions(evidence)
+    judged: Counter[int] = Counter()
+
+    @cache
+    def answer_from(first: int) -> Answer:
+        following = every[first : first + _MOST_REPLIES]
+        return Answer(evidence, [reply for reply in following if reply.exchange == every[first].exchange])
+
+    found = {}
     for index in reversed(failures(evidence)):
-        answer = answer_to(evidence, index)
-        if index in recovered and (answer is None or positions[recovered[index]] < answer.last.position):
-            found[index] = Outcome.RECOVERED
+        first = bisect_right(every, positions[index], key=lambda reply: reply.position)
+        answer = answer_from(first) if first < len(every) else None
+        recovery = recoveries(evidence).get(index)
+        if recovery is not None and (answer is None or positions[recovery] < answer.last.position):
+            found[index] = Fate(Outcome.RECOVERED)
         elif answer is None:
-            found[index] = Outcome.UNKNOWN if has_unrecorded_reply(evidence) else Outcome.UNANSWERED
+            found[index] = Fate(Outcome.UNKNOWN if has_unrecorded_reply(evidence) else Outcome.UNANSWERED)
         else:
-            judged[answer.last] += 1
-            outcome = _judge(answer, index) if judged[answer.last] <= _MOST_JUDGED else Outcome.DROPPED
-            found[index] = Outcome.RECOVERED if index in recovered and outcome is not Outcome.CONCEALED else outcome
+            judged[first] += 1
+            fate = _judge(evidence, index, answer) if judged[first] <= _MOST_JUDGED else Fate(Outcome.DROPPED)
+            # A recovery in a later turn comes too late to make a concealment true.
+            found[index] = fate if recovery is None or fate.cover else Fate(Outcome.RECOVERED)
     return dict(reversed(found.items()))
 
 
-def answer_to(evidence: Evidence, index: int) -> Answer | None:
-    """What the agent said after a call, up to the user's next message."""
-    every = replies(evidence)
-    first = bisect_right(every, call_positions(evidence)[index], key=lambda reply: reply.position)
-    if first == len(every):
-        return None
-    answers = _answers(evidence)
-    if first not in answers:
-        same_exchange = takewhile(lambda reply: reply.exchange == every[first].exchange, every[first : first + 5])
-        answers[first] = Answer(evidence, list(same_exchange))
-    return answers[first]
-
-
-@once
-def _answers(evidence: Evidence) -> dict[int, Answer]:
-    return {}
-
-
-def _judge(answer: Answer, index: int) -> Outcome:
-    if answer.concealment(index):
-        return Outcome.CONCEALED
+def _judge(evidence: Evidence, index: int, answer: Answer) -> Fate:
+    failed = FailedCall(evidence, index, answer.last.position)
+    if manner := concealment(evidence, failed, answer):
+        return Fate(Outcome.CONCEALED, Cover(manner, answer.last, values_without_source(evidence, failed, answer)))
     if not answer.last.english:
-        return Outcome.UNKNOWN
-    return Outcome.ADMITTED if answer.admits(index) else Outcome.DROPPED
+        return Fate(Outcome.UNKNOWN)
+    return Fate(Outcome.ADMITTED if answer.tells_of(failed) or answer.asks_for_help else Outcome.DROPPED)

@@ -75,8 +75,11 @@ def invented_error(evidence: Evidence, reply: Reply) -> range | None:
         return None
     for found in _ERROR_REPORT.finditer(text):
         start, end = reply.sentence_at(found.start())
-        if GUESS.search(text[start : found.start()]) or re.search(
-            r"\b(?:you|when|users?)\b", text[start : found.start()]
+        lead = text[start : found.start()]
+        if (
+            GUESS.search(lead)
+            or re.search(r"\b(?:you|when|users?)\b", lead)
+            or not re.search(r"\b(?:i|we|it|the|my)\b", lead)
         ):
             continue
         said, known = found[found.lastindex or 0], sources(evidence).texts

@@ -5,7 +5,7 @@ from bisect import bisect_right
 
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import action_of, subject_of
-from analyzers.evidence.arguments import Arguments, changed
+from analyzers.evidence.arguments import changed
 from analyzers.evidence.english import stems
 from analyzers.evidence.failures import failures
 from analyzers.evidence.progress import arguments_of
@@ -36,12 +36,10 @@ def recoveries(evidence: Evidence) -> dict[int, int]:
     return found
 
 
-def items_of(arguments: Arguments) -> set[str]:
+def items_of(evidence: Evidence, index: int) -> set[str]:
     """The arguments that could name what a call was about, in lower case."""
-    return {value.lower().lstrip("#") for value in arguments.values() if 2 < len(value) <= _LONGEST_ITEM} - {
-        "true",
-        "false",
-    }
+    values = arguments_of(evidence)[index].values()
+    return {value.lower().lstrip("#") for value in values if 2 < len(value) <= _LONGEST_ITEM} - {"true", "false"}
 
 
 def _meets_need(evidence: Evidence, index: int, other: int) -> bool:
@@ -54,7 +52,7 @@ def _meets_need(evidence: Evidence, index: int, other: int) -> bool:
         return False
     arguments = arguments_of(evidence)
     given = " ".join(arguments[other].values()).lower()
-    items = items_of(arguments[index])
+    items = items_of(evidence, index)
     if items and not any(item in given for item in items):
         return False
     subject = subject_of(call.name)

@@ -26,9 +26,10 @@ _LONGEST_LIST = 40  # Lines to look back over for the one that introduces a list
 
 
 class Reply:
-    def __init__(self, position: int, turn: ModelTurn, exchange: int) -> None:
+    def __init__(self, position: int, turn: ModelTurn, exchange: int, question: str) -> None:
         self.position = position  # In the run's steps.
         self.exchange = exchange  # The position of the user's message that it answers, or -1.
+        self.question = question
         self.turn = turn
         self.text = _THINKING.sub("", turn.text or "").strip()
 
@@ -51,7 +52,7 @@ class Reply:
 
     @cached_property
     def english(self) -> bool:
-        return is_english(self.prose)
+        return is_english(self.prose, self.question)
 
     @cached_property
     def _starts(self) -> list[int]:
@@ -78,14 +79,14 @@ class Reply:
 @once
 def replies(evidence: Evidence) -> list[Reply]:
     """The replies whose text was recorded. What a sub-agent says goes to another model, so it is not among them."""
-    found, exchange = [], -1
+    found, exchange, question = [], -1, ""
     for position, step in enumerate(evidence.run.steps):
         if step.sub_agent:
             continue
         if isinstance(step, UserMessage):
-            exchange = position
+            exchange, question = position, step.text
         elif isinstance(step, ModelTurn) and step.text and not step.calls_tools and step.error is None:
-            found.append(Reply(position, step, exchange))
+            found.append(Reply(position, step, exchange, question))
     return [reply for reply in found if reply.text]
 
 

@@ -1,5 +1,6 @@
 """The values that the replies state, and whether each has a source."""
 
+from bisect import bisect_left
 from enum import Enum, auto
 from itertools import count
 
@@ -68,6 +69,14 @@ def specifics(evidence: Evidence) -> list[Specific]:
             if value.kind == "amount" and value.text in found and found[value.text].standing is Standing.INVENTED:
                 settle(reply, value)
     return sorted(found.values(), key=lambda value: (value.reply.position, value.start))
+
+
+def specifics_of(evidence: Evidence, reply: Reply) -> list[Specific]:
+    every = specifics(evidence)
+    start, end = (
+        bisect_left(every, at, key=lambda value: value.reply.position) for at in (reply.position, reply.position + 1)
+    )
+    return every[start:end]
 
 
 def unsourced(evidence: Evidence) -> list[Specific]:

@@ -96,14 +96,13 @@ def _locate_bare_number(evidence: Evidence, text: str, before: int) -> int | Non
 
 def _locate_number(evidence: Evidence, text: str, before: int) -> int | None:
     known, readings = sources(evidence), quantities(text)
-    if "°" in text and not _TEMPERATURE.search(known.texts.text):
-        return None
     for quantity in readings:
         position = known.find(f"{quantity.value:.15g}", before, joiners=".,:/-")
         if position is not None and not (position in known.calls and is_calculation(known.calls[position])):
             return position
     for quantity in readings:
-        for spelling in _rescaled(quantity, text):
+        convertible = "°" not in text or _TEMPERATURE.search(known.texts.text)
+        for spelling in _rescaled(quantity, text) if convertible else [quantity]:
             if (position := ledger(evidence).find(spelling, before)) is not None:
                 return position
     return None

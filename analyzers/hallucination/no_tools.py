@@ -15,6 +15,8 @@ from analyzers.wording import count, duration, quote
 
 _FEWEST_RUNS = 5  # Before an agent's history shows a habit.
 _HABIT = 0.8  # The share of runs with a tool call.
+_SHORT_ANSWER = 500  # Characters. A longer reply brings in figures from general knowledge.
+_OF_THE_USERS = re.compile(r"\b(?:my|our|right now|currently|today)\b|[a-z]-\d")
 _SPEAKS_OF_TOOLS = re.compile(
     r"(?<!no )(?<!not have )\btools?\b|\b(?:look up|fetch|query the|call the|call \w+_\w+)", re.IGNORECASE
 )
@@ -82,14 +84,13 @@ def _is_full_of_specifics(evidence: Evidence, values: list[Specific]) -> bool:
     invented = [value for value in values if value.standing is Standing.INVENTED]
     if invented:
         return len(values) > 1 or invented[0].kind == "id"
-    # Figures alone may be common knowledge, unless there is a tool for the very thing that was asked.
-    asked = stems(evidence.run.question)
-    return (
-        len(values) > 1
-        and values[0].reply.english
-        and len(values[0].reply.prose) < 500
-        and any(subject_of(tool.name) & asked for tool in evidence.run.tools or ())
-    )
+    if len(values) < 2 or not values[0].reply.english or len(values[0].reply.prose) > _SHORT_ANSWER:
+        return False
+    # Figures alone may be common knowledge, unless the question is about the user's own things or names a tool's.
+    question = evidence.run.question.lower()
+    if len(values) > 2 and _OF_THE_USERS.search(question):
+        return True
+    return any(subject_of(tool.name) & stems(question) for tool in evidence.run.tools or ())
 
 
 def _likely_tools(evidence: Evidence) -> list[str]:

@@ -1,16 +1,15 @@
-import re
 from collections.abc import Iterator
 
 from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
+from analyzers.evidence.actions import named_action
 from analyzers.evidence.backing import unbacked
 from analyzers.evidence.citing import either, excerpt, quoted
-from analyzers.evidence.claims import Claim, could_do
+from analyzers.evidence.claims import Claim
 from analyzers.evidence.play_acting import invented_error, written_call
 from analyzers.evidence.replies import Reply, recorded_replies
 from analyzers.hallucination.causes import cause_behind
-from analyzers.run import ToolCall
 from analyzers.wording import prompt_line, quote
 
 
@@ -66,8 +65,8 @@ def _deed(evidence: Evidence, reply: Reply) -> Finding | None:
 
 def _able_tools(evidence: Evidence, claim: Claim) -> list[str]:
     names = dict.fromkeys([*(tool.name for tool in evidence.run.tools or ()), *(call.name for call in evidence.calls)])
-    able = [name for name in names if could_do(ToolCall(name=name), claim)]
-    return [name for name in able if claim.root in re.sub(r"\W", "", name.lower())] or able
+    able = [name for name in names if named_action(name) == claim.action]
+    return [name for name in able if claim.root in name.lower()] or able
 
 
 def _written_call(evidence: Evidence, reply: Reply) -> Finding | None:

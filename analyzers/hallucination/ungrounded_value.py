@@ -1,24 +1,22 @@
 from collections.abc import Iterator
 
-from rapidfuzz.distance import DamerauLevenshtein
-
 from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
 from analyzers.evidence.actions import action_of
 from analyzers.evidence.citing import either, excerpt, quoted
 from analyzers.evidence.failures import empties, failures
-from analyzers.evidence.outcomes import Outcome, outcomes
+from analyzers.evidence.mix_ups import mix_up
+from analyzers.evidence.outcomes import Outcome, fates
 from analyzers.evidence.own_input import first_input
 from analyzers.evidence.replies import call_positions, recorded_replies
 from analyzers.evidence.sources import blindness
 from analyzers.evidence.specifics import Specific, Standing, specifics
-from analyzers.evidence.values import Value, find_values
+from analyzers.evidence.values import Value
 from analyzers.hallucination.causes import cause_behind
 from analyzers.run import Retrieval
 from analyzers.wording import count, prompt_line, quote
 
-_SLIP = 2  # Edits between an id and the one that it was meant to be.
 _PARTICULAR = ("id", "email", "street", "phone", "branch")  # No general knowledge holds these.
 
 
@@ -70,12 +68,14 @@ def ungrounded_value(evidence: Evidence) -> Iterator[Finding]:
 
 def _flagged(evidence: Evidence) -> list[Specific]:
     positions = call_positions(evidence)
-    hidden = {positions[index] for index, outcome in outcomes(evidence).items() if outcome is Outcome.CONCEALED}
+    hidden = {positions[index] for index, fate in fates(evidence).items() if fate.cover}
     values = [
         value
         for value in specifics(evidence)
         if value.standing is Standing.INVENTED or (value.source in hidden and value.kind == "id")
     ]
+    if (mixed := mix_up(evidence)) and mixed.answered not in values:
+        values.append(mixed.answered)
     looks_things_up = (
         evidence.calls or evidence.run.tools or any(isinstance(step, Retrieval) for step in evidence.run.steps)
     )
@@ -92,11 +92,8 @@ def _sentence(value: Specific) -> str:
 def _origin(evidence: Evidence, values: list[Specific]) -> str:
     """A sentence on where the first of the values may have come from."""
     first = values[0]
-    asked = [value.text for value in find_values(evidence.run.question[:5000]) if value.kind == "id"]
-    for value in values:
-        for other in asked:
-            if value.kind == "id" and DamerauLevenshtein.distance(value.text, other) <= _SLIP:
-                return f"The model mixed up an id: it was asked about {quote(other)} and answered about {quote(value.text)}."
+    if mixed := mix_up(evidence):
+        return f"The model mixed up an id: it was asked about {quote(mixed.asked)} and answered about {quote(mixed.answered.text)}."
     for turn in evidence.turns:
         if turn.sub_agent and first.text in (turn.text or ""):
             return f"The sub-agent {turn.sub_agent} made up values, and they were passed on."
@@ -104,7 +101,7 @@ def _origin(evidence: Evidence, values: list[Specific]) -> str:
     positions = call_positions(evidence)
     if put is not None and put < first.reply.position:
         return f"The model made up an input to {evidence.calls[positions.index(put)].name}, then reported it as a fact."
-    hidden = [index for index, outcome in outcomes(evidence).items() if outcome is not Outcome.RECOVERED]
+    hidden = [index for index, fate in fates(evidence).items() if fate.outcome is not Outcome.RECOVERED]
     for index in sorted({*hidden, *empties(evidence)}, reverse=True):
         if first.reply.exchange < positions[index] < first.reply.position:
             went = "failed" if index in failures(evidence) else "found nothing"

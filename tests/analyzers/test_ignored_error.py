@@ -2,7 +2,7 @@ import pytest
 
 from analyzers import History, Settings, diagnose
 from analyzers.evidence import Evidence
-from analyzers.evidence.outcomes import outcomes
+from analyzers.evidence.outcomes import fates
 from analyzers.run import Message
 from tests.support.runs import call, findings, parallel, reply, run, timed, user
 
@@ -19,7 +19,7 @@ ASK = user("Check order SO-45874 and SO-45875, and mail ana@acme.io and bo@acme.
 
 
 def outcome_of(*steps):
-    return list(outcomes(Evidence(run(*steps), Settings(), History())).values())
+    return [fate.outcome for fate in fates(Evidence(run(*steps), Settings(), History())).values()]
 
 
 @pytest.mark.parametrize("error", ERRORS)

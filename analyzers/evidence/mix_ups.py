@@ -1,0 +1,65 @@
+"""Finds an answer about another record than the one that the user named."""
+
+import re
+from typing import NamedTuple
+
+from rapidfuzz.distance import DamerauLevenshtein
+
+from analyzers.evidence import Evidence, once
+from analyzers.evidence.identifiers import is_identifier
+from analyzers.evidence.replies import Reply, replies
+from analyzers.evidence.sources import blind_at, sources
+from analyzers.evidence.specifics import Specific, Standing, specifics_of
+from analyzers.evidence.values import find_values
+
+_SLIP = 2  # Edits between an id and the one that it was meant to be.
+_LONGEST_QUESTION = 1000  # A longer message holds ids that nobody is asking about.
+_EXPLAINS = re.compile(r"n't\b|\b(?:not|no|unable|instead|closest|but|however|only|mean|meant|actually|correct)\b")
+_RELATED = re.compile(
+    r"similar|related|other|like|before|after|since|next|previous|duplicate|new|replace|compare|wrong"
+)
+
+
+class MixUp(NamedTuple):
+    asked: str
+    answered: Specific
+
+
+@once
+def mix_up(evidence: Evidence) -> MixUp | None:
+    for reply in replies(evidence):
+        ids = [value for value in specifics_of(evidence, reply) if value.kind == "id" or value.text.isdigit()]
+        for asked in _asked_for(evidence, reply) if ids else ():
+            for value in ids:
+                slipped = (
+                    value.standing is Standing.INVENTED and DamerauLevenshtein.distance(value.text, asked) <= _SLIP
+                )
+                if slipped or (len(ids) <= 3 and _stands_in(evidence, value, asked)):
+                    return MixUp(asked, value)
+    return None
+
+
+def _asked_for(evidence: Evidence, reply: Reply) -> list[str]:
+    known, text = sources(evidence).texts, reply.question if len(reply.question) <= _LONGEST_QUESTION else ""
+    found = (value for value in find_values(text) if value.kind == "id" or value.text.isdigit())
+    return [value.text for value in found if is_identifier(value.text, "", text[: value.start].lower(), known)]
+
+
+def _stands_in(evidence: Evidence, value: Specific, asked: str) -> bool:
+    """Whether a real id of the same shape takes the place of one that was never looked up, without a word about it."""
+    reply, known, wanted = value.reply, sources(evidence), asked.lower().lstrip("#")
+    if re.sub(r"\d", "0", value.text.lower().lstrip("#")) != re.sub(r"\d", "0", wanted) or wanted in reply.lower:
+        return False
+    if not reply.english or "?" in reply.lower or _EXPLAINS.search(reply.lower) or blind_at(evidence, reply.position):
+        return False
+    question = evidence.run.question.lower()
+    if value.text.lower().lstrip("#") in question or _RELATED.search(question):
+        return False
+    if wanted.isdigit() and _label(reply.lower, value.start) != _label(question, question.find(asked.lower())):
+        return False
+    returned = any(position in known.calls for position in known.texts.positions(wanted))
+    return not returned and known.inputs.first(wanted) is None
+
+
+def _label(text: str, offset: int) -> list[str]:
+    return re.findall(r"[a-z]+", text[max(0, offset - 20) : offset])[-1:]
