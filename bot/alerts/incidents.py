@@ -1,10 +1,11 @@
 """Turning diagnosed runs into incidents: one for each agent, check, cause and tool in a channel."""
 
-from analyzers import Diagnosis, Ending, Finding
+from analyzers import Ending, Finding
 from analyzers.diagnosis import Waste
 from analyzers.wording import hide_quotes
 from bot.alerts.announce import Reason, announce, reply
 from bot.alerts.digest import Digest
+from bot.alerts.outage import outage_of
 from bot.alerts.states import set_state, tick
 from bot.config import AgentConfig, Config
 from bot.store import Db, incidents, outbox, runs
@@ -61,7 +62,7 @@ def _incident_for(db: Db, pattern: Pattern, former: Incident | None, seen_at: fl
     if latest and (latest.state is not State.RESOLVED or seen_at < latest.state_at):
         return latest
     # A run whose diagnosis changed as it went on, or that was merged into this one, hands its message on.
-    if former and not former.runs and former.channel == pattern.channel and not _shares_message(db, former):
+    if former and _can_become(former, pattern) and not _shares_message(db, former):
         incident = former
     elif (vacant := incidents.just_withdrawn(db, pattern, now)) and not _shares_message(db, vacant):
         incident = vacant
@@ -73,6 +74,12 @@ def _incident_for(db: Db, pattern: Pattern, former: Incident | None, seen_at: fl
     if latest:
         outbox.revise(db, latest.message, now, news=False)
     return incident
+
+
+def _can_become(incident: Incident, pattern: Pattern) -> bool:
+    """What someone muted or resolved was that check's finding, and not whatever else the run goes on to do."""
+    undecided = incident.state is State.OPEN or incident.check == pattern.check
+    return not incident.runs and incident.channel == pattern.channel and undecided
 
 
 def _shares_message(db: Db, incident: Incident) -> bool:
@@ -87,7 +94,7 @@ def _count(
     if not example or example.id == record.id or record.seen_at - example.seen_at > EXAMPLE_SECONDS:
         incident.example = record.id
         incident.family, incident.headline = finding.family, hide_quotes(finding.headline)
-        incident.outage, incident.show_content = _outage(record.diagnosis, finding), True
+        incident.outage, incident.show_content = outage_of(record.diagnosis, finding), True
     incident.show_content &= settings.show_content
     incident.environment, incident.owner = record.environment, settings.owner
     incident.last_at = max(incident.last_at, record.seen_at)
@@ -115,17 +122,6 @@ def _reason_to_reply(incident: Incident, record: RunRecord) -> Reason | None:
     if record.seen_at - incident.last_at > FORGOTTEN_SECONDS:
         return "again"
     return "more" if incident.runs + 1 in EVIDENCE_AT else None
-
-
-def _outage(diagnosis: Diagnosis, finding: Finding) -> str:
-    """How the finding's tool let the agent down, roughly enough to be the same for every agent that it did."""
-    if finding.cause == "slow-tool":
-        return "slow"
-    statuses = [group.status for group in diagnosis.outline if group.tool == finding.tool]
-    failure = next((status for status in statuses if status not in ("ok", "empty")), "")
-    if finding.family != "error" and finding.cause != "tool":
-        return ""
-    return f"{failure[0]}xx" if failure.isdigit() else failure
 
 
 def _take_back(db: Db, run: int) -> Incident | None:

@@ -14,6 +14,8 @@ QUIET_SECONDS = 30 * 60
 HELD_RUNS = 20
 # or five times as many as used to lie between two bad ones: luck gives such a streak less than once in a hundred.
 HELD_GAPS = 5
+# This many are always enough, which also bounds the counting that is done each minute.
+MAX_HELD_RUNS = 1000
 
 
 def set_state(incident: Incident, state: State, by: str, now: float, seconds: float | None = None) -> None:
@@ -63,12 +65,13 @@ def _resolve_if_fixed(db: Db, incident: Incident, now: float) -> None:
     if now - max(incident.last_at, incident.state_at) < QUIET_SECONDS:
         return
     held = incidents.good_runs(db, incident, incident.last_at, now)
-    if held < HELD_RUNS:
-        return
-    usual_gap = incidents.good_runs(db, incident, incident.first_at, incident.last_at) / max(incident.runs - 1, 1)
-    if held >= HELD_GAPS * usual_gap:
+    if held >= MAX_HELD_RUNS or (held >= HELD_RUNS and held >= HELD_GAPS * _usual_gap(db, incident)):
         incident.held_runs = held
         _move(db, incident, State.RESOLVED, "", now)
+
+
+def _usual_gap(db: Db, incident: Incident) -> float:
+    return incidents.good_runs(db, incident, incident.first_at, incident.last_at) / max(incident.runs - 1, 1)
 
 
 def _follow_configuration(db: Db, config: Config, now: float) -> None:

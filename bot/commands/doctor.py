@@ -24,10 +24,10 @@ def doctor(config: Config, db: Path) -> None:
     Posts nothing. Exits with 1 if anything failed.
     """
     with reported():
-        raise SystemExit(asyncio.run(_report(config, db)))
+        raise SystemExit(asyncio.run(_report(config, db if db.exists() else None)))
 
 
-async def _report(config: Config, db: Path) -> int:
+async def _report(config: Config, db: Path | None) -> int:
     failed = False
     async for result in _examine(config, db):
         mark, colour = MARKS[result.verdict]
@@ -36,10 +36,10 @@ async def _report(config: Config, db: Path) -> int:
     return int(failed)
 
 
-async def _examine(config: Config, db: Path) -> AsyncIterator[Result]:
+async def _examine(config: Config, db: Path | None) -> AsyncIterator[Result]:
     async for result in probe_slack(config):
         yield result
-    if db.exists():  # Some errors show only when the server posts.
+    if db:  # Some errors show only when the server posts.
         with Store(db) as store:
             for channel, code in (await store.read(outbox.state)).blocked.items():
                 yield Result(f"Messages waiting for {channel}", "failed", f"the last attempt got {explain(code)}")

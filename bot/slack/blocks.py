@@ -18,12 +18,15 @@ from bot.slack.text import (
 )
 
 Block = dict[str, Any]
+Part = Block | list[Block] | None  # Of a message: a block, several, or nothing.
 
 MAX_BLOCKS = 50
 LABEL_LIMIT = 75
 VALUE_LIMIT = 2000
 FALLBACK_LIMIT = 4000  # What chat.update accepts.
 
+_OUR_TOKENS = re.compile("<[^<>]*>")
+_MAY_AUTOLINK = re.compile(r"[@#]|:/|[.:][^\W\d]|\.\d+\.")  # A member, channel, address, domain or IP address.
 _WEB_ADDRESS = re.compile(r"https?://[^\s<>|\"/?#@\\]+([/?#][^\s<>|\"]*)?", re.IGNORECASE)
 
 
@@ -38,13 +41,13 @@ class Message:
         return clip_markup(as_markup(self.blocks), FALLBACK_LIMIT)
 
 
-def message(summary: str, *blocks: Block | None) -> Message:
-    """`summary` is literal. Blocks that are None are left out."""
-    return Message(escape_outside_blocks(summary, 500), [block for block in blocks if block][:MAX_BLOCKS])
+def message(summary: str, *parts: Part) -> Message:
+    """`summary` is literal."""
+    return Message(escape_outside_blocks(summary, 500), _blocks(parts)[:MAX_BLOCKS])
 
 
-def modal(title: str, *blocks: Block | None, **fields: Any) -> Block:
-    return {"type": "modal", "title": plain_text(title, 24), "blocks": [b for b in blocks if b][:100], **fields}
+def modal(title: str, *parts: Part, **fields: Any) -> Block:
+    return {"type": "modal", "title": plain_text(title, 24), "blocks": _blocks(parts)[:100], **fields}
 
 
 def plain_text(text: str, limit: int = TEXT_LIMIT) -> Block:
@@ -53,7 +56,9 @@ def plain_text(text: str, limit: int = TEXT_LIMIT) -> Block:
 
 
 def mrkdwn(markup: str, limit: int = TEXT_LIMIT) -> Block:
-    return {"type": "mrkdwn", "text": clip_markup(markup, limit).strip() or "–", "verbatim": True}
+    text = clip_markup(markup, limit).strip() or "–"
+    # Only where it makes a difference: some viewers of blocks take verbatim to mean that there is no formatting.
+    return {"type": "mrkdwn", "text": text, "verbatim": bool(_MAY_AUTOLINK.search(_OUR_TOKENS.sub("", text)))}
 
 
 def header(text: str) -> Block:
@@ -108,3 +113,7 @@ def show_steps_button(trace_id: str) -> Block:
 
 def option(label: str, value: str) -> Block:
     return {"text": plain_text(label, LABEL_LIMIT), "value": value}
+
+
+def _blocks(parts: tuple[Part, ...]) -> list[Block]:
+    return [block for part in parts for block in (part if isinstance(part, list) else [part]) if block]

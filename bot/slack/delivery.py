@@ -15,9 +15,7 @@ from bot.store.outbox import Item, Receipt
 log = logging.getLogger(__name__)
 
 SEARCH_SECONDS = 5
-SEARCH_PAGES = 5
-# A search goes back this far before the attempt, since Slack's clock is not ours.
-CLOCK_SKEW_SECONDS = 600
+SEARCH_PAGES = 3  # The latest 600 messages.
 _NOTHING_AUTOMATIC = {"parse": "none", "unfurl_links": False, "unfurl_media": False}
 
 
@@ -79,7 +77,4 @@ class SlackCourier:
         async for message in listed(self._client, method, "messages", SEARCH_PAGES, **where):
             if item.key in json.dumps([message.get("metadata"), message.get("blocks")]):
                 return Receipt(channel, message["ts"])
-            # A channel is listed newest first, and a thread oldest first.
-            if not item.thread_ts and float(message["ts"]) < (item.unsure_since or 0) - CLOCK_SKEW_SECONDS:
-                break
         return None

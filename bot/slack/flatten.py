@@ -9,7 +9,7 @@ from bot.slack.text import escape, printable, unlinked
 
 Spell = Callable[[dict[str, Any]], str]
 
-_FORMATTING = re.compile(r"```\n|\n```|`([^`\n]*)`|\*([^*\n]+)\*|<[^<>|]*\|([^<>]*)>|<(?:!subteam\^|@)(\w+)>")
+_FORMATTING = re.compile(r"`+([^`]*)`+|\*([^*\n]+)\*|<[^<>|]*\|([^<>]*)>|<(?:!subteam\^|@)(\w+)>")
 
 
 def as_markup(blocks: Sequence[dict[str, Any]]) -> str:

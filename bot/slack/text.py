@@ -28,7 +28,7 @@ def literal(text: str, limit: int = TEXT_LIMIT) -> str:
 
 
 def escape(text: str, limit: int = TEXT_LIMIT) -> str:
-    """For mrkdwn that is sent with `verbatim`, as the constructors of blocks send it."""
+    """For mrkdwn in a block, whose constructor keeps Slack from making links of bare addresses."""
     text = _UNDERSCORES.sub(_unless_within_a_word, literal(text, limit).translate(_MARKERS))
     return clip_markup(_OPENS_EMOJI_OR_MENTION.sub(rf"\g<0>{_JOINER}", text).translate(_ENTITIES), limit)
 
@@ -47,7 +47,7 @@ def code(text: str, limit: int = 200) -> str:
 
 
 def preformatted(text: str, limit: int = TEXT_LIMIT) -> str:
-    return f"```\n{_in_backticks(text, limit - 8)}\n```"
+    return f"```{_in_backticks(text, limit - 6)}```"
 
 
 def mention(slack_id: str) -> str:

@@ -15,7 +15,7 @@ ALERT = "alert"
 NOTICE = "notice"
 
 # Changes to a count are gathered for this long after a message was last sent.
-COUNT_EDIT_SECONDS = 5
+COUNT_EDIT_SECONDS = 3
 # After this many attempts a message lets those behind it go first, in case the fault is its own.
 ATTEMPTS_IN_A_ROW = 3
 
@@ -71,7 +71,7 @@ class State(NamedTuple):
 
 _ACTION = f"iif(o.ts is not null, {Action.EDIT}, iif(o.parent is null, {Action.POST}, {Action.REPLY}))"
 _DUE = """from outbox o indexed by outbox_due left join outbox thread on thread.id = o.parent
-    where o.due_at <= ? and (o.parent is null or thread.ts is not null)"""
+    where o.due_at <= ? and (thread.id is null or thread.ts is not null)"""
 
 
 def decode(payload: bytes, payload_type: type[T]) -> T:

@@ -157,13 +157,26 @@ def test_an_owner_whose_agent_joins_a_shared_message_is_told_in_its_thread(desk)
 
 @pytest.mark.parametrize(
     ("finding", "status", "later"),
-    [(looping(), "503", 0), (looping(), "403", HOUR), (looping(), "empty", 0), (looping(cause="plan"), "403", 0)],
+    [
+        (looping(), "404", 0),
+        (looping(), "503", 0),
+        (looping(), "403", HOUR),
+        (looping(), "empty", 0),
+        (looping(cause="plan"), "403", 0),
+    ],
 )
 def test_agents_share_no_message_unless_the_tool_fails_alike_and_at_once(desk, finding, status, later):
     desk.review(looping(), "first")
     desk.wait(later)
     desk.review(finding, "second", status=status)
     assert len(texts(desk)) == 2
+
+
+def test_errors_without_a_status_are_one_outage_if_they_open_alike(desk):
+    errors = {"a": "No route to db-1 for order 7", "b": "No route to db-2 for a refund", "c": "No such order"}
+    for agent, error in errors.items():
+        desk.review(looping(summary=f"It failed with “{error}”."), agent, status="error")
+    assert ["2 agents" in text for text in texts(desk)] == [True, False]
 
 
 def test_an_agent_that_hides_content_hides_it_in_the_alert_the_thread_and_a_shared_message(desk):

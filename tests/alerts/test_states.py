@@ -111,6 +111,14 @@ def test_expected_silences_just_its_own_pattern(desk):
     assert ["*Open*" in text for text in texts(desk)] == [False, True, True]
 
 
+def test_muting_a_running_loop_does_not_mute_another_fault_that_the_run_ends_with(desk):
+    press(desk, State.EXPECTED, states.EXPECTED_SECONDS)
+    desk.review(looping(cause="plan"), run=1)
+    assert not incidents.open_incidents(desk.db)
+    desk.review(looping(check="ignored-error", family="error"), run=1)
+    assert [incident.check for incident in incidents.open_incidents(desk.db)] == ["ignored-error"]
+
+
 def test_a_mute_outlives_its_only_run(desk):
     press(desk, State.EXPECTED, states.EXPECTED_SECONDS)
     desk.forget(1)

@@ -157,5 +157,5 @@ def test_open_trace_goes_only_to_a_web_address(url):
 def test_a_long_fix_is_shown_whole_and_in_order():
     fixes = ["Short", "Add to the prompt: " + "stop and report it. " * 3, "Then: " + "word " * 60, "Last"]
     shown = text_of({"blocks": checklist(1, fixes, [])})
-    assert shown.split() == " ".join(fixes).split()
+    assert shown.split() == " ".join(["*Fix*", *fixes]).split()
     assert "Add to the prompt:\n" in shown

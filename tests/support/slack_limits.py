@@ -45,13 +45,14 @@ def view_error(view):
 
 
 def live_syntax(payload):
-    """Every mention and link that Slack would make of a message, and any mrkdwn in which it would look for more."""
-    markups = [found for found in text_objects(payload) if found["type"] == "mrkdwn"]
-    found = [f"not verbatim: {markup['text']}" for markup in markups if not markup.get("verbatim")]
-    own_text = payload.get("text") or ""
-    for text in (own_text, *(markup["text"] for markup in markups)):
-        found += [token for token in re.findall("<[^<>]*>", text) if not token.startswith("<!date^")]
-    return found + re.findall(r"\w+://\S+|\w+\.[a-z]{2,}", own_text)
+    """Every mention and link that Slack would make of a message."""
+    found = []
+    for markup in ({"text": payload.get("text") or ""}, *(t for t in text_objects(payload) if t["type"] == "mrkdwn")):
+        found += [token for token in re.findall("<[^<>]*>", markup["text"]) if not token.startswith("<!date^")]
+        if not markup.get("verbatim"):
+            bare = r"\w+://\S+|\w+\.[a-z]{2,}" + (r"|(?<![\w<])[@#][a-z]+" if "type" in markup else "")
+            found += re.findall(bare, markup["text"])
+    return found
 
 
 def _problems(blocks, most):

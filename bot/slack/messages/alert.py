@@ -1,9 +1,12 @@
 """The alert: what broke, why, and what to do, in that order."""
 
+from collections import defaultdict
+
 from analyzers import Ending, Finding
 from analyzers.wording import count
 from bot.alerts.announce import Alert
-from bot.slack.blocks import Block, Message, context, header, message, paragraph, section, small_print
+from bot.alerts.outage import SLOW
+from bot.slack.blocks import Block, Message, Part, context, header, message, paragraph, section, small_print
 from bot.slack.messages.checklist import checklist
 from bot.slack.messages.controls import alert_buttons
 from bot.slack.messages.evidence import AGENT_LIMIT, ICONS, cause, command_for, outline, title
@@ -11,8 +14,7 @@ from bot.slack.messages.figures import amounts
 from bot.slack.text import escape, literal, mention, when
 from bot.store.incidents import Incident, State
 
-# In a message about a broken tool, this many agents get a line, and the rest are named in one.
-AGENT_LINES = 8
+MAX_AGENTS = 50  # About as many names as a section holds.
 MAX_OWNERS = 10
 
 STATE_ICONS = {State.SNOOZED: "💤", State.EXPECTED: "🔕", State.RESOLVED: "✅", State.WITHDRAWN: "⚪"}
@@ -29,11 +31,14 @@ def alert_message(alert: Alert) -> Message:
     status = [_state(alert), _figures(alert.incidents), owners and f"Owner {owners}"]
     if run and run.diagnosis.ending is Ending.RUNNING and finding and finding.family == "loop":
         status.insert(1, "*Still running*")
-    body: list[Block | None] = [_agents(alert.incidents)]
+    body: list[Part] = [_agents(alert.incidents)]
     if run and finding:
-        body += [cause(finding), outline(run.diagnosis, finding), _also(run.diagnosis.alerts[1:])]
-        if finding.fixes:
-            body += [section("*Fix*"), *checklist(incident.message, finding.fixes, incident.ticks.split())]
+        body += [
+            cause(finding, incident.agent if len(alert.incidents) > 1 else ""),
+            outline(run.diagnosis, finding),
+            _also(run.diagnosis.alerts[1:]),
+            checklist(incident.message, finding.fixes, incident.ticks.split()),
+        ]
     built = message(
         f"{heading}. {finding.summary}" if finding else heading,
         header(heading),
@@ -49,14 +54,13 @@ def _heading(alert: Alert, finding: Finding | None) -> str:
     incident = alert.incidents[0]
     agents = len({one.agent for one in alert.incidents})
     if agents > 1:
-        what = (
-            f"{literal(incident.tool, 80)} is {'slow' if incident.outage == 'slow' else 'failing'} for {agents} agents"
-        )
+        what = f"{literal(incident.tool, 80)} is {'slow' if incident.outage == SLOW else 'failing'} for {agents} agents"
     else:
         what = title(incident.agent, finding.headline if finding else incident.headline)
     if incident.state is not State.OPEN:
         return f"{STATE_ICONS[incident.state]} {incident.state.capitalize()}: {what}"
-    return f"{'🔌' if agents > 1 else ICONS[incident.family]} {'Regression: ' * bool(incident.regressed_from)}{what}"
+    icon = "🔌" if agents > 1 else ICONS[incident.family]
+    return f"{icon} Regression: {what}" if incident.regressed_from else f"{icon} {what}"
 
 
 def _state(alert: Alert) -> str:
@@ -68,7 +72,7 @@ def _state(alert: Alert) -> str:
             return f"{verb}{by} until {when(incident.until or 0)}"
         case State.RESOLVED:
             held = f" itself: the fix has held for {count(incident.held_runs, 'run')}"
-            return f"*Resolved*{by or held}{', but it came back later' * alert.came_back}"
+            return f"*Resolved*{by or held}{', but it came back later' if alert.came_back else ''}"
     if by:
         return f"*Open*, reopened{by}"
     return f"*Open* again, last resolved {when(incident.regressed_from)}" if incident.regressed_from else "*Open*"
@@ -94,19 +98,28 @@ def _figures(incidents: list[Incident]) -> str:
 
 
 def _agents(incidents: list[Incident]) -> Block | None:
+    """Who a broken tool has hit, with a line for each thing that it has made them do."""
     if len(incidents) == 1:
         return None
-    lines = []
-    for incident in incidents[:AGENT_LINES]:
-        notes = [count(incident.runs, "run"), incident.state * (incident.state is not incidents[0].state)]
-        notes.append("regression" * bool(incident.regressed_from))
-        what = f"*{escape(incident.agent, AGENT_LIMIT)}* {escape(incident.headline, 100)}"
-        lines.append(f"• {what} · {', '.join(filter(None, notes))}")
-    if rest := dict.fromkeys(literal(incident.agent, AGENT_LIMIT) for incident in incidents[AGENT_LINES:]):
-        lines.append(f"• Also {escape(', '.join(rest), 1200)}")
+    by_headline = defaultdict(list)
+    for incident in incidents[:MAX_AGENTS]:
+        notes = [
+            count(incident.runs, "run") if incident.runs > 1 else "",
+            incident.state if incident.state is not incidents[0].state else "",
+            "regression" if incident.regressed_from else "",
+        ]
+        aside = f" ({', '.join(filter(None, notes))})" if any(notes) else ""
+        by_headline[incident.headline].append(f"*{escape(incident.agent, AGENT_LIMIT)}*{aside}")
+    lines = [
+        f"• {', '.join(agents)}{': each' if agents[1:] else ''} {escape(headline, 100)}"
+        for headline, agents in by_headline.items()
+    ]
+    if rest := len(incidents[MAX_AGENTS:]):
+        lines.append(f"• {rest:,} more: see `/agentrun status`")
     return section("\n".join(lines))
 
 
 def _also(others: list[Finding]) -> Block | None:
-    headlines = list(dict.fromkeys(finding.headline for finding in others))[:3]
+    """The step limit is left out: it is only where the trouble ended."""
+    headlines = list(dict.fromkeys(finding.headline for finding in others if finding.check != "step-cap"))[:3]
     return small_print(f"It also {'; '.join(headlines)}.", 400) if headlines else None

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from bot.slack.blocks import LABEL_LIMIT, Block, option, plain_text, small_print
+from bot.slack.blocks import LABEL_LIMIT, Block, option, plain_text, section, small_print
 from bot.slack.text import literal
 
 TICK = "tick"
@@ -17,7 +17,7 @@ _BREAKS = (re.compile(r"(?<=:) "), re.compile(r"(?<=[.;]) "), re.compile(r"(?<=,
 
 def checklist(message: int, fixes: Sequence[str], ticked: Collection[str]) -> list[Block]:
     """A box has room for a label and one line. A longer fix goes on in small print, below the boxes up to its own."""
-    blocks: list[Block] = []
+    blocks = [section("*Fix*")] if fixes else []
     options: list[Block] = []
     for key, fix in {_key(fix): fix for fix in fixes[:MAX_FIXES]}.items():
         label, rest = _split(literal(" ".join(fix.split()), FIX_LIMIT))

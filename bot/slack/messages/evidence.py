@@ -3,7 +3,7 @@
 from analyzers import Diagnosis, Finding
 from analyzers.wording import duration
 from bot.slack.blocks import Block, paragraph, section
-from bot.slack.text import clip, code, literal, preformatted
+from bot.slack.text import clip, code, escape, literal, preformatted
 
 ICONS = {"loop": "🔁", "error": "🚨", "hallucination": "👻", "latency": "🐢"}
 AGENT_LIMIT = 60
@@ -17,19 +17,17 @@ def title(agent: str, headline: str) -> str:
     return f"{literal(agent, AGENT_LIMIT)} {headline}"
 
 
-def cause(finding: Finding) -> Block:
-    text = finding.summary
-    return paragraph(
-        f"Suspected cause: {text[:1].lower() + text[1:] if _opens_with_word(text) else text}", SUMMARY_LIMIT
-    )
+def cause(finding: Finding, whose: str = "") -> list[Block]:
+    label = "*Suspected cause*" + (whose and f" in {escape(whose, AGENT_LIMIT)}")
+    return [section(label), paragraph(finding.summary, SUMMARY_LIMIT)]
 
 
 def outline(diagnosis: Diagnosis, finding: Finding) -> Block | None:
     """The calls around the trouble, with an arrow where it begins."""
     rows = [
         (
-            "▶" if finding.first_call and group.first <= finding.first_call <= group.last else " ",
-            f"{group.first}–{group.last}" if group.last > group.first else str(group.first),
+            ("▶ " if finding.first_call and group.first <= finding.first_call <= group.last else "  ")
+            + (f"{group.first}–{group.last}" if group.last > group.first else str(group.first)),
             literal(" ".join(group.tool.split()), TOOL_LIMIT)
             + (f" ×{group.last - group.first + 1}" if group.last > group.first else ""),
             clip(group.status, 8),
@@ -40,13 +38,9 @@ def outline(diagnosis: Diagnosis, finding: Finding) -> Block | None:
     if not rows:
         return None
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = (" ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows)
+    lines = ("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows)
     return section(preformatted("\n".join(lines), 1000))
 
 
 def command_for(diagnosis: Diagnosis) -> str:
     return code(f"/agentrun {diagnosis.trace_id}")
-
-
-def _opens_with_word(text: str) -> bool:
-    return text.split(" ", 1)[0] in ("A", "An", "The")
