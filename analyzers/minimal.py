@@ -31,7 +31,8 @@ def minimise(run: Run, settings: Settings = Settings(), history: History = Histo
         return replace(run, steps=[step for unit in units for step in unit])
 
     without_inputs = [replace(step, input=None) if isinstance(step, ModelTurn) else step for step in run.steps]
-    for change in ({"earlier": []}, {"iterations": None}, {"steps": without_inputs}):
+    lighteners: list[dict[str, object]] = [{"earlier": []}, {"iterations": None}, {"steps": without_inputs}]
+    for change in lighteners:
         if gives_it(lighter := replace(run, **change)):
             run = lighter
     units = _shrink(_turns_with_their_calls(run.steps), lambda kept: gives_it(with_steps(kept)))

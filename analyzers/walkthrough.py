@@ -22,7 +22,7 @@ _STAGES = {
 
 
 def walkthrough(evidence: Evidence, skipped: dict[str, str]) -> list[Stage]:
-    """`skipped` gives the reason for each check that could not be made. A stage passes only if all of it was checked."""
+    """`skipped` says why each check was not made. A stage passes only if all of it was checked."""
     found = {finding.check for finding in evidence.findings}
     stages = []
     for name, checks in _STAGES.items():

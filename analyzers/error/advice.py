@@ -28,9 +28,9 @@ _REMEDIES: dict[Kind, str] = {
     "permission": "Grant {access} to the credentials that {tool} uses",
     "address": "Check the base URL, subdomain and environment variables that {tool} is set up with",
     "unavailable": "Check the service behind {tool}, and retry with back-off in code, not through the model",
-    "not-found": "Check where the id passed to {tool} comes from, and put the right one, or its lookup, in the prompt",
+    "not-found": "Check the id that {tool} is given. If it is made up, put the real one or its lookup in the prompt",
     "input": "Put the valid field names and values, with one example call, in the description of {tool}",
-    "command": "Check that what the agent runs through {tool} works in its environment: packages, paths and working directory",
+    "command": "Try what the agent runs through {tool} in its own environment: packages, paths and directory",
     "other": "Mend the error in {tool}, or make its message say what the model should do instead",
 }
 

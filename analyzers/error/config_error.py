@@ -14,7 +14,7 @@ from analyzers.wording import how_often
 
 _SETTINGS = ("auth", "permission", "address")  # Kinds of failure that lie in the set-up, whatever was asked for.
 _RECENT_RUNS = 20  # A failure that comes less often than a few times in this many runs is not the set-up's doing.
-_MOST_REPORTED = 3
+_MOST_REPORTED = 3  # More would bury the other findings.
 
 
 @check("config-error", "error")
@@ -73,7 +73,8 @@ def _finding(evidence: Evidence, indexes: list[int], failure: Failure, tool_work
     past = [run.config_errors for run in evidence.history.runs[-(_RECENT_RUNS - 1) :]]
     runs = 1 + sum(signature in errors for errors in past)
     recurs = runs >= evidence.settings.config_error_runs
-    summary = f"{in_words(failure)}, and retrying will not help. {tool} failed {how_often(len(indexes))} with {error_words(failure)}"
+    summary = f"{in_words(failure)}, and retrying will not help."
+    summary += f" {tool} failed {how_often(len(indexes))} with {error_words(failure)}"
     summary += f", as it has in {runs} of the last {len(past) + 1} runs." if runs > 1 else "."
     return Finding(
         cause=failure.kind,

@@ -11,7 +11,8 @@ from analyzers.evidence.failures import failures
 from analyzers.run import Ending, Retrieval, ToolCall
 from analyzers.wording import how_often, prompt_line
 
-_MOST_REPORTED = 3
+_MOST_REPORTED = 3  # A model that invents one tool often invents a dozen.
+_WANTED_BY = {True: "This agent requires", False: "The instructions call for"}
 _NEAR_NAME = 75  # Percent alike at which another tool is probably the one meant.
 _SENTENCE = re.compile(r"(?<=[.!?;])\s+|\n")
 _CALLS_FOR = re.compile(
@@ -110,7 +111,7 @@ def _does_not_exist(evidence: Evidence, tool: str, calls: list[int]) -> Finding:
         first_call=calls[0],
         calls=calls,
         headline=f"called {tool}, which does not exist",
-        summary=f"The model wants a tool that it does not have. It called {tool} {how_often(len(calls))}, first at call {calls[0]}.",
+        summary=f"The model called {tool} {how_often(len(calls))}, from call {calls[0]}, but has no such tool.",
         fixes=[
             f"If it meant {near}, use that exact name in the prompt"
             if near
@@ -127,7 +128,7 @@ def _not_attached(tool: str, offered: frozenset[str], required: bool) -> Finding
         severity="alert" if required else "note",
         tool=tool,
         headline=f"was not given {tool}",
-        summary=f"{'This agent requires' if required else 'The instructions call for'} {tool}, but the model was not offered it.",
+        summary=f"{_WANTED_BY[required]} {tool}, but the model was not offered it.",
         fixes=[
             f"Attach {tool} to the agent",
             f"If {near} is meant, use that exact name" if near else f"Or stop asking for {tool}",
@@ -141,7 +142,7 @@ def _never_called(tool: str, required: bool) -> Finding:
         severity="alert" if required else "note",
         tool=tool,
         headline=f"never called {tool}",
-        summary=f"{'This agent requires' if required else 'The instructions call for'} {tool}, and the run ended without calling it.",
+        summary=f"{_WANTED_BY[required]} {tool}, and the run ended without calling it.",
         fixes=[
             prompt_line(f"You must call {tool} before you answer."),
             f"Check that {tool} is attached, and describe it in the words that the prompt uses",

@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from analyzers.evidence.patterns import any_of
+
 LONGEST_COMMAND = 200  # Characters. Longer text is something written, not something asked for.
 
 # A model's commentary and one-off keys change from call to call and ask for nothing different.
@@ -12,15 +14,18 @@ _ASIDES = frozenset(
 )
 _ROLES = re.compile(
     r"[._](?:(?P<search>q|quer(?:y|ies)|search\w*|key_?words?|terms?|pattern|question|topic|sql)(?:\.\d+)?$"
-    r"|(?P<payload>body|text|message|content|subject|title|comment|note|patch|diff)$"
+    r"|(?P<payload>body|text|message|content|subject|title|comment|note)$"
+    r"|(?P<edit>patch|diff|replacement|new(?:_(?:text|str|string|value|content|code))?)$"
     r"|(?P<command>command|cmd|script|code)$"
     r"|(?P<pause>seconds|secs?|ms|milliseconds|minutes|duration|delay|time)$"
     r"|(?P<position>offset|start|end|(?:start|end)?lines?|range|skip|page|limit|from|to)(?:$|[._]))"
 )
 _SLEEP = re.compile(r"(?:sleep|wait)[ (]+\d")
-_SQL_WRITE = re.compile(
-    r"\s*(?:insert into|update \S+ set|delete from|(?:create|alter|drop|truncate) (?:\w+ ){0,2}(?:table|index|view))\b",
-    re.IGNORECASE,
+_SQL = any_of(
+    r"\s*(?P<write>insert into|update \S+ set|delete from|truncate table"
+    r"|(?:create|alter|drop) (?:\w+ ){0,2}(?:table|index|view))\b",
+    r"\s*(?:select\s.{1,500}?\sfrom|with \w+ as|pragma|show (?:tables|columns|index|create))\b",
+    flags=re.IGNORECASE | re.DOTALL,
 )
 _NUMBER_IN_COMMAND = re.compile(r"[ +]['\"-]?\d+(?:[, ]|$)")
 
@@ -31,6 +36,7 @@ class Arguments(dict[str, str]):
     is_thought = False
     is_search = False
     is_pause = False
+    is_sql = False
     is_sql_write = False
     runs_code = False
     has_payload = False  # It hands over text to be written, sent or run.
@@ -44,11 +50,13 @@ class Arguments(dict[str, str]):
         self.runs_code |= role == "command" and (
             not path.endswith("code") or "(" in value
         )  # A code can also be a coupon's.
-        if " " in value and _SQL_WRITE.match(value):
-            self.is_sql_write = True
+        if " " in value and (sql := _SQL.match(value)):
+            self.is_sql = True
+            self.is_sql_write |= bool(sql["write"])
+            self.is_search |= not sql["write"]
         elif role == "search":
             self.is_search = True
-        elif len(value) > LONGEST_COMMAND or "\n" in value or (role == "payload" and " " in value):
+        elif len(value) > LONGEST_COMMAND or "\n" in value or role == "edit" or (role == "payload" and " " in value):
             self.has_payload = True
         elif role and value.replace(".", "").isdigit():
             self.may_page |= role == "position"

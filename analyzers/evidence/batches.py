@@ -10,6 +10,7 @@ from analyzers.evidence.variation import moves_to_other_dates, words
 from analyzers.run import ToolCall, UserMessage
 
 _LISTED = re.compile(r"\b(\w+),|(?:, |\band |\bor |^\W{1,4})(\w+)", re.MULTILINE)
+_QUOTED_WORD = re.compile(r'"([a-z]+)"[,\]}]')
 _LISTING = 20_000  # Characters of a result in which the items of a batch are looked for.
 
 
@@ -38,7 +39,7 @@ class Batches:
                 new
                 and replaces
                 and not arguments.is_position(path)
-                and self._are_given(new, index, is_phrase=" " in arguments[path])
+                and self._are_given(new, index, is_phrase=" " in arguments[path] and not arguments.runs_code)
             ):
                 return True
         return False
@@ -47,7 +48,7 @@ class Batches:
         self._read_up_to(index)
         if not all(word.lower() in self._known for word in new):
             return False
-        # Any rewording of a query borrows the user's words, so in a phrase only a name, a number or a listed word counts.
+        # A reworded query borrows the user's words too, so in a phrase only a name, a number or a listed word counts.
         return not is_phrase or any(not (word.isalpha() and word.islower()) or word in self._listed for word in new)
 
     def _read_up_to(self, index: int) -> None:
@@ -62,7 +63,8 @@ class Batches:
             ]
         for place in range(max(self._calls_read, 0), index):
             if place not in failed:
-                texts.append((self._evidence.calls[place].result or "")[:_LISTING].replace("\\n", " "))
-                texts += self._arguments[place].values()
+                result = (self._evidence.calls[place].result or "")[:_LISTING].replace("\\n", " ")
+                self._listed.update(_QUOTED_WORD.findall(result))
+                texts += [result, *self._arguments[place].values()]
         self._calls_read = max(index, self._calls_read)
         self._known.update(words(text.lower() for text in set(texts)))

@@ -6,6 +6,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from analyzers.evidence.error_phrases import REASON_PHRASE
+from analyzers.evidence.patterns import any_of
+
 Kind = Literal[
     "unknown-tool",
     "rate-limit",
@@ -23,11 +26,12 @@ Kind = Literal[
 HEAD = 600  # An error says what it is in its first few lines.
 _TRANSIENT = ("rate-limit", "timeout", "unavailable")
 
-_STATUS = re.compile(
+_STATUS = any_of(
     r"(?:^\W{0,3}|\b(?:https?(?:/[\d.]+)?|status|code|error|exception|returned|responded|response|with|got)[\W_]{1,4})"
-    r"([45]\d\d)\b(?![-.,/]\d| ?m?s\b)|[(\[]([45]\d\d)[)\]]"
-    r"|\b([45]\d\d):? (?:bad |unauthori|forbidden|not found|too many|internal|service |gateway|client error|server error)",
-    re.IGNORECASE,
+    r"([45]\d\d)\b(?![-.,/]\d| ?m?s\b)",
+    r"[(\[]([45]\d\d)[)\]]",
+    rf"\b([45]\d\d):? {REASON_PHRASE}",
+    flags=re.IGNORECASE,
 )
 _KIND_OF_STATUS: dict[int, Kind] = {
     400: "input",
@@ -41,29 +45,39 @@ _KIND_OF_STATUS: dict[int, Kind] = {
     504: "timeout",
 }
 # The first that matches decides.
-_KIND_WORDS: dict[Kind, str] = {
-    "unknown-tool": r"not an? (?:valid|known|available|registered) (?:tool|function)|(?:unknown|no such|invalid|undefined"
-    r"|unrecogni[sz]ed|unavailable) (?:tool|function)\b(?! (?:call|input|arg|param))|no ?such ?tool|no tool (?:named|called)"
-    r"|\btool (?:\S+ )?(?:was |is )?(?:not (?:found|registered)|does not exist)",
-    "rate-limit": r"rate.?limit|too many requests|throttl|resource.?exhausted",
-    "timeout": r"timed?[ _-]?out|deadline",
-    "auth": r"unauthori[sz]ed|unauthenticated|authenticat|invalid.(?:auth|grant)|credential|not (?:logged|signed) in"
-    r"|api.?key|(?<!page.)(?<!unexpected )\btoken\W(?:\w+ )?(?:expired|invalid|revoked)"
-    r"|(?:invalid|expired|missing|revoked).(?:access.|bearer.|auth.)?token\b",
-    "permission": r"forbidden|permission|access.?(?:is )?denied|not authori[sz]ed|\bscopes?\b|_scope|privilege",
-    "address": r"subdomain|\benotfound|nxdomain|getaddrinfo|name or service not known|(?:unknown|no such|resolve) host"
-    r"|certificate.verif|not configured|environment variable",
-    "unavailable": r"temporar|service.?(?:is )?unavailable|overloaded|server.?error|bad gateway|connect(?:ion)?.?(?:error"
-    r"|refused|reset|aborted|closed|failed|lost)|(?:not|to|n't) connect|econn|unreachable|(?:again|retry) (?:later|in|after)"
-    r"|deadlock|is (?:busy|down)|maintenance",
-    "input": r"(?:unknown|no such|unrecogni[sz]ed|unexpected) (?:field|column|param|arg|key|propert|option|attribute)"
-    r"|\b(?:field|column|property) \S+ (?:does not|doesn't) exist",
-    "not-found": r"not.?found|no such|(?:does not|doesn't) exist|(?:not|n't|unable to) find|\bunknown (?!error)",
+_KINDS: dict[Kind, re.Pattern[str]] = {
+    "unknown-tool": any_of(
+        "not an? (?:valid|known|available|registered) (?:tool|function)|no ?such ?tool|no tool (?:named|called)",
+        r"(?:unknown|invalid|undefined|unrecogni[sz]ed|unavailable) tool\b(?! (?:call|input|arg|param))",
+        r"\btool (?:\S+ )?(?:was |is )?(?:not (?:found|registered)|does not exist)",
+    ),
+    "rate-limit": any_of("rate.?limit|too many requests|throttl|resource.?exhausted"),
+    "timeout": any_of("timed?[ _-]?out|deadline.?exceeded"),
+    "auth": any_of(
+        "unauthori[sz]ed|authenticat|invalid.(?:auth|grant)|credential|not (?:logged|signed) in|api.?key",
+        r"(?<!page.)(?<!unexpected )\btoken\W(?:\w+ )?(?:expired|invalid|revoked)",
+        r"(?:invalid|expired|missing|revoked).(?:access.|bearer.|auth.)?token\b",
+    ),
+    "permission": any_of(
+        "forbidden|permission|access.?(?:is )?denied|not authori[sz]ed|privilege",
+        r"(?<!of )(?<!this )\bscopes?\b|_scope",
+    ),
+    "address": any_of(
+        r"subdomain|\benotfound|nxdomain|getaddrinfo|name or service not known|(?:unknown|no such|resolve) host",
+        "certificate.verif|not configured|environment variable",
+    ),
+    "unavailable": any_of(
+        "temporar|service.?(?:is )?unavailable|overloaded|server.?error|bad gateway|is (?:busy|down)|maintenance",
+        "connect(?:ion)?.?(?:error|refused|reset|aborted|closed|failed|lost)|(?:not|to|n't) connect|econn|unreachable",
+        "(?:again|retry) (?:later|in|after)|deadlock",
+    ),
+    "input": any_of(
+        "(?:unknown|no such|unrecogni[sz]ed|unexpected) (?:field|column|param|arg|key|propert|option|attribute)",
+        r"\b(?:field|column|property) \S+ (?:does not |doesn't |not |was not )(?:exist|found)",
+    ),
+    "not-found": any_of(r"not.?found|no such|(?:does not|doesn't) exist|(?:not|n't|unable to) find|\bunknown (?!err)"),
 }
-_KINDS = [(kind, re.compile(words)) for kind, words in _KIND_WORDS.items()]
-_BAD_INPUT = re.compile(
-    r"invalid|not (?:a )?valid|validation|required|missing|not provided|must |malformed|syntax|usage:"
-)
+_BAD_INPUT = any_of("invalid|not (?:a )?valid|validation|required|missing|not provided|must |malformed|syntax|usage:")
 _EXCEPTION_LINE = re.compile(r"^[\w.]{0,200}(?:Error|Exception|Exceeded|Timeout|Exit|NotExist)\b.*", re.MULTILINE)
 _STACK_FRAME = re.compile(r"\n\s{1,16}at \S")
 _LABEL = re.compile(r"(?:\W{0,3}|[^.]{0,160} returned: )error\W{0,2}[:\]-]\s*", re.IGNORECASE)
@@ -106,7 +120,7 @@ def _classify(message: str, status: int | None) -> Failure:
 
 
 def _kind(words: str, status: int | None) -> Kind:
-    said = next((kind for kind, pattern in _KINDS if pattern.search(words)), None)
+    said = next((kind for kind, pattern in _KINDS.items() if pattern.search(words)), None)
     # Some services send a rate limit as 403, and a wrong subdomain as 404.
     if said in ("unknown-tool", "rate-limit", "address"):
         return said

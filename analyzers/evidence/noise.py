@@ -1,6 +1,7 @@
 """What differs between two results without being news: times, process ids, scores, echoes and fresh ids."""
 
 import re
+from collections.abc import Iterable
 from itertools import zip_longest
 
 from analyzers.evidence.arguments import Arguments
@@ -17,12 +18,12 @@ _TIMES = re.compile(
     r"|x[0-9a-f]{6,16}|(?<=1)\d{9}(?:\d{3}|\.\d+)?\b)"
 )
 _LABELLED = re.compile(
-    r"(?:pid|process|request.?id|trace.?id|correlation.?id|req(?=_)|ref(?<![a-z]ref)|attempt|elapsed\w{0,8}|took\w{0,3}"
+    r"(?:pid|process|request.?id|trace.?id|correlation.?id|req(?=_)|ref(?<![a-z_]ref)|attempt|retry.?after|elapsed\w{0,8}|took\w{0,3}"
     r"|duration\w{0,8}|timestamp|\", line|/tmp)[\W_]{1,4}[\w.-]{0,40}\d[\w.-]*"
 )
 _SCORE = re.compile(r"(?:core|imilarity|istance|elevance)\W{1,4}[\d.]+")
 _SOURCE_LINE = re.compile(r"(\.[a-z]{1,4}):\d+")
-_ID_FIELD = re.compile(r"""(?:id|Id|ID|number|key|ts|reference|ticket)["']:\s?["']?([\w.-]+)""")
+_ID_FIELD = re.compile(r"""(?:id|Id|ID|number|key|ts|ref|reference|ticket)["']:\s?["']?([\w.-]+)""")
 _NUMBERED = re.compile(r"\b[^\W\d]*+\d[\w-]*+(?! [a-z]+s\b)")  # But not a count of things.
 _FEWEST_LETTERS = 6  # With less left over, the figure was the answer and not noise.
 _COUNTS_WORK = re.compile(
@@ -44,9 +45,15 @@ def are_same(before: str, after: str) -> bool:
     return sum(map(str.isalpha, without_noise(after[:_PROBED]))) >= _FEWEST_LETTERS
 
 
-def may_be_alike(before: str, after: str) -> bool:
-    """A quick test that rules out most pairs whose gists differ."""
-    return abs(len(before) - len(after)) <= _PROBED and (len(after) <= _PROBED or is_mostly_in(after, before))
+def have_one_gist(before: str, asked_before: Arguments, after: str, asked: Arguments) -> bool:
+    """Whether two results are the same but for noise and for echoes of what differed between the calls.
+
+    What both calls held is no echo: an error that moves on to the next bad field of one request is another error.
+    """
+    if abs(len(before) - len(after)) > _PROBED or (len(after) > _PROBED and not is_mostly_in(after, before)):
+        return False
+    echoes = _parts(asked_before) ^ _parts(asked)
+    return gist(before, echoes, asked.is_search) == gist(after, echoes, asked.is_search)
 
 
 def is_mostly_in(text: str, other: str) -> bool:
@@ -60,12 +67,12 @@ def is_mostly_in(text: str, other: str) -> bool:
     return True
 
 
-def gist(text: str, arguments: Arguments) -> str:
+def gist(text: str, echoes: Iterable[str], is_search: bool) -> str:
     """A result without its noise, its relevance scores and its echoes of the arguments."""
     if len(text) > _NOISY:
         return text
-    text = without_noise(_without_echoes(text, arguments))
-    return _SCORE.sub("#", text) if arguments.is_search else text
+    text = without_noise(_without(text, echoes))
+    return _SCORE.sub("#", text) if is_search else text
 
 
 def only_ids_differ(before: str, after: str, arguments: Arguments) -> bool:
@@ -73,7 +80,7 @@ def only_ids_differ(before: str, after: str, arguments: Arguments) -> bool:
     if not arguments or before == after or len(after) > _NOISY or arguments.is_search:
         return False
     if is_receipt(after) and _NUMBERED.sub("#", before) == _NUMBERED.sub("#", after):
-        return not _COUNTS_WORK.search(_without_echoes(after, arguments).lower())
+        return not _COUNTS_WORK.search(_without(after, arguments.values()).lower())
     if not after.startswith("{") or "[{" in after or are_same(before, after):
         return False
     fresh = [
@@ -82,24 +89,19 @@ def only_ids_differ(before: str, after: str, arguments: Arguments) -> bool:
     before, after = without_noise(before), without_noise(after)
     for old, new in fresh[:2]:
         before, after = (
-            re.sub(rf"""(?<=["'/ ]){re.escape(value.lower())}(?=["',}}])""", "#", text)
+            re.sub(rf"""(?:(?<=["'/:])|(?<=: )){re.escape(value.lower())}(?=["',}}])""", "#", text)
             for value, text in ((old, before), (new, after))
         )
     return before == after
 
 
-def _without_echoes(text: str, arguments: Arguments) -> str:
-    """A command's result may echo just the path or id inside it."""
-    inside = [
-        part
-        for value in arguments.values()
-        if is_brief(value)
-        for part in value.split()
-        if len(part) > 3 and not part.isalpha()
-    ]
-    values = sorted(
-        {value for value in (*arguments.values(), *inside) if len(value) > 1}, key=lambda value: (-len(value), value)
-    )
-    for value in values[:_ECHOES]:
-        text = text.replace(value, "#")
+def _parts(arguments: Arguments) -> set[str]:
+    """A command's result may echo just the path or name inside it."""
+    inside = (part.strip(",;'\"()") for value in arguments.values() if is_brief(value) for part in value.split())
+    return {*arguments.values(), *(part for part in inside if len(part) > 3)}
+
+
+def _without(text: str, echoes: Iterable[str]) -> str:
+    for echo in sorted((echo for echo in echoes if len(echo) > 1), key=lambda echo: (-len(echo), echo))[:_ECHOES]:
+        text = text.replace(echo, "#")
     return text

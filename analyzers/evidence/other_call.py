@@ -21,7 +21,6 @@ class OtherCall:
         self.trail, self._batches = trail, batches
         self._by_outcome: dict[object, list[int]] = defaultdict(list)
         self._recent: dict[object, list[int]] = defaultdict(list)
-        self._gists: dict[int, str] = {}
         self._pieces: dict[object, SeenPieces] = defaultdict(SeenPieces)
 
     def judge(self, index: int) -> None:
@@ -46,25 +45,20 @@ class OtherCall:
         tried = exact[-_COMPARED:]
         exact.append(index)
         arguments = trail.arguments[index]
-        if failure or arguments.is_search or arguments.has_payload or index in trail.empties:
+        if (
+            failure
+            or arguments.is_search
+            or index in trail.empties
+            or (arguments.has_payload and signals.is_still_wrong(text))
+        ):
             recent = self._recent[tool, failure is None]
             tried = tried or [earlier for earlier in recent[-_COMPARED:] if self._have_one_gist(earlier, index)]
             recent.append(index)
         return tried
 
     def _have_one_gist(self, earlier: int, index: int) -> bool:
-        before, after = self.trail.outcome(earlier), self.trail.outcome(index)
-        if not (
-            noise.may_be_alike(before, after) and (index in self.trail.failures or self._may_differ_in_noise(index))
-        ):
-            return False
-        for place in (earlier, index):
-            if place not in self._gists:
-                self._gists[place] = noise.gist(self.trail.outcome(place), self.trail.arguments[place])
-        return self._gists[earlier] == self._gists[index]
-
-    def _may_differ_in_noise(self, index: int) -> bool:
-        return not self.trail.arguments[index].has_payload or signals.is_still_wrong(self.trail.result(index))
+        trail, asked = self.trail, self.trail.arguments[index]
+        return noise.have_one_gist(trail.outcome(earlier), trail.arguments[earlier], trail.outcome(index), asked)
 
     def _failed_alike(self, index: int, tried: list[int]) -> Verdict:
         trail, failure, previous = self.trail, self.trail.failures[index], tried[-1]
@@ -84,11 +78,7 @@ class OtherCall:
         result, before, now = trail.result(index), trail.arguments[previous], trail.arguments[index]
         if trail.is_write(index):
             return self._wrote_in_vain(index, tried) if now.has_payload else None
-        if index in trail.empties:
-            in_vain = not trail.gap(previous) or (self._is_variation(index, tried) and not trail.worked_since(previous))
-            verdict: Verdict = ("empty", True) if in_vain else None
-        else:
-            verdict = self._found_the_same(index, tried)
+        verdict = self._found_nothing(index, tried) if index in trail.empties else self._found_the_same(index, tried)
         if not verdict or trail.wrote_since(previous) or signals.is_pending(result):
             return None
         if len(result) < _SUBSTANTIAL and variation.asks_another_question_in_sql(before, now):
@@ -103,20 +93,39 @@ class OtherCall:
         says_something = len(result) >= _SUBSTANTIAL and not self.trail.is_acknowledged(index)
         return ("unchanged", False) if says_something and self._is_variation(index, tried) else None
 
+    def _found_nothing(self, index: int, tried: list[int]) -> Verdict:
+        trail, previous = self.trail, tried[-1]
+        before, now = trail.arguments[previous], trail.arguments[index]
+        if trail.worked_since(previous) or (trail.gap(previous) and not self._is_variation(index, tried)):
+            return None
+        if now.is_search or before.keys() != now.keys() or self._is_respelling(index, tried):
+            return "empty", True
+        # Another host, region or account with nothing to show is an answer. Another phrase, period or page is not.
+        if variation.only_counts_on(before, now):
+            return None
+        return "empty", not any(variation.is_name(now[path]) for path in changed(before, now))
+
     def _found_the_same(self, index: int, tried: list[int]) -> Verdict:
         result, before, now = self.trail.result(index), self.trail.arguments[tried[-1]], self.trail.arguments[index]
-        altered = [path for path in changed(before, now) if path in before and path in now]
-        substantial, alike = len(result) >= _SUBSTANTIAL, self._is_variation(index, tried)
+        substantial = len(result) >= _SUBSTANTIAL
         if now.is_search:
-            return ("reworded", True) if substantial or alike else None
-        if not altered:  # Only options were added or dropped.
-            return ("reworded", True) if now and len(result) > _VALUE else None
-        if not substantial:
+            return ("reworded", True) if substantial or self._is_variation(index, tried) else None
+        if len(result) <= _VALUE or not now:
             return None
-        if all(now.is_position(path) or (alike and variation.is_prose(now[path])) for path in altered):
+        if self._is_respelling(index, tried):
             return "reworded", True
+        altered = [path for path in changed(before, now) if path in now]
+        if (substantial or "[" in result) and all(
+            now.is_position(path) or variation.is_prose(now[path]) for path in altered
+        ):
+            return "reworded", self._is_variation(index, tried)
         # Other things can have the same description, but hardly the same whole page.
-        return ("reworded", alike) if len(altered) == 1 and not signals.is_brief(result) else None
+        return ("reworded", False) if len(altered) == 1 and not signals.is_brief(result) else None
+
+    def _is_respelling(self, index: int, tried: list[int]) -> bool:
+        return any(
+            variation.is_respelling(self.trail.arguments[earlier], self.trail.arguments[index]) for earlier in tried
+        )
 
     def _is_variation(self, index: int, tried: list[int]) -> bool:
         return any(variation.are_alike(self.trail.arguments[earlier], self.trail.arguments[index]) for earlier in tried)
@@ -124,7 +133,8 @@ class OtherCall:
     def _overlap(self, index: int) -> tuple[int, Verdict]:
         trail = self.trail
         text, arguments = trail.result(index), trail.arguments[index]
-        may_overlap = arguments.is_search or (arguments.may_page and not arguments.has_payload)
+        # A narrower SQL query tells which of the rows already seen match it.
+        may_overlap = not arguments.is_sql if arguments.is_search else arguments.may_page and not arguments.has_payload
         if not may_overlap or index in trail.failures or len(text) < _SUBSTANTIAL:
             return index, None
         origin = self._pieces[trail.calls[index].name].add(index, text, arguments)

@@ -5,7 +5,7 @@ import re
 from analyzers.evidence import noise
 from analyzers.evidence.arguments import Arguments
 
-_EDGE = 2  # Pieces at each end that may be a heading, a footer or half a line.
+_EDGE = 4  # Pieces at each end that may be a heading, a footer or half a line.
 _FEWEST = 3  # Distinct pieces that a result needs before its overlap means anything.
 _PAGES_KEPT = 60_000  # Characters of earlier pages that a new one is held against: a long source file.
 _HITS_KEPT = 15_000  # A search is reworded soon or not at all.
@@ -65,7 +65,9 @@ def _shape(piece: str) -> str:
 
 def _pieces(result: str, arguments: Arguments) -> list[str]:
     """Lines, records or, in running text, sentences."""
-    text = (noise.gist(result, arguments) if arguments.is_search else result).replace("\\n", "\n")
+    text = (noise.gist(result, arguments.values(), is_search=True) if arguments.is_search else result).replace(
+        "\\n", "\n"
+    )
     if text.startswith(("[", "{")):
         # Text inside JSON has its first line stuck to its key.
         text = (text.replace('": "', "\n") if "\\n" in result else text).translate(_BRACKETS)

@@ -1,6 +1,7 @@
 """Which calls brought new information or did new work, and which only repeated an earlier one."""
 
 from collections import Counter, defaultdict
+from itertools import pairwise
 
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.arguments import Arguments, flatten
@@ -47,7 +48,8 @@ def _tasks(evidence: Evidence) -> list[list[int]]:
     tasks: dict[tuple[int, str, str], list[int]] = defaultdict(list)
     open_tasks: dict[str, list[str]] = {}
     request = index = 0
-    for step in evidence.run.steps:
+    said = ""
+    for before, step in pairwise([None, *evidence.run.steps]):
         if isinstance(step, ToolCall):
             if step.result is not None or (step.error is not None and step.arguments is not None):
                 # Copies of one sub-agent that work at once cannot be told apart, so they share the calls out.
@@ -57,8 +59,8 @@ def _tasks(evidence: Evidence) -> list[list[int]]:
         elif isinstance(step, UserMessage):
             if step.sub_agent:
                 open_tasks.setdefault(step.sub_agent, []).append(step.text)
-            else:
-                request += 1
+            elif not (step.text == said and isinstance(before, ToolCall)):  # Not a harness's nudge after each call.
+                request, said = request + 1, step.text
         elif open_tasks and isinstance(step, ModelTurn):
             if not step.sub_agent:
                 open_tasks.clear()

@@ -4,12 +4,14 @@ from typing import Literal
 
 from msgspec import Struct
 
+MUCH_LATER = 4  # Useful calls between a call and its repeat before that looks like forgetting and not like routine.
+
 Manner = Literal[
     "failed",  # The same failure again.
     "empty",  # Nothing found again.
     "read",  # The same call and answer, with no progress since.
     "write",  # The same write.
-    "redone",  # The same call and answer, after other reads.
+    "redone",  # The same call and answer, after other work.
     "reworded",  # Other arguments, the same answer.
     "overlap",  # Only pieces of earlier answers.
     "unchanged",  # The same verdict after another edit.

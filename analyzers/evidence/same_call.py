@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from analyzers.evidence import noise, signals, variation
 from analyzers.evidence.arguments import changed
+from analyzers.evidence.repeats import MUCH_LATER
 from analyzers.evidence.trail import Trail
 
 _CODE = re.compile(r"\w\(|\s=\s|[{};]$", re.MULTILINE)
@@ -19,8 +20,8 @@ class SameCall:
     def judge(self, index: int) -> bool:
         """Note what the call brought, or return False if it has not been made before."""
         call = self.trail.calls[index]
-        if call.arguments is None:
-            return False
+        if call.arguments is None and (index in self.trail.failures or self.trail.is_acknowledged(index)):
+            return False  # It may have been about anything.
         asked = call.name, frozenset(self.trail.arguments[index].items())
         earlier, seen = self._by_input[asked], bool(self._by_input[asked])
         twin = self._by_both.get((asked, call.result, call.error))
@@ -91,26 +92,22 @@ class SameCall:
 
     def _came_back(self, index: int, twin: int) -> None:
         """The same call got the same answer, with useful work in between."""
-        trail, result = self.trail, self.trail.result(index)
-        if trail.wrote_since(twin):
-            if signals.is_still_wrong(result) and not trail.has_moved_on(twin):
-                trail.note_repeat(index, "unchanged", twin)
-            elif (
-                result == trail.result(twin)
-                and self._rewrote_code()
-                and not signals.is_all_good(result)
-                and not trail.is_acknowledged(index)
-            ):
-                trail.note_repeat(index, "unchanged", twin)
-            else:
-                trail.note_second_look(index, twin)
-        elif trail.is_acknowledged(index):
-            if trail.arguments[index].has_payload:
-                trail.note_repeat(index, "write", twin, sure=False)
-        elif self._is_menu(index, twin):
+        trail, arguments = self.trail, self.trail.arguments[index]
+        if trail.wrote_since(twin) and self._is_the_same_verdict(index, twin):
+            trail.note_repeat(index, "unchanged", twin)
+        elif trail.is_acknowledged(index) and arguments.has_payload and trail.gap(twin) >= MUCH_LATER:
+            trail.note_repeat(index, "redone", twin)
+        elif trail.wrote_since(twin) or trail.is_acknowledged(index) or self._is_clock_or_menu(index, twin):
             trail.note_second_look(index, twin)
         else:
-            trail.note_repeat(index, "empty" if index in trail.empties else "redone", twin)
+            trail.note_repeat(index, "empty" if index in trail.empties and arguments.is_search else "redone", twin)
+
+    def _is_the_same_verdict(self, index: int, twin: int) -> bool:
+        trail, result = self.trail, self.trail.result(index)
+        if signals.is_still_wrong(result):
+            return not trail.has_moved_on(twin)
+        is_neutral = not (signals.is_all_good(result) or trail.is_acknowledged(index))
+        return is_neutral and result == trail.result(twin) and self._rewrote_code()
 
     def _rewrote_code(self) -> bool:
         """Whether the last two writes put different code in the same place."""
@@ -119,9 +116,11 @@ class SameCall:
         texts = [after.get(path, "") for path in changed(before, after) if not after.is_position(path)]
         return first >= 0 and bool(texts) and all(map(_CODE.search, texts)) and variation.are_alike(before, after)
 
-    def _is_menu(self, index: int, twin: int) -> bool:
-        """Whether the next call takes another item from this result than the one after its twin did."""
+    def _is_clock_or_menu(self, index: int, twin: int) -> bool:
+        """Whether the result's time moved on, or the next call takes another item from it than last time."""
         trail = self.trail
+        if trail.result(index) != trail.result(twin):
+            return True
         if index + 1 == len(trail.calls):
             return False
         now, then = (set(variation.words(trail.arguments[place + 1].values())) for place in (index, twin))

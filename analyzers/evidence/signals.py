@@ -1,50 +1,68 @@
 """What a successful result says about the work: done, still pending, or still wrong."""
 
-import re
-
 from analyzers.evidence.arguments import Arguments
+from analyzers.evidence.patterns import any_of, either
 
 _HEAD = 300  # A result states its outcome first or, as test runners do, last.
 _LABEL = 30  # A key, a direction or the caption of a button.
 _SHORT = 400  # A receipt or a status report is no longer than this.
 
-_DONE = re.compile(
-    r"^\W*(?:ok|okay|done|true)\W*$|^ok\b|\bpid\W{1,3}\d|^\[\d+\] \d+|\b(?:ok|success|acknowledged)\W{1,4}true|(?:status|result)\W{1,4}(?:ok|done)\W*$"
-    r"|\bsuccess(?:ful|fully)?\b(?!\W{1,4}(?:true|false|rate))"
-    r"|\b(?:created|added|inserted|updated|deleted|removed|saved|written|wrote|appended|sent|posted|submitted|booked"
-    r"|scheduled|cancell?ed|applied|edited|patched|uploaded|stored|recorded|logged|noted|started|restarted|launched|charged"
-    r"|refunded|issued|published|forwarded|assigned|moved|renamed|committed|pushed|accepted|affected|clicked|typed|filled"
-    r"|pressed|scrolled|succeeded)\b(?!\W{1,4}(?:\d{4}-|false|null)| (?:at|on|by)\b)"
+_DID = either(
+    "created|added|inserted|opened|filed|placed|issued|booked|reserved|scheduled|charged|refunded",
+    "updated|edited|patched|applied|assigned|moved|renamed|deleted|removed|cancell?ed|affected",
+    "saved|written|wrote|appended|uploaded|stored|recorded|logged|noted|committed|pushed",
+    "sent|posted|submitted|published|forwarded|accepted|succeeded|started|restarted|launched",
+    "clicked|typed|filled|pressed|scrolled",
 )
-_BARE_REFERENCE = re.compile(
-    r"""["']?(?:0\d{3,}|[a-z]+[-_]\w*\d\w*|[0-9a-f-]{32,36}|[\w.:/-]*/[\w.-]+\.\w{2,4})["']?"""
+_DONE = any_of(
+    r"^\W*(?:okay|done|true)\W*$|^\W?ok\b|(?:status|result)\W{1,4}(?:ok|done)\W*$",
+    r"\b(?:ok|success|acknowledged)\W{1,4}true|\bsuccess(?:ful|fully)?\b(?!\W{1,4}(?:false|rate))",
+    rf"\b{_DID}\b(?!\W{{2,4}}(?:\d{{4}}-|false|null)| (?:on|by)\b)",  # But not as the name of a record's field.
+    r"\bpid\W{1,3}\d|^\[\d+\] \d+",  # A process was started.
 )
-_SILENT = re.compile(
-    r"^(?:|\{\}|null|none|exit.?code\W{1,3}0)$|\b(?:no|any|without) output|printed nothing|(?:stdout|output)[\"']: ?(?:\"\"|'')"
+_BARE_REFERENCE = any_of(r"0\d{3,}|[a-z]+[-_]\w*\d\w*|[0-9a-f-]{32,36}", r"https?://\S+/\d+|[\w.:/-]*/[\w.-]+\.\w{2,4}")
+_SILENT = any_of(
+    r"^(?:|\{\}|null|none|exit.?code\W{1,3}0)$",
+    r"\b(?:no|any|without) output|printed nothing",
+    r"""(?:stdout|output)["']: ?(?:""|'')""",
 )
-_WAITING = (
-    r"(?:pending|running|queued|in.?progress|in.queue|processing|waiting|starting|building|deploying|provisioning|creating"
-    r"|initiali[sz]ing|preparing|loading|updating|rendering|executing|generating|indexing|syncing|containercreating)\b"
+
+_WAITING = either(
+    "pending|queued|in.queue|waiting|awaiting|running|working|in.?progress|processing|executing",
+    "starting|building|deploying|provisioning|creating|containercreating|initiali[sz]ing|preparing",
+    "loading|updating|rendering|generating|indexing|syncing",
 )
-_STATE_IS_WAITING = re.compile(
-    rf"(?:status|state|phase)\W{{1,6}}{_WAITING}|\b(?:done|ready|completed?|finished)\W{{1,4}}false|\bnot.(?:yet|ready)"
-    r"|\bstill \w+ing|check (?:back|again)|please wait|\bno \w+ yet|not (?:\w+ ){1,2}yet"
+_NOT_YET = r"not.(?:yet|ready)|not (?:\w+ ){1,2}yet|still (?:\w+ing|in progress)"
+_TOO_EARLY = any_of(_NOT_YET)
+_STATE_IS_WAITING = any_of(
+    rf"(?:status|state|phase)\W{{1,6}}(?:{_WAITING}|started\W*$)",
+    r"(?:done|ready|completed?|finished)\W{1,4}false",
+    rf"{_NOT_YET}|no \w+ yet|check (?:back|again)|please wait",
 )
-_SAYS_WAITING = re.compile(rf"(?:\bis |\bare |\bcurrently ){_WAITING}|\b{_WAITING}(?! [a-z])|^(?:waiting|pending)\b")
-_NOT_YET = re.compile(r"\bnot.(?:yet|ready)|not (?:\w+ ){1,2}yet|\bstill (?:\w+ing|in progress)")
-_STILL_WRONG = re.compile(
-    r"\b[1-9]\d* (?:\w+ ){0,2}(?:fail(?:ed|ing|ures?)|errors?)\b|\bFAIL(?:ED|URES?)?\b(?!\W{1,3}0)|(?:Error|Exception|error)(?:: \S| \w+\d:)"
-    r"|(?i:\b(?:fail(?:ed|ures|ing)|errors)\W{1,4}[1-9]|\bfail(?:ed|ures|ing)\W{1,3}\[\s*[^\]\s]|passed\W{1,4}false"
-    r"|(?<!no )(?<!\b0 )\b(?:tests?|build|compilation|checks?|status|result)\W{1,4}(?:still |is |are )?fail)|Traceback \(|\bnot ok\b"
+_SAYS_WAITING = any_of(  # But not of running shoes or a processing fee.
+    rf"\b(?:is|are|currently) {_WAITING}\b",
+    rf"\b{_WAITING}\b(?! (?!on |in |for |at |since )[a-z])",
+    r"^(?:a?waiting|pending)\b",
 )
-_ALL_GOOD = re.compile(r"\b(?:pass(?:ed|ing)?|ok|success\w*|succeeded|clean|healthy|valid)\b")
-_STEPWISE = re.compile(r"scroll|press|arrow|\b(?:next|down|up|left|right|forward|tab)\b")
+_VALUE_IS_WAITING = any_of(rf"""["']{_WAITING}\w{{0,20}}["'](?!: ?(?:0|false))""")
+
+_HINTS_OF_TROUBLE = ("fail", "error", "exception", "traceback", "not ok", "false")  # Quicker than the pattern.
+_STILL_WRONG = any_of(
+    r"\b[1-9]\d* (?:\w+ ){0,2}(?:fail(?:ed|ing|ures?)|errors?)\b",
+    r"\bFAIL(?:ED|URES?)?\b(?!\W{1,3}0)|Traceback \(|\bnot ok\b",
+    r"(?:Error|Exception|error)(?:: \S| \w+\d:)",
+    r"(?i:\b(?:fail(?:ed|ures|ing)|errors)\W{1,4}[1-9]|\bfail(?:ed|ures|ing)\W{1,3}\[\s*[^\]\s])",
+    r"(?i:(?:passed|healthy)\W{1,4}false)",
+    r"(?i:(?<!no )(?<!\b0 )\b(?:tests?|build|compilation|checks?|status|result)\W{1,4}(?:still |is |are )?fail)",
+)
+_ALL_GOOD = any_of(r"\b(?:pass(?:ed|ing)?|ok|success\w*|succeeded|clean|healthy|valid)\b")
+_STEPWISE = any_of(r"scroll|press|arrow|\b(?:next|down|up|left|right|forward|tab)\b")
 
 
 def is_receipt(result: str) -> bool:
     """Whether a result only acknowledges that something was done."""
     text = result.strip().lower() if len(result) <= _SHORT else "["
-    return not text.startswith("[{") and bool(_DONE.search(text) or _BARE_REFERENCE.fullmatch(text))
+    return not text.startswith("[{") and bool(_DONE.search(text) or _BARE_REFERENCE.fullmatch(text.strip("\"'")))
 
 
 def is_silent(result: str) -> bool:
@@ -54,13 +72,12 @@ def is_silent(result: str) -> bool:
 
 def is_pending(result: str) -> bool:
     head = result[: 2 * _SHORT].lower()
-    return bool(
-        _STATE_IS_WAITING.search(head) or (is_brief(result) and head[:1] not in "{[" and _SAYS_WAITING.search(head))
-    )
+    in_brief = _VALUE_IS_WAITING if head.startswith(("{", "[")) else _SAYS_WAITING
+    return bool(_STATE_IS_WAITING.search(head) or (is_brief(result) and in_brief.search(head)))
 
 
 def is_too_early(error: str) -> bool:
-    return bool(_NOT_YET.search(error.lower()))
+    return bool(_TOO_EARLY.search(error.lower()))
 
 
 def is_brief(result: str) -> bool:
@@ -69,7 +86,8 @@ def is_brief(result: str) -> bool:
 
 def is_still_wrong(result: str) -> bool:
     """Whether a call that worked reports that something else does not, as a test run does."""
-    return bool(_STILL_WRONG.search(f"{result[:_HEAD]}\n{result[-_HEAD:] if len(result) > _HEAD else ''}"))
+    text = result if len(result) <= 2 * _HEAD else f"{result[:_HEAD]}\n{result[-_HEAD:]}"
+    return any(word in text.lower() for word in _HINTS_OF_TROUBLE) and bool(_STILL_WRONG.search(text))
 
 
 def is_all_good(result: str) -> bool:

@@ -36,7 +36,7 @@ class Trail:
 
     def is_write(self, index: int) -> bool:
         """Judged by what went in and came out, since a tool's name can be anything."""
-        return self.arguments[index].has_payload or self.is_acknowledged(index)
+        return (self.arguments[index].has_payload and index not in self.empties) or self.is_acknowledged(index)
 
     def is_acknowledged(self, index: int) -> bool:
         """Whether the call did something, as opposed to returning something."""
@@ -71,7 +71,7 @@ class Trail:
         self.found.waits.append(index)
 
     def note_second_look(self, index: int, first: int) -> None:
-        """A look after a write is no repeat. But if repeats follow, the series began with the first look."""
+        """A second look can be no repeat. But if repeats follow, the series began with the first."""
         if first not in self._origins and self.gap(first) <= _MOVED_ON:
             self._origins[index] = first
 

@@ -62,7 +62,7 @@ def _refetching(evidence: Evidence, time: Timing) -> Slowness | None:
     tool = Counter(evidence.calls[index].name for index in again).most_common(1)[0][0]
     return Slowness(
         "refetching",
-        f"The agent fetched what it already had {len(again)} times, mostly from {tool}, which cost {duration(seconds)}.",
+        f"The agent refetched what it had {len(again)} times, mostly from {tool}, which cost {duration(seconds)}.",
         [
             prompt_line(f"Reuse results you already have. Do not call {tool} twice for the same thing."),
             f"Cache {tool} for the length of a run",
@@ -135,7 +135,8 @@ def _slow_tool(evidence: Evidence, tool: str, took: str) -> Slowness:
     slowest = max(calls, key=lambda index: evidence.calls[index].seconds or 0)
     summary = f"{tool} took {took}"
     if len(calls) > 1:
-        summary += f", over {len(calls)} calls; the slowest was call {slowest + 1} at {duration(evidence.calls[slowest].seconds or 0)}"
+        longest = duration(evidence.calls[slowest].seconds or 0)
+        summary += f", over {len(calls)} calls; the slowest was call {slowest + 1} at {longest}"
     fixes = [
         f"Narrow what {tool} is asked for: by id, by date or by page",
         f"Give {tool} a timeout, and cache what it returns",

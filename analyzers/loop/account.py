@@ -17,8 +17,8 @@ def what_happened(evidence: Evidence, series: Series) -> str:
     main, every = _tools(evidence, series.main), _tools(evidence, list(series.repeats))
     if len(series.main) == 2 and series.manner in ("read", "redone"):
         return (
-            f"From call {min(series.repeats) + 1} it made {count(len(series.repeats), 'call')} to "
-            f"{listing(every, _MOST_NAMED)} for answers that it had been given from call {series.first + 1} on."
+            f"At call {min(series.repeats) + 1} it started over, with {count(len(series.repeats), 'call')} to "
+            f"{listing(every, _MOST_NAMED)} that it had already made, from call {series.first + 1} on."
         )
     others = [tool for tool in every if tool not in main]
     cycle = f", in a cycle with {listing(others, _MOST_NAMED)}" if others else ""

@@ -95,7 +95,7 @@ def _no_plan(evidence: Evidence, series: Series, tool: str) -> tuple[str, list[s
     ):
         return "The agent keeps editing without finding the fault.", [
             prompt_line(
-                f"If {tool} gives the same outcome after two edits, stop editing. Re-read the failure and state a new hypothesis."
+                f"If two edits change nothing in {tool}, stop. Re-read the failure and state a new hypothesis."
             ),
             prompt_line("Try at most three distinct approaches, then report what you found."),
             "Check that the edits are saved where they are run or judged",

@@ -9,14 +9,15 @@ from msgspec import Struct
 from analyzers.evidence import Evidence
 from analyzers.evidence.failures import failures
 from analyzers.evidence.progress import arguments_of, progress
+from analyzers.evidence.repeats import MUCH_LATER
 from analyzers.evidence.signals import is_receipt, is_still_wrong
 from analyzers.evidence.turns import closing_turn
 from analyzers.evidence.variation import words
 from analyzers.loop.forgetting import sign_of_forgetting
-from analyzers.loop.series import MUCH_LATER, Series
+from analyzers.loop.series import Series
 
 _ASKS_FOR_A_FACT = re.compile(r"\W{0,3}(?:what|when|where|which|who|how|is|are|has|have|does|did)\b", re.IGNORECASE)
-_VALUE = re.compile(r"\w++(?![\"']:)")  # A word that is not a key.
+_VALUE = re.compile(r"\b\w++(?![\"']:)")  # A word that is not a key.
 _READ = 2000  # Characters of a result in which the answer is looked for.
 
 
@@ -38,7 +39,10 @@ def cause_of(evidence: Evidence, series: Series) -> Cause:
     if sign := sign_of_forgetting(evidence, series):
         return Cause("memory", sign)
     if done_by is not None:
-        return Cause("exit", done_by=done_by)
+        # To restart what stays broken is a poor plan, and no job well done.
+        origins = {repeat.origin for repeat in series.repeats.values()}
+        in_vain = any(is_still_wrong(evidence.calls[index].result or "") for index in origins)
+        return Cause("plan") if in_vain else Cause("exit", done_by=done_by)
     if 2 * manners["redone"] >= len(series.repeats) and any(
         repeat.gap >= MUCH_LATER for repeat in series.repeats.values()
     ):

@@ -13,7 +13,7 @@ _SAME_DEPTH_RUNS = 3  # Earlier loops that began within a call of this one befor
 _DEEP = 5  # A context does not overflow in fewer calls.
 _TOKEN_FALL = 0.8  # A model's input only grows, unless something was dropped from it.
 _SAMPLE = 60  # Characters by which a text is looked for in the model's input.
-_QUOTING = re.compile(r"\\+(?:u[0-9a-f]{4}|[nrt])|[^A-Za-z0-9]")
+_QUOTING = re.compile(r"\\{1,8}(?:u[0-9a-f]{4}|[nrt])|[^A-Za-z0-9]")
 
 
 def sign_of_forgetting(evidence: Evidence, series: Series) -> str:

@@ -33,10 +33,12 @@ def loop(evidence: Evidence) -> Iterator[Finding]:
 
     | Cause | Sign | Fix |
     |---|---|---|
-    | `tool` | The repeated calls fail or find nothing | Mend the error, cap retries, and tell the agent when to give up |
+    | `tool` | The repeated calls fail or find nothing | Mend the error, cap retries, and say when to give up |
     | `plan` | The calls work and lead nowhere | Forbid rewordings, bound the search, and allow "not found" |
-    | `memory` | Old work is redone, its result left the model's input, or this agent's loops begin at one depth | Keep a record of findings in the context |
+    | `memory` | Old work is redone, or has left the model's input | Keep a record of findings in the context |
     | `exit` | The write had succeeded, or the answer was in hand | Say what "done" means, and cap the steps |
+
+    Falling input tokens also point to `memory`, and so do loops of one agent that keep starting at the same depth.
     """
     if series := worst_series(evidence):
         yield _finding(evidence, series)

@@ -1,5 +1,6 @@
 """Gathers calls without progress into loops."""
 
+import re
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -9,11 +10,11 @@ from msgspec import Struct
 
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.failures import failures
-from analyzers.evidence.progress import progress
-from analyzers.evidence.repeats import Manner, Repeat
+from analyzers.evidence.progress import arguments_of, progress
+from analyzers.evidence.repeats import MUCH_LATER, Manner, Repeat
 from analyzers.run import Ending
 
-MUCH_LATER = 4  # Useful calls between a read and its repeat before that looks like forgetting and not like routine.
+_NUMBERS = dict(enumerate(("three", "four", "five", "six", "seven", "eight", "nine", "ten"), start=3))
 _RETRIES = ("failed", "empty", "reworded")
 _BREAK = 3  # More useful calls than this between two stretches of circling make them two loops.
 
@@ -49,7 +50,11 @@ def _candidates(evidence: Evidence) -> Iterator[list[int]]:
     found, failed = progress(evidence), failures(evidence)
     by_origin = defaultdict(list)
     for index, repeat in found.repeats.items():
-        if repeat.manner != "redone" or repeat.gap >= MUCH_LATER:
+        # A call that names nothing, a command or a stock message may simply be part of each job.
+        asked = arguments_of(evidence)[index]
+        if repeat.manner != "redone" or (
+            repeat.gap >= MUCH_LATER and asked and not (asked.runs_code or asked.has_payload)
+        ):
             by_origin[repeat.origin].append(index)
     yield from by_origin.values()
     # Each item of a batch may be retried, at once or in a second pass.
@@ -81,6 +86,8 @@ def _is_loop(evidence: Evidence, group: list[int]) -> bool:
     needed, repeats = evidence.settings.loop_calls, progress(evidence).repeats
     if len(group) < needed:
         return False
+    if repeats[group[0]].manner == "write" and _was_asked_for(evidence, len(group) + 1):
+        return False
     running = evidence.run.ending is Ending.RUNNING
     if sum(_weight(repeats[index], running) for index in group) < needed:
         return False
@@ -88,6 +95,12 @@ def _is_loop(evidence: Evidence, group: list[int]) -> bool:
     turns = {("call", index) if (turn := evidence.calls[index].turn) is None else ("turn", turn) for index in group}
     retries = all(repeats[index].manner in _RETRIES for index in group)
     return len(turns) >= (needed if retries else 2)
+
+
+def _was_asked_for(evidence: Evidence, copies: int) -> bool:
+    """Whether the user wanted just so many of something."""
+    number = f"{copies}|{_NUMBERS.get(copies, copies)}"
+    return bool(re.search(rf"\s(?:{number}) (?:times|copies|identical|more|new)\b", evidence.run.question))
 
 
 def _weight(repeat: Repeat, running: bool) -> float:

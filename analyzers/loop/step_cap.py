@@ -54,7 +54,8 @@ def _what_used_the_steps(evidence: Evidence) -> Finding:
     if failed and 2 * len(failed) >= len(calls):
         tool, indexes = _busiest(evidence, list(failed))
         failure = failed[indexes[-1]]
-        summary = f"Failing calls used up the steps: {tool} failed {how_often(len(indexes))}, last with {error_words(failure)}."
+        times = how_often(len(indexes))
+        summary = f"Failing calls used up the steps: {tool} failed {times}, last with {error_words(failure)}."
         stop = prompt_line(f"If {tool} fails twice, stop and report the error.")
         return _finding("tool", tool, indexes[0] + 1, summary, [remedy(failure, tool), stop, _FORCE_AN_ANSWER])
     if (waits := progress(evidence).waits) and 2 * len(waits) >= len(calls):
@@ -78,15 +79,16 @@ def _open_ended(evidence: Evidence) -> Finding:
     if len(calls) >= evidence.settings.loop_calls:
         tool, indexes = _busiest(evidence, list(range(len(calls))))
         if 3 * len(indexes) >= 2 * len(calls):
-            summary = f"An open-ended search: {tool} was called {len(indexes)} times from call {indexes[0] + 1}, with no end in sight."
+            summary = f"An open-ended search: {tool} was called {len(indexes)} times from call {indexes[0] + 1} on."
             fixes = [
                 f"Give {tool} a filter or larger pages, so that fewer calls reach the answer",
-                prompt_line(
-                    f"Call {tool} at most {max(2, len(indexes) // 2)} times, then answer with what you have and say what is missing."
-                ),
+                prompt_line(f"Call {tool} at most {max(2, len(indexes) // 2)} times, then answer with what you have."),
                 _FORCE_AN_ANSWER,
             ]
             return _finding("plan", tool, indexes[0] + 1, summary, fixes)
+    if not any(call.result for call in calls):
+        fixes = ["Record tool calls and their content, to tell a loop from a long task", _FORCE_AN_ANSWER]
+        return _finding(None, None, None, "The trace does not show what used up the steps.", fixes)
     fixes = ["Split or narrow the task, or raise the limit if it really needs more steps", _FORCE_AN_ANSWER]
     return _finding(
         "plan", None, None, "The task seems to need more steps than it gets: no loop shows in the trace.", fixes

@@ -86,3 +86,9 @@ def test_without_content_repeated_calls_are_not_checked(error, ending):
 def test_without_content_a_tool_that_fails_up_to_the_cap_is_a_loop():
     (loop,) = findings(run(call("login"), [call("get", error="")] * 5, ending=Ending.CAPPED), "loop")
     assert (loop.cause, loop.tool, loop.first_call, loop.waste.calls) == ("tool", "get", 2, 4)
+
+
+def test_copies_that_the_user_asked_for_are_no_loop():
+    copies = [call("clone", {"image": "base"}, {"ok": True, "id": f"vm-{n}"}) for n in range(5)]
+    assert not findings(run(user("Start five identical machines."), copies), "loop")
+    assert findings(run(user("Start a machine."), copies), "loop")

@@ -117,11 +117,27 @@ maybe_text = st.none() | odd_text | odd_json.map(json.dumps)
 times = {key: st.none() | st.floats(-1e12, 1e12) for key in ("start", "end")}
 odd_steps = st.one_of(
     st.builds(UserMessage, text=odd_text, sub_agent=st.sampled_from(["", "scout"]), **times),
-    st.builds(ModelTurn, text=maybe_text, calls_tools=st.booleans(), error=st.none() | odd_text, input=st.none() | st.lists(st.builds(Message, st.just("tool"), odd_text), max_size=2), **times),
-    st.builds(ToolCall, name=st.sampled_from(["a", "", "model"]), arguments=odd_json, result=maybe_text, error=maybe_text, **times),
-    st.builds(Retrieval, name=odd_text, passages=st.none() | st.lists(st.builds(Passage, odd_text), max_size=2), **times),
+    st.builds(
+        ModelTurn,
+        text=maybe_text,
+        calls_tools=st.booleans(),
+        error=st.none() | odd_text,
+        input=st.none() | st.lists(st.builds(Message, st.just("tool"), odd_text), max_size=2),
+        **times,
+    ),
+    st.builds(
+        ToolCall,
+        name=st.sampled_from(["a", "", "model"]),
+        arguments=odd_json,
+        result=maybe_text,
+        error=maybe_text,
+        **times,
+    ),
+    st.builds(
+        Retrieval, name=odd_text, passages=st.none() | st.lists(st.builds(Passage, odd_text), max_size=2), **times
+    ),
     st.builds(Phase, kind=st.sampled_from(["plan", "cached-answer", "forced-answer"]), **times),
-)  # fmt: skip
+)
 
 
 @pytest.fixture
