@@ -5,12 +5,15 @@ import re
 from analyzers.run import Ending
 
 _UNITS = r"(?:turn|step|iteration|round|loop|cycle|(?:llm|model|tool)[ _-]?call)s?"
+_WORD_START = r"(?-i:(?<![a-z])|(?=[A-Z]))"  # In camel case too.
 _CAP = re.compile(
-    rf"max(?:imum)?[ _-]?(?:number of |allowed |agent |tool )?{_UNITS}|{_UNITS}[ _-]?(?:limit|cap|budget)"
-    rf"|limit_{_UNITS}|(?:after|within|exceeded|reached|too many|out of|need more) (?:\d+ )?{_UNITS}\b"
-    r"|recursion[ _]limit|GraphRecursion|UsageLimitExceeded|^\W*limit[ _-]reached",
+    rf"max(?:imum)?[ _-]?(?:number of |allowed |agent |tool )?{_UNITS}"
+    rf"|{_WORD_START}{_UNITS}[ _-]?(?:limit|cap\b|budget)"
+    rf"|limit_{_UNITS}|(?:(?:after|within|exceeded|reached) \d+|too many|out of|need more) {_UNITS}\b"
+    r"|recursion[ _]limit|GraphRecursion|UsageLimitExceeded",
     re.IGNORECASE,
 )
+_LIMIT_REACHED = re.compile(r"^\W*(?:(?:agent|run|execution|action|task|tool) )?limit[ _-]reached\W*$", re.IGNORECASE)
 _TIMEOUT = re.compile(r"time[d _-]{0,2}out|deadline[ _]?exceeded", re.IGNORECASE)
 _PAUSE = re.compile(r"^(?:\w+\.)*(?:GraphInterrupt|NodeInterrupt|Interrupt|ApprovalRequired|CallDeferred)\b")
 _CONTROL_FLOW = ("ParentCommand", "GeneratorExit")  # Raised to hand over, or to close a stream.
@@ -25,7 +28,7 @@ _STATUSES = {
 
 
 def names_a_cap(text: str) -> bool:
-    return _CAP.search(text[:_HEAD]) is not None
+    return bool(_CAP.search(text[:_HEAD]) or _LIMIT_REACHED.match(text[:_HEAD].rpartition(":")[2]))
 
 
 def is_pause(error: str) -> bool:
@@ -51,7 +54,5 @@ def ending_of_status(status: str) -> Ending:
         return _STATUSES[words]
     if "approval" in words:
         return Ending.PAUSED
-    if words.endswith("limit reached") and "rate" not in words:
-        return Ending.CAPPED
     ending = ending_of_error(status)
     return Ending.FINISHED if ending is Ending.FAILED else ending

@@ -55,7 +55,7 @@ class Entry(Struct, gc=False):
 
     role: Role
     text: str | None = None  # None where the sender withheld it.
-    requests: tuple[Request, ...] = ()
+    requests: list[Request] = []
     call_id: str = ""
     name: str = ""
     failed: bool = False
@@ -84,7 +84,7 @@ def _read(value: Any, role: Role, entries: list[Entry]) -> None:
             _read_message(value, role, entries)
             return
         if system := first(value, "system", "instructions", "system_instruction", "systemInstruction"):
-            entries.append(Entry("system", text_of(system)))
+            entries.append(Entry("system", system if isinstance(system, str) else text_of(system)))
         _read(inside, role, entries)
 
 
@@ -129,7 +129,7 @@ def _read_message(message: dict[str, Any], default: Role, entries: list[Entry]) 
             requests.append(request)
         elif (result := _result_part(part)) is not None:
             if requests:  # Tools that the provider ran, or a whole run in one message.
-                entries.append(Entry("assistant", "\n".join(texts), tuple(requests), message=message))
+                entries.append(Entry("assistant", "\n".join(texts), requests, message=message))
                 texts, requests = [], []
             entries.append(result)
         elif (text := _text_part(part)) is not None:
@@ -144,11 +144,10 @@ def _read_message(message: dict[str, Any], default: Role, entries: list[Entry]) 
         requests = _listed_requests({"tool_calls": content})
         texts = [] if requests else texts
     if requests:
-        entry = Entry("assistant", "\n".join(texts), tuple(requests), message=message)
         if "role" not in message and entries and entries[-1].role == "assistant":
-            previous = entries.pop()  # Responses lists one turn's text and calls as separate items.
-            entry = Entry("assistant", previous.text, previous.requests + entry.requests, message=previous.message)
-        entries.append(entry)
+            entries[-1].requests += requests  # Responses lists one turn's text and calls as separate items.
+        else:
+            entries.append(Entry("assistant", "\n".join(texts), requests, message=message))
     elif texts or ("role" in message and len(entries) == count):
         withheld = not texts and any(as_dict(part) == {"type": "text"} for part in as_list(content))
         entries.append(Entry(role, None if withheld else "\n".join(texts), message=message))
@@ -194,7 +193,7 @@ def _hosted_call(item: dict[str, Any]) -> list[Entry]:
     )
     text = as_text(first(item, "error", "output", "outputs", "results"))
     failed = bool(item.get("error")) or item.get("status") == "failed"
-    return [Entry("assistant", "", (request,)), Entry("tool", text, (), request.call_id, name, failed)]
+    return [Entry("assistant", "", [request]), Entry("tool", text, [], request.call_id, name, failed)]
 
 
 def _result_part(part: dict[str, Any]) -> Entry | None:
@@ -208,7 +207,7 @@ def _result_part(part: dict[str, Any]) -> Entry | None:
 def _result(message: dict[str, Any], content: Any, call_id: str) -> Entry:
     text, failed = result_of(content)
     marked = first(message, "is_error", "isError") is True or "error" in (message.get("status"), _type_of(message)[-5:])
-    return Entry("tool", text, (), call_id, as_name(first(message, *_NAME_KEYS)), failed or marked, message)
+    return Entry("tool", text, [], call_id, as_name(first(message, *_NAME_KEYS)), failed or marked, message)
 
 
 def text_of(value: Any) -> str | None:

@@ -19,8 +19,8 @@ def arguments_of(value: Any) -> Any:
         return value
     if "input_str" in value:  # OpenLLMetry adds the step number and the call's id, which differ on every call.
         return parsed_repr(value.get("inputs") or value["input_str"])
-    if isinstance(value.get("kwargs"), dict) and isinstance(value.get("args"), list):  # A decorated function.
-        positional, named = value["args"], value["kwargs"]
+    if isinstance(value.get("kwargs"), dict) and ("args" in value or len(value) == 1):  # A decorated function.
+        positional, named = as_list(value.get("args")), value["kwargs"]
         if len(positional) == 1 and not named:
             return positional[0]
         return {"args": positional, **named} if positional else named
@@ -70,6 +70,8 @@ def _open(envelope: dict[str, Any]) -> tuple[Any, bool] | None:
         return envelope["value"], kind.startswith("error")
     if kind == "function_result" and "call_id" in envelope:  # Microsoft Agent Framework
         return first(envelope, "result", "exception"), envelope.get("exception") is not None
+    if "raw_output" in envelope and "tool_name" in envelope:  # LlamaIndex
+        return first(envelope, "blocks", "content"), envelope.get("is_error") is True
     if kind == "text" and _is_block(envelope):
         return [envelope], False
     blocks = as_list(envelope.get("content"))

@@ -13,7 +13,7 @@ import msgspec
 
 from bot.formats.limits import MAX_NESTING, MAX_VALUES_PER_BODY
 
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
+_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
 _WEB_ADDRESS = re.compile(r"https?://[^\s/<>|\x00-\x1f][^\s<>|\x00-\x1f]{0,2900}", re.IGNORECASE)
 _LONGEST_REPR = 200_000  # Python's parser takes hundreds of bytes for each one that it reads.
 _LAST_SECOND = 1e11  # The year 5138. A larger epoch number is in milliseconds or finer.

@@ -54,7 +54,7 @@ def _assemble(nodes: list[Node], quiet: bool) -> Run:
     if run.ending is Ending.PAUSED:
         main.drop(main.unfinished_calls())  # They are waiting for approval, and have not run.
     elif main.waiting and not any(n.kind in ("tool", "agent") for n in nodes):
-        main.add_unrecorded_calls(None, None)  # A bare client's last calls, whose results no model was given.
+        main.add_unrecorded_calls()  # A bare client's last calls, whose results no model was given.
     run.steps, run.earlier = main.finish(), main.earlier
     run.instructions = "\n\n".join(main.instructions) or None
     run.tools = None if main.tools is None else list(main.tools.values())

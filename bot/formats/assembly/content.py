@@ -10,7 +10,7 @@ from bot.formats.assembly.tree import Node
 from bot.formats.dialects.reading import Reading, resolve
 from bot.formats.endings import is_control_flow
 from bot.formats.messages import Entry, Role, read_messages, text_of
-from bot.formats.values import as_dict, as_name, as_text, parsed, parsed_repr
+from bot.formats.values import as_dict, as_name, as_text, dig, parsed, parsed_repr
 
 _TRACEBACK = "Traceback (most recent call last)"
 _REPR = re.compile(r"""(\w+)\((['"])(.*)\2,?\)""", re.DOTALL)
@@ -39,7 +39,9 @@ def output_of(reading: Reading) -> list[Entry]:
 
 def recovered_output(node: Node) -> list[Entry]:
     """LangGraph repeats a model's message on the span around it, which the limit on attributes leaves alone."""
-    if not (node.span.dropped_attributes and node.parent and node.parent.kind == "other"):
+    if not (
+        node.span.dropped_attributes and node.parent and node.parent.kind == "other" and node.parent.models_below == 1
+    ):
         return []
     entries = output_of(node.parent.reading)
     return entries if len(entries) == 1 and "usage_metadata" in entries[0].message else []
@@ -104,6 +106,7 @@ def _tidy(text: str) -> str:
     head = head.strip() or traceback.strip().rpartition("\n")[2]
     if match := _REPR.fullmatch(head):
         return f"{match[1]}: {match[3]}"
-    if head.startswith("Error ") and ": {'" in head:  # OpenAI Agents appends a dictionary.
-        return as_name(as_dict(parsed_repr(head.partition(": ")[2])).get("error")) or head
+    if head.startswith(("Error ", "{'message': ")) and "{'" in head:  # OpenAI Agents writes a dictionary.
+        details = parsed_repr(head[head.index("{'") :])
+        return as_name(dig(details, "error") or dig(details, "data", "error") or dig(details, "message")) or head
     return head

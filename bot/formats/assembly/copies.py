@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable
+from functools import cache
 
 from bot.formats.assembly.content import output_of
 from bot.formats.assembly.tree import Node, link
@@ -61,13 +62,13 @@ def _fold_nested(nodes: list[Node], folder: _Folder) -> None:
     for outer, inner in reversed(below.items()):
         same = [node for node in inner if node.kind == outer.kind]
         if outer.kind == "model":
-            if len(same) == 1 and not any(node.has_model_below for node in inner if node.kind == "agent"):
+            if len(same) == 1 and not any(node.models_below for node in inner if node.kind == "agent"):
                 folder.absorb(outer, same[0])
-            elif same or any(node.kind == "agent" and node.has_model_below for node in inner):
+            elif same or any(node.kind == "agent" and node.models_below for node in inner):
                 folder.demote(outer)  # A wrapper that was labelled a model call.
             elif inner[0].kind == "tool" and inner[0].start is not None:
                 outer.end = inner[0].start  # Older ADK keeps the model's span open while its tools run.
-        elif not outer.has_model_below:
+        elif not outer.models_below:
             if not outer.reading.call_id and len(same) > 1 and all(node.reading.call_id for node in same):
                 folder.demote(outer)  # It only groups the calls of one turn.
                 continue
@@ -79,11 +80,12 @@ def _fold_nested(nodes: list[Node], folder: _Folder) -> None:
 def _fold_overlapping(nodes: list[Node], folder: _Folder) -> None:
     """A client's own record of a call that the framework recorded too, under another parent or in another trace."""
     models = [node for node in nodes if node.kind == "model" and node.start is not None and node.end is not None]
-    if len({(node.span.name, node.span.trace_id) for node in models}) < 2:
+    if len({(node.span.name, node.trace) for node in models}) < 2:
         return
+    said = cache(_what_it_said)
     open_calls: deque[Node] = deque(maxlen=_MOST_AT_ONCE)
     for node in sorted(models, key=lambda node: node.start or 0.0):
-        twin = next((other for other in reversed(open_calls) if _same_call(other, node)), None)
+        twin = next((other for other in reversed(open_calls) if _same_call(other, node, said)), None)
         if twin is None:
             open_calls.append(node)
             continue
@@ -93,19 +95,20 @@ def _fold_overlapping(nodes: list[Node], folder: _Folder) -> None:
         folder.absorb(twin, node)
 
 
-def _same_call(outer: Node, inner: Node) -> bool:
+def _what_it_said(node: Node) -> int | None:
+    entries = output_of(node.reading)
+    names = tuple(request.name for entry in entries for request in entry.requests)
+    words = names or tuple(entry.text for entry in entries if entry.text)
+    return hash(words) if words else None
+
+
+def _same_call(outer: Node, inner: Node, said: Callable[[Node], int | None]) -> bool:
     if (inner.end or 0.0) > (outer.end or 0.0) + CLOCK_SLACK or (inner.start or 0.0) >= (outer.end or 0.0):
         return False
-    same_trace = outer.span.trace_id == inner.span.trace_id
-    if same_trace and outer.span.name == inner.span.name:
+    if outer.trace == inner.trace and outer.span.name == inner.span.name:
         return False
-    outputs = [
-        [request.name for entry in output_of(node.reading) for request in entry.requests]
-        or [entry.text for entry in output_of(node.reading) if entry.text]
-        for node in (outer, inner)
-    ]
-    tokens = [as_count(node.reading.input_tokens) for node in (outer, inner)]
-    comparable = [pair for pair in (outputs, tokens) if all(pair)]
+    tokens = as_count(outer.reading.input_tokens), as_count(inner.reading.input_tokens)
+    comparable = [pair for pair in ((said(outer), said(inner)), tokens) if all(pair)]
     if not comparable:
-        return not same_trace or (outer.span.error is not None and inner.span.error is not None)
+        return outer.trace != inner.trace or (outer.span.error is not None and inner.span.error is not None)
     return all(first == second for first, second in comparable)

@@ -14,7 +14,7 @@ def mark_delegates(nodes: list[Node]) -> set[Node]:
     for node in nodes:
         above = node.tool_above
         if above:
-            node.delegate = above if above.has_model_below else above.delegate
+            node.delegate = above if above.models_below else above.delegate
             if node.delegate and node.kind in STEP_KINDS:
                 inside.setdefault(node.delegate, []).append(node)
     return {tool for tool, steps in inside.items() if tool.kind == "tool" and _hands_on(tool, steps)}

@@ -14,12 +14,12 @@ _LONGEST_NOTICE = 200  # A framework's own "stopped at the limit" is a sentence.
 def roots_of(nodes: list[Node]) -> list[Node]:
     """The root spans. A stray copy's trace has one too, but it does not speak for the run."""
     tops = [node for node in nodes if node.parent is None]
-    traces = {node.span.trace_id for node in tops if node.span.parent_id or node.reading.kind != "model"}
-    tops = [node for node in tops if node.span.trace_id in traces] or tops
+    traces = {node.trace for node in tops if node.span.parent_id or node.reading.kind != "model"}
+    tops = [node for node in tops if node.trace in traces] or tops
     if roots := [node for node in tops if not node.span.parent_id]:
         return roots
     # A tool's server has a remote parent as well, so it takes all the model calls to lie under such a span.
-    working = [node for node in tops if node.has_model_below or node.kind in ("model", "agent")]
+    working = [node for node in tops if node.models_below or node.kind in ("model", "agent")]
     return working if all(node.span.local_root for node in working) else []
 
 
@@ -86,7 +86,7 @@ def _is_paused(nodes: list[Node], enclosing: list[Node], lane: Lane) -> bool:
     if any(node.span.events and is_pause(exception_of(node)) for node in nodes):
         return True
     agents = [node for node in enclosing if node.kind == "agent"]
-    if lane.waiting and agents:
+    if lane.waiting and (agents or any(node.kind == "tool" for node in nodes)):
         return True  # A framework runs what the model asks for, unless it needs approval.
     if any(ending_of_status(as_name(node.reading.finish_reason)) is Ending.PAUSED for node in agents):
         return True

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from analyzers.run import ModelTurn, Step, Tool, ToolCall, UserMessage
 from bot.formats.assembly.content import error_of, input_of, output_of, recovered_output
-from bot.formats.assembly.requests import Requests, Results
+from bot.formats.assembly.requests import Requests, Unrecorded, fill_results
 from bot.formats.assembly.steps import call_of, name_of, retrieval_of, turn_of
 from bot.formats.assembly.tree import Node
 from bot.formats.conversation import answer_from, is_answer_tool, latest_question, steps_in, without_answer_tool
@@ -31,7 +31,7 @@ class Lane:
         self.turn_node: Node | None = None
         self.calls: list[ToolCall] = []
         self.waiting = _NO_REQUESTS
-        self.unanswered = False  # Some earlier request has neither a span nor a result.
+        self.unanswered = Unrecorded()
         self.interrupted = False
         self._number = first_turn
         self._turns = 0
@@ -67,10 +67,7 @@ class Lane:
             if self.turn and call.error is None and not self.waiting:
                 self.turn.text, self.turn.calls_tools = answer_from(call.arguments) or self.turn.text, False
             return
-        if self.waiting:
-            self._match(call)
-        elif call.name in self._lone_parameter and isinstance(call.arguments, str):
-            call.arguments = {self._lone_parameter[call.name]: call.arguments}
+        self._match(call)
         self._ran_tools = True
         if call.error is not None and is_pause(call.error):
             self.interrupted = True
@@ -81,25 +78,23 @@ class Lane:
 
     def add_other(self, node: Node) -> None:
         """A retriever, or a span of no known kind. Either is a tool call if the model asked for it by name."""
-        if (
-            self.waiting
-            and self.waiting.wants(name_of(node))
-            and (node.tool_above is None or node.tool_above is node.delegate)
-        ):
-            self.add_call(node, hands_on=node.has_model_below)
+        stands_alone = node.tool_above is node.delegate and not node.has_tool_below
+        if self.waiting and stands_alone and self.waiting.wants(name_of(node)):
+            self.add_call(node, hands_on=node.models_below > 0)
         if node.kind == "retrieval":
             self.steps.append(retrieval_of(node))
 
-    def add_unrecorded_calls(self, results: Results | None, end: float | None) -> None:
-        """Calls without a span of their own. The next turn's input has their results."""
+    def add_unrecorded_calls(self, end: float | None = None) -> list[ToolCall]:
+        """Calls without a span of their own, which ran between two turns."""
         start = self.turn.end if self.turn and not self._ran_tools else None
-        for request in self.waiting.take_all():
-            call = ToolCall(request.name, request.arguments, call_id=request.call_id, turn=self._number)
-            call.start, call.end = start, None if start is None else end
-            if not _fill(call, results, by_position=not self._ran_tools):
-                self.unanswered = True
-            self.calls.append(call)
-            self.steps.append(call)
+        end = None if start is None else end
+        calls = [
+            ToolCall(request.name, request.arguments, call_id=request.call_id, turn=self._number, start=start, end=end)
+            for request in self.waiting.take_all()
+        ]
+        self.calls += calls
+        self.steps += calls
+        return calls
 
     def unfinished_calls(self) -> list[ToolCall]:
         """The last turn's calls whose arguments were recorded, but no outcome."""
@@ -116,13 +111,17 @@ class Lane:
         return [step for step in self.steps if id(step) not in self._dropped] if self._dropped else self.steps
 
     def _match(self, call: ToolCall) -> None:
-        request, certain = self.waiting.take(call.name, call.call_id, call.arguments)
+        """Pairs a span with the model's request, whose arguments are free of what frameworks add or strip."""
+        request, certain = self.waiting.take(call.name, call.call_id, call.arguments) if self.waiting else (None, False)
         if request and certain:
-            call.name, call.call_id = request.name or call.name, call.call_id or request.call_id
-            if request.arguments is not None:  # Free of whatever the framework adds or strips.
-                call.arguments = request.arguments
+            call.name, call.call_id = request.name, call.call_id or request.call_id
+            call.arguments = call.arguments if request.arguments is None else request.arguments
             if len(names := as_dict(call.arguments)) == 1:
                 self._lone_parameter[call.name] = next(iter(names))
+        elif call.name in self._lone_parameter and isinstance(call.arguments, str):
+            call.arguments = {self._lone_parameter[call.name]: call.arguments}
+        if request is None and (stand_in := self.unanswered.take(call.name)):
+            self.drop([stand_in])
 
     def _read_input(self, node: Node) -> None:
         """Parses the input only where it can hold something new."""
@@ -142,10 +141,12 @@ class Lane:
         elif second and said and all(entry.role == "tool" for entry in said):
             self._inputs_are_whole = False  # The provider keeps the history, and only what is new is sent.
         if lacking or self.waiting:
-            results = Results(entries)
-            for call in lacking:
-                _fill(call, results, by_position=len(lacking) == len(self.calls) and not self.waiting)
-            self.add_unrecorded_calls(results, node.start)
+            unrecorded = self.add_unrecorded_calls(node.start)
+            wanted = lacking + unrecorded
+            missing = set(map(id, fill_results(wanted, entries, all_of_a_turn=len(wanted) == len(self.calls))))
+            for call in unrecorded:
+                if id(call) in missing:
+                    self.unanswered.add(call)
         if new_agent:
             self.drop(call for call in self.calls if _HAND_OFF.match(call.name) and call.error is None)
         if new_question:
@@ -159,13 +160,13 @@ class Lane:
         question = latest_question(entries)
         if self.turn is None and len(entries) > question.stop - question.start:
             self.earlier = steps_in(entries[: question.start] + entries[question.stop :])
-        for entry in entries[question]:
-            if entry.role == "user" and entry.text and entry.text not in self._questions:
-                self._questions.add(entry.text)
-                # The first question also precedes whatever was retrieved for it.
-                position = len(self._questions) - 1 if self.turn is None else len(self.steps)
-                start = self.steps[0].start if self.turn is None and self.steps else node.start
-                self.steps.insert(position, UserMessage(entry.text, start=start, end=start))
+        asked = dict.fromkeys(entry.text for entry in entries[question] if entry.role == "user" and entry.text)
+        new = [text for text in asked if text not in self._questions]
+        self._questions.update(new)
+        # The first question also precedes whatever was retrieved for it.
+        position = 0 if self.turn is None else len(self.steps)
+        start = self.steps[0].start if self.turn is None and self.steps else node.start
+        self.steps[position:position] = [UserMessage(text, start=start, end=start) for text in new]
 
     def _add_hosted_calls(self, output: list[Entry], node: Node) -> list[Entry]:
         """Tools that the provider ran within this call. Returns what the model said after them."""
@@ -175,10 +176,3 @@ class Lane:
                 step.start, step.turn = node.start, self._number + 1
                 self.steps.append(step)
         return output[cut:]
-
-
-def _fill(call: ToolCall, results: Results | None, by_position: bool) -> bool:
-    result = results.take(call.call_id, by_position) if results else None
-    if result:
-        call.result, call.error = result.text, "" if result.failed else None
-    return result is not None

@@ -2,11 +2,11 @@
 
 from collections import deque
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
+from analyzers.run import ToolCall
 from bot.formats.messages import Entry, Request
-from bot.formats.values import as_dict, as_text
 
 _LOOK_AHEAD = 50  # Requests for one tool whose arguments are compared with a span's.
 
@@ -46,27 +46,40 @@ class Requests:
         return indices
 
 
-class Results:
-    """The tool results that a model was given since its last turn."""
+class Unrecorded:
+    """Calls that were asked for, of which no span or result had come when the next turn began.
 
-    def __init__(self, entries: list[Entry]) -> None:
-        self._by_id = {entry.call_id: entry for entry in entries if entry.role == "tool" and entry.call_id}
-        self._without_id: list[Entry] = []
-        for entry in reversed(entries):
-            if entry.role == "assistant":
-                break
-            if entry.role == "tool":
-                self._without_id.append(entry)
+    Where agents run side by side their turns interleave, so the span may yet follow.
+    """
 
-    def take(self, call_id: str, by_position: bool) -> Entry | None:
-        if call_id in self._by_id:
-            return self._by_id[call_id]
-        if by_position and self._without_id and not (call_id and self._without_id[-1].call_id):
-            return self._without_id.pop()
-        return None
+    def __init__(self) -> None:
+        self._calls: dict[str, deque[ToolCall]] = {}
+
+    def __bool__(self) -> bool:
+        return any(self._calls.values())
+
+    def add(self, call: ToolCall) -> None:
+        self._calls.setdefault(call.name, deque()).append(call)
+
+    def take(self, name: str) -> ToolCall | None:
+        return calls.popleft() if (calls := self._calls.get(name)) else None
+
+
+def fill_results(calls: list[ToolCall], entries: list[Entry], *, all_of_a_turn: bool) -> list[ToolCall]:
+    """Gives the calls their results from the next turn's input. Returns those that it does not hold."""
+    by_id = {entry.call_id: entry for entry in entries if entry.role == "tool" and entry.call_id}
+    results = [by_id.get(call.call_id) for call in calls]
+    if all_of_a_turn and not any(results):  # Some senders leave the ids out, or mix up two kinds.
+        since_the_turn = takewhile(lambda entry: entry.role != "assistant", reversed(entries))
+        latest: list[Entry | None] = [entry for entry in since_the_turn if entry.role == "tool"]
+        results = latest[::-1] if len(latest) == len(calls) else results
+    for call, result in zip(calls, results, strict=True):
+        if result:
+            call.result, call.error = result.text, "" if result.failed else None
+    return [call for call, result in zip(calls, results, strict=True) if result is None]
 
 
 def _same_arguments(asked: Any, given: Any) -> bool:
-    """LangChain records a lone argument without its name."""
-    values = list(as_dict(asked).values())
-    return bool(asked == given) or (len(values) == 1 and as_text(values[0]) == as_text(given))
+    if isinstance(asked, dict) and len(asked) == 1 and not isinstance(given, dict):
+        (asked,) = asked.values()  # LangChain records a lone argument without its name.
+    return bool(asked == given) or (type(asked) is int and str(asked) == given)

@@ -6,13 +6,14 @@ from msgspec import Struct
 
 from bot.formats.dialects import read_span
 from bot.formats.dialects.reading import Kind, Reading
-from bot.formats.span import Span
+from bot.formats.span import Span, normal_id
 
 STEP_KINDS = ("model", "tool", "retrieval")
 
 
 class Node(Struct, eq=False):
     span: Span
+    trace: str  # Its id, normalised.
     reading: Reading
     kind: Kind | None  # The reading's, until the span turns out to be a copy or a wrapper.
     start: float | None
@@ -20,7 +21,8 @@ class Node(Struct, eq=False):
     parent: "Node | None" = None
     step_above: "Node | None" = None  # The nearest ancestor that is an agent or a step.
     tool_above: "Node | None" = None
-    has_model_below: bool = False
+    models_below: int = 0
+    has_tool_below: bool = False
     delegate: "Node | None" = None  # The tool span that a sub-agent's step lies under.
     owner: str = ""  # The agent's name, as far as this span or one above it gives it.
 
@@ -34,9 +36,12 @@ class Node(Struct, eq=False):
 def tree_of(spans: Iterable[Span]) -> list[Node]:
     """Parents come before their children, and siblings in the order they began."""
     nodes: dict[tuple[str, str], Node] = {}
+    as_sent = trace = ""
     for span in sorted(spans, key=_start_order):
         reading = read_span(span)
-        nodes[span.trace_id.lower(), span.span_id] = Node(span, reading, reading.kind, span.start, span.end)
+        if span.trace_id != as_sent:
+            as_sent, trace = span.trace_id, normal_id(span.trace_id)
+        nodes[trace, span.span_id] = Node(span, trace, reading, reading.kind, span.start, span.end)
     children: dict[Node | None, list[Node]] = {}
     for (trace_id, _), node in nodes.items():
         node.parent = nodes.get((trace_id, node.span.parent_id))
@@ -47,13 +52,12 @@ def tree_of(spans: Iterable[Span]) -> list[Node]:
         for node in nodes.values():
             if node not in reached:
                 node.parent = None
-                rest = _walk([node], children, reached)
-                ordered += rest
+                ordered += _walk([node], children, reached)
     return ordered
 
 
 def _start_order(span: Span) -> tuple[float, float, str]:
-    return span.start or 0.0, span.end or 0.0, span.span_id
+    return span.start or 0.0, span.end or 0.0, "" if span.start is None else span.span_id
 
 
 def _walk(tops: list[Node], children: dict[Node | None, list[Node]], reached: set[Node] | None = None) -> list[Node]:
@@ -77,10 +81,12 @@ def link(nodes: list[Node]) -> None:
         agent = node.reading.agent
         parent = node.parent
         node.owner = agent if isinstance(agent, str) and agent else parent.owner if parent else ""
-        node.has_model_below = False
+        node.models_below, node.has_tool_below = 0, False
         if parent:
             node.step_above = parent.step_above if parent.kind in (None, "other") else parent
             node.tool_above = parent if parent.kind in ("tool", "retrieval") else parent.tool_above
     for node in reversed(nodes):
-        if node.parent and (node.has_model_below or node.kind == "model"):
-            node.parent.has_model_below = True
+        if parent := node.parent:
+            parent.models_below += node.models_below + (node.kind == "model")
+            if node.has_tool_below or node.kind == "tool":
+                parent.has_tool_below = True

@@ -12,7 +12,7 @@ from bot.formats.values import count_json_values
 _CONTENT = re.compile(r"\S")
 _NEXT_RECORD = re.compile(r"\n(?=[{\[])")
 _LONGEST_INTEGER = 20  # Digits. A longer one fits no 64 bits, and is kept as text.
-_DECODER = json.JSONDecoder(parse_int=lambda text: int(text) if len(text) <= _LONGEST_INTEGER else text, strict=False)
+_DECODER = json.JSONDecoder(parse_int=lambda text: int(text) if len(text) <= _LONGEST_INTEGER else text)
 
 
 def documents_in(data: bytes) -> Iterator[tuple[str, Any]]:

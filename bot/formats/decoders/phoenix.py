@@ -11,7 +11,7 @@ from bot.formats.values import as_dict, as_name, as_time, first
 
 _NAMESPACES = ("llm", "input", "output", "tool", "retrieval", "openinference", "session", "agent", "gen_ai")
 _JSON_VALUES = ("value", "json_schema", "parameters", "arguments", "result", "messages", "metadata", "definitions")
-_LONGEST_KEY = 200  # A prefix is repeated on every key below it.
+_LONGEST_KEY = 100  # A prefix is repeated on every key below it.
 
 
 def recognises(record: dict[str, Any]) -> bool:

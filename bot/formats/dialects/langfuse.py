@@ -22,12 +22,17 @@ def read(span: Span) -> Reading:
         return None if value == "null" else value
 
     metadata = as_dict(parsed(get("metadata")))
+
+    def noted(name: str) -> Any:
+        return metadata.get(name) or parsed(get("metadata." + name))
+
     reading = Reading(
         kind=_KINDS.get(as_name(get("type")).lower(), "other"),
-        agent=metadata.get("lc_agent_name") or get("metadata.lc_agent_name"),
+        agent=noted("lc_agent_name"),
+        call_id=noted("tool_call_id"),
         input=get("input"),
         output=get("output"),
-        session_id=first(attributes, "session.id", "langfuse.session.id"),
+        session_id=first(attributes, "session.id", "langfuse.session.id") or noted("thread_id"),
         environment=attributes.get("langfuse.environment"),
         error=as_name(get("status_message")) if get("level") == "ERROR" else None,
     )

@@ -30,6 +30,8 @@ def read(span: Span) -> Reading:
         output=None if returned == _HIDDEN else returned,
         session_id=get("session.id"),
     )
+    if reading.kind == "model" and "._prepare" in span.name:
+        reading.kind = "other"  # LlamaIndex labels every method of a model's class as a model call.
     if "metadata" in attributes and reading.kind != "other":
         metadata = as_dict(parsed(attributes["metadata"]))
         reading.agent = reading.agent or metadata.get("lc_agent_name")

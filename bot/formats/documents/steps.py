@@ -11,7 +11,7 @@ from bot.formats.documents.header import canonical, error_of, run_from, times_of
 from bot.formats.documents.schema import PlainRun, PlainStep
 from bot.formats.errors import BadInput
 from bot.formats.messages import read_messages, text_of
-from bot.formats.payloads import arguments_of, passages_of, result_of
+from bot.formats.payloads import arguments_of, passages_of, result_of, tokens_of
 from bot.formats.values import as_dict, as_name, as_number, as_text, first
 
 _PHASES: dict[str, PhaseKind] = {
@@ -54,10 +54,8 @@ def _step_fields(step: dict[str, Any]) -> dict[str, Any]:
         fields["kind"], fields["name"] = fields.get("kind", "tool"), tool
     if (score := first(fields, "score", "top_score")) is not None:
         fields.setdefault("scores", [score])
-    for key in ("input", "output", "input_tokens", "output_tokens"):
-        count = canonical(as_dict(first(fields, "tokens", "usage"))).get(key)
-        if count is not None:
-            fields.setdefault(key.removesuffix("_tokens") + "_tokens", count)
+    if usage := as_dict(first(fields, "tokens", "usage")):
+        fields = dict(zip(("input_tokens", "output_tokens"), tokens_of(usage), strict=True)) | fields
     return fields
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from analyzers.run import Ending, Run, ToolCall, UserMessage
+from analyzers.run import Ending, Run, ToolCall
 from bot.formats.conversation import instructions_in, steps_in
 from bot.formats.documents.header import canonical, run_from, validated
 from bot.formats.documents.schema import Header
@@ -23,11 +23,8 @@ def read_transcript(record: dict[str, Any]) -> Run:
     if not run.steps:
         raise BadInput("`messages` holds nothing from a user, an assistant or a tool")
     run.instructions = instructions_in([Entry("system", run.instructions), *entries])
-    while run.ending is Ending.PAUSED and isinstance(last := run.steps[-1], ToolCall) and last.result is None:
-        if len(run.steps) == 1:
-            break
-        run.steps.pop()  # It is waiting for approval, and has not run.
-    run.spans = sum(not isinstance(step, UserMessage) for step in run.steps)
+    if run.ending is Ending.PAUSED:  # Calls that wait for approval have not run.
+        run.steps = [step for step in run.steps if not (isinstance(step, ToolCall) and step.result is None)]
     return run
 
 
