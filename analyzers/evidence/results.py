@@ -17,6 +17,7 @@ _CUT_OFF_ERROR = re.compile(r"""\{\s*["']error["']:\s*(?:["']\w|\{\s*["'])""")
 _PRINTED_MCP = re.compile(r"""(?:\w{1,20}[=(]\w{0,8}\W{0,2}){0,3}\[?TextContent\(type='text', text=(?=['"])""")
 _PRINTED_TEXT = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 
+_HINTS_AT_FAILURE = re.compile(r'rror(?!=False|": false)|ailed|xception')
 _NAMES_A_LOG = re.compile(r"\.log\b|\blogs\b|/log/|journalctl")
 
 
@@ -25,11 +26,7 @@ def failure_in(result: str, arguments: Any = None) -> Failure | None:
     for _ in range(_WRAPPERS):
         text = text.strip()
         if printed := _PRINTED_MCP.match(text):
-            literal = _PRINTED_TEXT.match(text, printed.end())
-            inner = decode(f"{{'text': {literal[0]}}}") if literal else None
-            if inner and "isError=True" in text[-_SHORT:]:
-                return read_error(inner["text"])
-            found = inner and inner["text"]
+            found = _inside_printed_mcp(text, printed.end())
         elif _OBJECT.match(text):
             value = decode(text)
             found = read_error(text) if value is None and _CUT_OFF_ERROR.match(text) else failure_or_message(value)
@@ -39,6 +36,16 @@ def failure_in(result: str, arguments: Any = None) -> Failure | None:
             return found or None
         text = found
     return None
+
+
+def _inside_printed_mcp(text: str, start: int) -> Failure | str | None:
+    flagged = "isError=True" in text[-_SHORT:]
+    # Unquoting is slow, and a long result that failed says so at one end.
+    if not (flagged or len(text) < HEAD or _HINTS_AT_FAILURE.search(text[:HEAD] + text[-_SHORT:])):
+        return None
+    literal = _PRINTED_TEXT.match(text, start)
+    inner: str | None = (decode(f"{{'text': {literal[0]}}}") or {}).get("text") if literal else None
+    return read_error(inner or "") if flagged else inner
 
 
 def is_empty(result: str) -> bool:
