@@ -106,7 +106,7 @@ class Answers:
         known = await self.store.read(agents.known)
         named = _named(known, name) if name else []
         if len({agent.name for agent in named}) != 1:
-            opening = "Agents"
+            opening = "Agents, those with the most alerts first:"
             if not known:
                 opening = "No run has arrived yet, so no agent is known."
             elif name:
@@ -157,7 +157,7 @@ def _named(known: list[Agent], name: str) -> list[Agent]:
     loose = unwrapped(name).casefold()
     return (
         [agent for agent in known if agent.name == name]
-        or [agent for agent in known if loose in (agent.name.casefold(), unwrapped(agent.label).casefold())]
+        or [agent for agent in known if loose in (agent.name.casefold(), agent.label.casefold())]
         or [agent for agent in known if loose in agent.name.casefold()]
     )
 

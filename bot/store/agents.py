@@ -24,7 +24,7 @@ class Agent(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"{self.name} ({self.environment})" if self.environment else self.name
+        return f"{self.name} in {self.environment}" if self.environment else self.name
 
 
 class Tally(Struct):

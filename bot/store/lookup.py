@@ -14,7 +14,7 @@ from bot.store.runs import RECORD_COLUMNS, RunRecord, to_record
 # Each word is one more list of matches to walk, and this many single out any message.
 MAX_WORDS = 12
 # How many of the newest matches are checked one by one, which takes a few microseconds each.
-NEWEST_MATCHES = 5000
+NEWEST_MATCHES = 2000
 
 
 def by_id(db: Database, spelling: str, limit: int) -> list[Trace]:

@@ -94,8 +94,8 @@ def test_loopers_are_ranked_by_waste_each_with_its_rate_cause_fix_and_example(de
     assert (
         "*1. costly* wasted 212k tokens, 90 s, $1.50\n"
         "Looped in 3 of 4 runs: 75%, up from 20% the day before\n"
-        "*Main cause:* a tool that fails or finds nothing (get_bill)\n"
-        "*First fix:* Grant get_bill the scope that it lacks\n"
+        "Main cause: a tool that fails or finds nothing (get_bill)\nExample\n"
+        "First fix: Grant get_bill the scope that it lacks\n"
         f"`/agentrun trace-{example}`"
     ) in text
     assert "*2. frequent* wasted 300 tokens\nLooped in 3 of 3 runs: 100%, with no runs the day before" in text
@@ -116,7 +116,7 @@ def test_the_other_families_and_the_notes_get_a_line_each(desk):
     desk.review(looping(check="step-cap"), "billing")
     desk.review(looping(family="latency", check="slow-run", severity="note"))
     text = text_of(at_nine(desk))
-    lines = ["*Errors:* 1 run, of billing (1)", "*Latency:* no alerts", "*Notes:* slow-run (1)", "Step limit"]
+    lines = ["*Errors:* 1 run · billing (1)", "*Latency:* no alerts", "*Notes:* slow-run (1)", "Step limit"]
     assert all(line in text for line in ("no agent looped", *lines))
 
 
@@ -128,7 +128,7 @@ def test_fixes_that_held_and_regressions_are_told(desk):
     desk.review(None, "mended")
     desk.review(looping(), "relapsed")
     text = text_of(at_nine(desk))
-    assert "*Fixes that held*\n• mended is looping on get_order: not once in 1 run" in text
+    assert "*Fixes that held*\n• Not seen in 1 run: mended is looping on get_order" in text
     assert "*Regressions*\n• relapsed is looping on get_order" in text
 
 
@@ -145,7 +145,7 @@ def test_a_day_with_silent_unchecked_or_unreadable_runs_is_not_quiet(desk):
     desk.receive(transcript())
     desk.do(reviews.mark_reviewed, 1, None, None, set_aside="KeyError")
     text = text_of(at_nine(desk))
-    assert all(line in text for line in ("silent:* gone ran", "runs of blind (prod) (1)", "be read:* 1 trace"))
+    assert all(line in text for line in ("silent:* gone ran", "runs of blind in prod (1)", "be read:* 1 trace"))
     assert "quiet" not in text
 
 

@@ -49,7 +49,8 @@ def _fill(office, runs):
     recent, old = 2 * DAY / (0.9 * runs), 12 * DAY / (0.1 * runs)
     office.db.executescript(f"""
         pragma cache_size = -500000;
-        create temp table copies as with recursive numbers(n) as (select 1 union all select n + 1 from numbers limit {runs})
+        create temp table copies as
+        with recursive numbers(n) as (select 1 union all select n + 1 from numbers limit {runs})
         select n + 10 as id, id_of(n) as trace_id, iif(n % 25 < 5, {bad}, {good}) as original,
             iif(n % 5, 'busy', iif(n % 245, 'agent-' || (n / 5 % 49), 'payouts')) as agent,
             {office.now} - iif(n > {0.1 * runs}, ({runs} - n) * {recent}, {14 * DAY} - n * {old}) as seen_at

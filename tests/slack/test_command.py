@@ -61,7 +61,7 @@ def test_a_report_has_the_cause_the_fixes_the_signals_and_the_walk_through_in_or
     reply = stocked.slack.command(TRACE).reply()
     text = text_of(reply)
     parts = [LOOPING, "7 tool calls, 6 failed", "Zelda", "Suspected cause", "parcels:read", "*Fix*", "Spans"]
-    parts += ["Iterations", "Duration", "Specifics", "Retrieval", "Cache", "What the model saw", "Tool inputs"]
+    parts += ["Iterations", "Duration", "Sourced specifics", "Retrieval", "Cache", "What the model saw", "Tool inputs"]
     parts += ["Rounds and time: failed", "Where the time went", "*Not checked*"]
     places = [text.index(part) for part in parts]
     assert places == sorted(places)
@@ -71,7 +71,7 @@ def test_a_report_has_the_cause_the_fixes_the_signals_and_the_walk_through_in_or
 def test_a_run_that_was_not_checked_in_full_does_not_read_as_healthy(stocked):
     reply = stocked.slack.command("4f2b0000").reply()
     assert "not everything could be checked" in reply["text"]
-    assert "❔ Rounds and time: not checked" in text_of(reply)
+    assert "⚪ Rounds and time: not checked" in text_of(reply)
     assert "what is left is the model" not in text_of(reply)
 
 

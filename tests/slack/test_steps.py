@@ -37,7 +37,7 @@ def calls_in(view):
 def test_a_short_run_is_one_page_with_its_trouble_marked(office):
     view = press(office, alert_of(office), "Show steps")
     assert calls_in(view) == [1, 2, 3, 4, 5, 6, 7]
-    assert "The trouble begins here*\n❌ *2. track_parcel* · 403\n```\norder: ZQ-77120" in text_of(view)
+    assert "The trouble begins here*\n❌ *2. track_parcel* · 403\norder: ZQ-77120" in text_of(view)
     assert not buttons(view)
 
 
@@ -85,7 +85,7 @@ def test_a_finding_about_an_answer_opens_at_the_reply_that_has_the_value():
     talk = [[user(f"Question {number}"), reply(f"It is ticket T-{number}00.")] for number in range(20)]
     diagnosis = Diagnosis(trace_id="t", agent="a", findings=[Finding(headline="h", summary="s", values=["T-900"])])
     text = text_of(steps_view(run(talk), diagnosis, refusal=""))
-    assert "The trouble begins here*\n💬 *Reply*\n```\nIt is ticket T-900." in text
+    assert "The trouble begins here*\n💬 *Reply*\nIt is ticket T-900." in text
     assert "T-800" not in text
 
 

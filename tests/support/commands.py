@@ -10,6 +10,7 @@ from bot.alerts.review import review_now
 from bot.formats import decode_document
 from bot.slack.app import SlackApp
 from bot.store import spans
+from tests.support.server import wait_for
 from tests.support.slack import Slack, text_of
 from tests.support.slack_api import APP_TOKEN
 from tests.support.slack_incidents import Desk
@@ -88,6 +89,7 @@ def listening(folder, **options):
 
         app = slack.run(start())
         try:
+            wait_for(lambda: app.connected)
             yield office
         finally:
             slack.run(stop())

@@ -48,7 +48,7 @@ def agents_message(opening: str, days: dict[Agent, Tally]) -> Message:
     """Those with the most alerts come first."""
     ranked = sorted(days, key=lambda agent: (days[agent].alerted, days[agent].runs), reverse=True)
     lines = [f"• *{one_line(agent.label, AGENT_LIMIT)}*: {_volume(days[agent])}" for agent in ranked[:LISTED_AGENTS]]
-    more = f"And {len(days) - len(lines):,} more. " * (len(days) > len(lines))
+    more = f"And {len(days) - len(lines):,} more. " if len(days) > len(lines) else ""
     return message(
         opening,
         section(one_line(opening, 300)),
@@ -80,5 +80,5 @@ def _health(health: Health) -> list[Block]:
 def _volume(tally: Tally) -> str:
     if not tally.runs:
         return "no runs"
-    unchecked = f", {tally.without_content:,} not fully checked (no content)" * bool(tally.without_content)
+    unchecked = f", {tally.without_content:,} not fully checked (no content)" if tally.without_content else ""
     return f"{count(tally.runs, 'run')}, {tally.alerted:,} with an alert{unchecked}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from analyzers.wording import count, listing
 from bot.alerts.digest import Day, Digest, Looper
-from bot.slack.blocks import Block, Message, context, header, message, section
+from bot.slack.blocks import Block, Message, context, header, message, paragraph, section
 from bot.slack.messages.evidence import AGENT_LIMIT, ICONS, title
 from bot.slack.messages.figures import amounts, percent
 from bot.slack.messages.verdict import one_line, report_button
@@ -71,7 +71,7 @@ def rate_against(part: int, whole: int, part_before: int, whole_before: int) -> 
     return f"{now}, {'up' if part / whole > part_before / whole_before else 'down'} from {before} the day before"
 
 
-def _looper(rank: int, looper: Looper) -> Block:
+def _looper(rank: int, looper: Looper) -> list[Block]:
     tally, before = looper.tally, looper.day_before
     wasted = amounts(tally.tokens, tally.seconds, tally.cost)
     rate = rate_against(tally.looped, tally.runs, before.looped, before.runs)
@@ -79,11 +79,13 @@ def _looper(rank: int, looper: Looper) -> Block:
     lines = [
         f"*{rank}. {one_line(looper.agent, AGENT_LIMIT)}*" + (wasted and f" wasted {wasted}"),
         f"Looped in {tally.looped:,} of {count(tally.runs, 'run')}: {rate}",
-        f"*Main cause:* {_CAUSES.get(looper.cause, 'not known')}{tool}",
-        looper.fix and f"*First fix:* {one_line(looper.fix, LINE_LIMIT)}",
-        code(f"/agentrun {looper.example}", 100),
+        f"Main cause: {_CAUSES.get(looper.cause, 'not known')}{tool}",
     ]
-    return section("\n".join(filter(None, lines)), report_button(looper.example, "Example"))
+    return [
+        section("\n".join(lines), report_button(looper.example, "Example")),
+        *([paragraph(f"First fix: {looper.fix}", LINE_LIMIT)] if looper.fix else []),
+        context(code(f"/agentrun {looper.example}", 100)),
+    ]
 
 
 def _chart(week: list[Day]) -> Block | None:
@@ -105,13 +107,13 @@ def _families(active: Mapping[str, Tally]) -> Iterator[str]:
         hit = +Counter({a: t.alerts.get(family, 0) - t.looped * (family == "loop") for a, t in active.items()})
         if hit:
             label = "Step limit, without a loop" if family == "loop" else name
-            yield f"{ICONS[family]} *{label}:* {count(hit.total(), 'run')}, of {by_count(hit)}"
+            yield f"{ICONS[family]} *{label}:* {count(hit.total(), 'run')} · {by_count(hit)}"
         elif family != "loop":
             yield f"{ICONS[family]} *{name}:* no alerts"
 
 
 def _changes(digest: Digest) -> Iterator[str]:
-    held = [f"{title(one.agent, one.headline)}: not once in {count(one.held_runs, 'run')}" for one in digest.held]
+    held = [f"Not seen in {count(one.held_runs, 'run')}: {title(one.agent, one.headline)}" for one in digest.held]
     back = [f"{title(one.agent, one.headline)} ({count(one.runs, 'run')})" for one in digest.regressions]
     for label, entries in ("↩️ *Regressions*", back), ("🛠️ *Fixes that held*", held):
         if entries:
@@ -124,6 +126,6 @@ def _blind_spots(digest: Digest) -> Iterator[str]:
         names = listing([literal(agent, AGENT_LIMIT) for agent in digest.silent])
         yield f"🔇 *Went silent:* {one_line(names, LINE_LIMIT)} ran the day before, and not since"
     if unchecked := {agent: tally.without_content for agent, tally in digest.active.items() if tally.without_content}:
-        yield f"❔ *Could not be checked:* runs of {by_count(unchecked)} hold no content. Turn on content capture"
+        yield f"❓ *Could not be checked:* runs of {by_count(unchecked)} hold no content. Turn on content capture"
     if digest.set_aside:
-        yield f"❔ *Could not be read:* {count(digest.set_aside, 'trace')}, set aside. The log says why"
+        yield f"❓ *Could not be read:* {count(digest.set_aside, 'trace')}, set aside. The log says why"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from analyzers.wording import count, listing
 from bot.slack.blocks import Block, Message, actions, context, message, paragraph, section, small_print
 from bot.slack.messages.verdict import one_line, report_button, run_row
-from bot.slack.text import code, literal
+from bot.slack.text import clip, code, literal
 from bot.store.reviews import Trace
 from bot.store.runs import RunRecord
 
@@ -94,7 +94,7 @@ def search_message(words: str, found: Sequence[tuple[RunRecord, str]], limitatio
     return message(
         f"{heading} found.",
         section(f"*{heading}* in which the user said {code(words, 120)}"),
-        *(run_row(run, show_content=True, said=_around(words, said)) for run, said in found[:LISTED_RUNS]),
+        *([run_row(run, show_content=True), paragraph(_around(words, said))] for run, said in found[:LISTED_RUNS]),
         small_print("There are more. Add a word to narrow the search.") if more else None,
         small_print(limitation),
     )
@@ -107,7 +107,7 @@ def _candidate(found: RunRecord | Trace) -> Block:
 
 
 def _around(words: str, said: str) -> str:
-    masked = literal(said)  # Before it is cut, since half an address is no longer recognised.
+    masked = literal(" ".join(said.split()))  # Before it is cut, since half an address is no longer recognised.
     places = [place for word in words.lower().split() if (place := masked.lower().find(word)) >= 0]
     start = masked.rfind(" ", 0, max(min(places, default=0) - LEAD_IN, 0)) + 1
-    return "…" * bool(start) + masked[start:]
+    return f"“{'…' if start else ''}{clip(masked[start:], 200)}”"

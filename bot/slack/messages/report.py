@@ -16,10 +16,12 @@ from bot.slack.blocks import (
     header,
     message,
     open_trace_button,
+    paragraph,
     section,
     show_steps_button,
     small_print,
 )
+from bot.slack.flatten import as_markup
 from bot.slack.messages.controls import run_buttons
 from bot.slack.messages.evidence import ICONS, cause, command_for, outline, title
 from bot.slack.messages.figures import amounts, percent
@@ -29,12 +31,13 @@ from bot.store.runs import RunRecord
 
 SHARE = "share"
 
-# Slack refuses a message of about 13,000 characters, so the findings after the first share this many.
+# Slack takes 50 blocks and about 13,000 characters. These are what is left for the findings after the first.
+OTHER_FINDINGS = 8
 OTHER_FINDINGS_LIMIT = 4000
 TIME_ROWS = 5
 BAR_WIDTH = 10
 
-_MARKS = {"passed": "✅", "failed": "❌", "not checked": "❔"}
+_MARKS = {"passed": "✅", "failed": "❌", "not checked": "⚪"}
 _ONLY_THE_MODEL = "If the answer is bad all the same, what is left is the model: try another, or a lower temperature."
 
 
@@ -48,14 +51,14 @@ def report_message(record: RunRecord, *, refusal: str, question: str, has_steps:
         context(f"{whereabouts(record)}\n{_summary(diagnosis)}"),
         small_print(f"🔒 {refusal}") if refusal else None,
         small_print(f"⚠️ {caveat}") if caveat else None,
-        section(f"*Asked:* {one_line(question, 300)}") if question and not refusal else None,
-        *([cause(lead), outline(diagnosis, lead), *_advice(lead, 1800)] if lead else []),
+        paragraph(f"Asked: {' '.join(question.split())}", 300) if question and not refusal else None,
+        *([cause(lead), outline(diagnosis, lead), _details(lead, 900), _fixes(lead.fixes)] if lead else []),
         actions(
             show_steps_button(diagnosis.trace_id) if has_steps else None,
             open_trace_button(record.url),
             button("Share to channel", SHARE, diagnosis.trace_id),
         ),
-        *_other_findings(diagnosis.agent, diagnosis.findings[1:] if lead else diagnosis.findings),
+        *_other_findings(diagnosis),
         divider(),
         _signals(diagnosis),
         _walkthrough(diagnosis),
@@ -71,8 +74,7 @@ def shared_message(record: RunRecord) -> Message:
         f"Shared: {verdict(diagnosis)}",
         section(f"*{one_line(verdict(diagnosis), 200)}*"),
         context(f"{when(record.seen_at)} · {_summary(diagnosis)}"),
-        *([cause(lead), outline(diagnosis, lead)] if lead else []),
-        *([section(f"*First fix:* {escape(lead.fixes[0], 700)}")] if lead and lead.fixes else []),
+        *([cause(lead), outline(diagnosis, lead), _fixes(lead.fixes[:1])] if lead else []),
         _not_checked(diagnosis),
         actions(*run_buttons(record)),
         context(f"Shared from {command_for(diagnosis)}"),
@@ -91,29 +93,40 @@ def _summary(diagnosis: Diagnosis) -> str:
     return " · ".join(filter(None, parts))
 
 
-def _advice(finding: Finding, limit: int) -> Iterator[Block]:
+def _details(finding: Finding, limit: int) -> Block | None:
     waste = finding.waste and amounts(finding.waste.tokens, finding.waste.seconds, finding.waste.cost)
-    if details := [*(escape(detail, 300) for detail in finding.private), *([f"Wasted: {waste}"] if waste else [])]:
-        yield context(clip_markup("\n".join(details), limit // 2))
-    if finding.fixes:
-        fixes = (f"{number}. {escape(fix, 700)}" for number, fix in enumerate(finding.fixes, 1))
-        yield section(clip_markup("\n".join(["*Fix*", *fixes]), limit))
+    lines = [f"Wasted: {waste}", *finding.private] if waste else finding.private
+    return small_print("\n".join(lines), limit) if lines else None
 
 
-def _other_findings(agent: str, findings: Sequence[Finding]) -> Iterator[Block]:
-    """In full while there is room, and then by their headlines."""
+def _fixes(fixes: Sequence[str]) -> list[Block]:
+    """As plain text, which keeps every character of a line that is to be pasted into a prompt."""
+    return [section("*Fix*"), paragraph("\n".join(_numbered(fixes)), 1800)] if fixes else []
+
+
+def _numbered(fixes: Sequence[str]) -> list[str]:
+    return [f"{number}. {fix}" for number, fix in enumerate(fixes, 1)]
+
+
+def _other_findings(diagnosis: Diagnosis) -> Iterator[Block]:
+    """In full while there is room, and then by their headlines. A fix is given once."""
+    lead = diagnosis.lead
+    findings, given = (diagnosis.findings[1:], {*lead.fixes}) if lead else (diagnosis.findings, set())
     room = OTHER_FINDINGS_LIMIT
     for index, finding in enumerate(findings):
-        label = f"{ICONS[finding.family]} Also" if finding.severity == "alert" else "📝 Note"
-        heading = f"*{label}: {one_line(title(agent, finding.headline), 200)}*"
-        blocks = [section(f"{heading}\n{escape(finding.summary, 700)}"), *_advice(finding, 1200)]
-        room -= len(str(blocks))
-        if room < 0:
+        icon, label = (ICONS[finding.family], "Also") if finding.severity == "alert" else ("📝", "Note")
+        fixes = _numbered([fix for fix in finding.fixes if fix not in given])
+        given.update(finding.fixes)
+        heading = section(f"{icon} *{label}: {one_line(title(diagnosis.agent, finding.headline), 200)}*")
+        blocks = [heading, paragraph("\n".join([finding.summary, *fixes]), 1800), _details(finding, 600)]
+        present = [block for block in blocks if block]
+        room -= len(as_markup(present))
+        if room < 0 or index == OTHER_FINDINGS:
             rest = findings[index:]
             headlines = "; ".join(dict.fromkeys(one.headline for one in rest))
             yield small_print(f"{count(len(rest), 'more finding')}: it {headlines}.", 500)
             return
-        yield from blocks
+        yield from present
 
 
 def _signals(diagnosis: Diagnosis) -> Block:
@@ -128,7 +141,7 @@ def _signals(diagnosis: Diagnosis) -> Block:
         "Spans": f"{diagnosis.spans:,}",
         "Iterations": iterations,
         "Duration": "not recorded" if diagnosis.seconds is None else duration(diagnosis.seconds),
-        "Specifics with a source": sourced,
+        "Sourced specifics": sourced,
     }
     return fields(*(f"*{name}*\n{clip(value, 50)}" for name, value in signals.items()))
 

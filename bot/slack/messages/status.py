@@ -49,7 +49,7 @@ def incident_list(open_incidents: Sequence[Incident]) -> Block:
         f"{count(one.runs, 'run')}, latest {when(one.last_at)}"
         for one in open_incidents[:LISTED_INCIDENTS]
     ]
-    more = [f"and {len(open_incidents) - len(lines):,} more"] * (len(open_incidents) > len(lines))
+    more = [f"and {len(open_incidents) - len(lines):,} more"] if len(open_incidents) > len(lines) else []
     return section("\n".join(["*Open incidents*", *lines, *more]))
 
 

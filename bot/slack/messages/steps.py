@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from analyzers import Diagnosis, Ending, Finding, ModelTurn, Phase, Retrieval, Run, ToolCall, UserMessage, call_statuses
 from analyzers.run import Step
 from analyzers.wording import count, duration
-from bot.slack.blocks import Block, actions, button, context, divider, modal, paragraph, section, small_print
+from bot.slack.blocks import Block, actions, button, divider, modal, paragraph, section, small_print
 from bot.slack.messages.verdict import ENDINGS, one_line, verdict
-from bot.slack.text import clip, preformatted
+from bot.slack.text import clip, literal
 
 TITLE = "Steps of this run"
 TURN_PAGE = "steps_page"
@@ -19,7 +19,7 @@ EXCERPT_LIMIT = 600
 MASKED_CHARACTERS = 10 * EXCERPT_LIMIT
 
 _PHASES = {"plan": "Made a plan", "cached-answer": "Answered from the cache", "forced-answer": "Was made to answer"}
-_MARKS = {"ok": "✅", "empty": "⚪", "unknown": "❔"}
+_MARKS = {"ok": "✅", "empty": "⚪", "unknown": "❓"}
 
 
 class Entry(NamedTuple):
@@ -43,12 +43,13 @@ def steps_view(run: Run, diagnosis: Diagnosis, *, refusal: str, start: int | Non
     calls = [entries[index].call for index in page if entries[index].call]
     total = sum(1 for entry in entries if entry.call)
     place = f"Calls {calls[0]:,}–{calls[-1]:,} of {total:,}" if 0 < len(calls) < total else count(total, "tool call")
-    asked = start and not refusal and run.question[:MASKED_CHARACTERS]
-    jumps = {"First": 0, "Trouble": opening if trouble else start, "Last": max(len(entries) - PAGE_STEPS, 0)}
+    asked = start and not refusal and " ".join(run.question[:MASKED_CHARACTERS].split())
+    last = len(entries) - PAGE_STEPS if page.stop < len(entries) else start
+    jumps = {"First": 0, "Trouble": opening if trouble else start, "Last": last}
     return modal(
         TITLE,
         section(f"*{one_line(verdict(diagnosis.without_content() if refusal else diagnosis), 200)}*"),
-        context(place + (f" · Asked: {one_line(asked, 200)}" if asked else "")),
+        small_print(place + (f" · Asked: {asked}" if asked else ""), 250),
         small_print(f"🔒 {refusal}") if refusal else None,
         _pager(diagnosis, page, len(entries), jumps),
         divider(),
@@ -98,7 +99,7 @@ def _pager(diagnosis: Diagnosis, page: range, entries: int, jumps: dict[str, int
     )
 
 
-def _step(entry: Entry, *, troubled: bool, show_content: bool) -> Block:
+def _step(entry: Entry, *, troubled: bool, show_content: bool) -> list[Block]:
     step = entry.step
     heading, contents = _describe(entry)
     facts = [
@@ -106,18 +107,18 @@ def _step(entry: Entry, *, troubled: bool, show_content: bool) -> Block:
         clip(duration(step.seconds), 12) if step.seconds else "",
         step.sub_agent and f"in {one_line(step.sub_agent, 60)}",
     ]
-    lines = ["👇 *The trouble begins here*"] * troubled + [" · ".join(filter(None, facts))]
-    if show_content:
-        lines += [_excerpt(text) for text in contents if text]
-    return section("\n".join(lines))
+    pointer = "👇 *The trouble begins here*\n" if troubled else ""
+    return [section(pointer + " · ".join(filter(None, facts))), *_excerpts(contents if show_content else [])]
 
 
-def _ending(ending: Ending, error: str) -> Block:
-    return section(f"🏁 *{ENDINGS[ending]}*" + (error and f"\n{_excerpt(error)}"))
+def _ending(ending: Ending, error: str) -> list[Block]:
+    return [section(f"🏁 *{ENDINGS[ending]}*"), *_excerpts([error])]
 
 
-def _excerpt(text: str) -> str:
-    return preformatted(text[:MASKED_CHARACTERS], EXCERPT_LIMIT)
+def _excerpts(texts: list[str | None]) -> list[Block]:
+    """As plain text, so that what the agent sent and got is shown character for character."""
+    excerpts = [literal(text[:MASKED_CHARACTERS], EXCERPT_LIMIT).strip() for text in texts if text]
+    return [small_print("\n".join(excerpts))] if any(excerpts) else []
 
 
 def _describe(entry: Entry) -> tuple[str, list[str | None]]:
@@ -126,7 +127,7 @@ def _describe(entry: Entry) -> tuple[str, list[str | None]]:
         case ToolCall():
             heading = f"{_MARKS.get(entry.status, '❌')} *{entry.call}. {one_line(step.name, 80)}* · {entry.status}"
             outcome = dict.fromkeys(filter(None, [step.error, step.result]))
-            return heading, [_arguments(step.arguments), *(f"→ {text[:MASKED_CHARACTERS]}" for text in outcome)]
+            return heading, [_arguments(step.arguments), *(f"→ {text}" for text in outcome)]
         case UserMessage():
             return "👤 *Task handed on*" if step.sub_agent else "👤 *User*", [step.text]
         case ModelTurn() if step.error is not None:

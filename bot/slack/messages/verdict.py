@@ -26,11 +26,11 @@ def verdict(diagnosis: Diagnosis) -> str:
     elif diagnosis.ending is Ending.RUNNING:
         icon, what = "⏳", "is still running, with no alert so far"
     elif not diagnosis.has_content:
-        icon, what = "❔", "could not be fully checked: its trace holds no content"
+        icon, what = "⚪", "could not be fully checked: its trace holds no content"
     elif diagnosis.findings:
         icon, what = "📝", f"raised no alert, but has {count(len(diagnosis.findings), 'note')}"
     elif diagnosis.not_checked:
-        icon, what = "❔", "raised no alert, but not everything could be checked"
+        icon, what = "⚪", "raised no alert, but not everything could be checked"
     else:
         icon, what = "✅", "passed every check"
     return f"{icon} {title(diagnosis.agent, what)}"
@@ -38,14 +38,14 @@ def verdict(diagnosis: Diagnosis) -> str:
 
 def whereabouts(record: RunRecord) -> str:
     """Which run it is, as mrkdwn."""
-    parts = [code(record.diagnosis.trace_id, 70), when(record.seen_at), escape(record.environment, 40)]
+    parts = [when(record.seen_at), escape(record.environment, 40), code(record.diagnosis.trace_id, 70)]
     return " · ".join(filter(None, parts))
 
 
-def run_row(record: RunRecord, *, show_content: bool, said: str = "") -> Block:
+def run_row(record: RunRecord, *, show_content: bool) -> Block:
     diagnosis = record.diagnosis if show_content else record.diagnosis.without_content()
-    lines = [f"*{one_line(verdict(diagnosis), 200)}*", said and f"“{one_line(said, 200)}”", whereabouts(record)]
-    return section("\n".join(filter(None, lines)), report_button(diagnosis.trace_id))
+    markup = f"*{one_line(verdict(diagnosis), 200)}*\n{whereabouts(record)}"
+    return section(markup, report_button(diagnosis.trace_id))
 
 
 def report_button(trace_id: str, label: str = "Report") -> Block:
