@@ -25,6 +25,7 @@ def dump_run(run: Run) -> dict[str, Any]:
         url=run.url or None,
         steps=[_plain(step) for step in run.steps],
         earlier=[_plain(step) for step in run.earlier],
+        exported=True,
         gaps=run.gaps,
         span_count=run.spans,
         has_root=run.has_root,

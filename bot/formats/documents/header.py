@@ -84,10 +84,8 @@ def run_from(header: Header) -> Run:
         start, end = 0.0, header.duration_ms / 1000
     error = error_of(header)
     ending = ending_of_status(header.status) if header.status else Ending.FINISHED
-    if error is not None and (ending is Ending.FINISHED or (ending is Ending.FAILED and header.status != ending)):
+    if error is not None and ending in (Ending.FINISHED, Ending.FAILED):
         ending = ending_of_error(error)
-    if ending is Ending.CAPPED and header.status == ending and not header.error:
-        error = ""
     return Run(
         trace_id=as_name(header.trace_id),
         agent=as_name(header.agent).strip() or "agent",

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+import msgspec
 from msgspec import Meta, Struct
 
 Id = str | int | None
@@ -63,7 +64,12 @@ class PlainRun(Header, kw_only=True, omit_defaults=True):
     output: Annotated[Any, _about("The final answer, if no step holds it")] = None
     steps: Annotated[list[PlainStep], _about("In the order they began")]
     earlier: Annotated[list[PlainStep], _about("Earlier turns: a source of facts, not judged again")] = []
+    exported: Annotated[bool, _about("Written by `agentrun export`: nothing is to be inferred")] = False
     gaps: Annotated[list[str], _about("What the trace lost, in words")] = []
     span_count: Annotated[Count, _about("Of the original trace")] = None
     has_root: Annotated[bool, _about("Whether the original trace had a root span")] = True
     silent_seconds: Annotated[Amount, _about("For a running run, how long nothing has arrived")] = None
+
+
+def json_schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(PlainRun)}

@@ -9,6 +9,7 @@ from bot.formats.dialects import named_steps
 from bot.formats.dialects.reading import PhaseKind
 from bot.formats.documents.header import canonical, error_of, run_from, times_of, validated
 from bot.formats.documents.schema import PlainRun, PlainStep
+from bot.formats.endings import ending_of_status
 from bot.formats.errors import BadInput
 from bot.formats.messages import read_messages, text_of
 from bot.formats.payloads import arguments_of, passages_of, result_of, tokens_of
@@ -40,7 +41,9 @@ def read_steps(record: dict[str, Any]) -> Run:
     run = run_from(plain)
     run.earlier = _steps(plain.earlier, "earlier", None)
     run.steps = _steps(plain.steps, "steps", run.start or 0.0)
-    if plain.span_count is None:  # An exported run is complete as it stands.
+    if plain.exported:
+        run.ending, run.error = ending_of_status(plain.status or ""), as_name(plain.error)
+    else:
         _add_question(plain, run)
         _add_answer(plain, run)
     run.spans = len(plain.steps) if plain.span_count is None else plain.span_count
