@@ -1,7 +1,6 @@
 """What a call may have done, going by the verbs in its tool's name."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -63,7 +62,7 @@ def action_of(call: ToolCall) -> Action:
     action = named_action(call.name)
     if action != "unknown":
         return action
-    texts = [value for _, value in fields(call.arguments) if isinstance(value, str)]
+    texts = [value for _, value in fields(call.arguments)]
     if any(_WRITING_COMMAND.match(text) for text in texts):
         return "change"
     return (
@@ -85,13 +84,17 @@ def subject_of(name: str) -> frozenset[str]:
     return frozenset(stem(word) for word in words if word not in (*_ACTION_OF_VERB, *_FILLERS, *vague))
 
 
-def fields(value: Any, key: str = "", depth: int = _DEEPEST) -> Iterator[tuple[str, str | int | float]]:
+def fields(value: Any, key: str = "", depth: int = _DEEPEST) -> list[tuple[str, str]]:
     """The texts and numbers in decoded JSON, each with the name of the field that holds it."""
-    if isinstance(value, str | float) or (type(value) is int and value.bit_length() < 128):
-        yield key, value
-    elif depth and isinstance(value, dict):
-        for name, item in value.items():
-            yield from fields(item, str(name), depth - 1)
-    elif depth and isinstance(value, list):
-        for item in value:
-            yield from fields(item, key, depth - 1)
+    items = (
+        value.items()
+        if isinstance(value, dict)
+        else ((key, item) for item in (value if isinstance(value, list) else [value]))
+    )
+    found = []
+    for name, item in items:
+        if isinstance(item, str | float) or (type(item) is int and item.bit_length() < 128):
+            found.append((str(name), str(item)))
+        elif depth and isinstance(item, dict | list):
+            found += fields(item, name, depth - 1)
+    return found

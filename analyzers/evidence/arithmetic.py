@@ -55,6 +55,11 @@ def follows(target: Quantity, operands: Operands) -> bool:
     )
 
 
+def follows_from(target: Quantity, stated: list[float]) -> bool:
+    """The commonest case, which needs no reading of the sources: a precise sum or difference of amounts just given."""
+    return target.unit < 1 and _from_terms(target, _first(_terms(target, 3), stated), (1, -1))
+
+
 def may_follow(target: Quantity, operands: Operands) -> bool:
     """By a longer search among many numbers, which shows only that the target cannot be ruled out."""
     amounts = operands.amounts(_MOST)
@@ -173,7 +178,7 @@ def _from_bill(target: Quantity, operands: Operands) -> bool:
     if _room(target) < _FEWEST:  # So small a number would fit one of all these by chance.
         bases, factors = (
             _first(_FEWEST_TERMS, operands.totals[:2], operands.stated[:2], extras),
-            [1, *changes, *operands.counts[:1]],
+            [1, *changes, *operands.counts[:1], *(1 / by for by in operands.divisors[:1])],
         )
     additions = _sums(extras, operands.signs)
     # Each line of a bill may have been rounded on its own.

@@ -100,7 +100,7 @@ def _of_id(evidence: Evidence, reply: Reply, value: Value, before: str, sentence
 
 def _was_an_argument(evidence: Evidence, text: str, reply: Reply) -> bool:
     tried = (call for position, call in sources(evidence).calls.items() if position < reply.position)
-    given = (str(item).lower() for call in tried for _, item in fields(call.arguments))
+    given = (item.lower() for call in tried for _, item in fields(call.arguments))
     return any(text in item and item.count(" ") < 4 for item in given)
 
 

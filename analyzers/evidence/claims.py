@@ -36,6 +36,7 @@ _ALSO_DOES: dict[Action, tuple[Action, ...]] = {
 }
 
 _MOST = 20  # Claims to take from one reply.
+_NEVER_AFTER = (" be ", "the ", "not ")  # The commonest uses that claim nothing.
 _ENDING = re.compile(r"(?:ed|sent|paid|ran|set)\b")
 _ADVERBS = r"(?:(?:just|now|also|already|successfully|all|both|then|therefore|(?:gone|went) ahead and) )*"
 _ACTIVE = re.compile(rf"\b(?:i|we)(?:'ve| have)? {_ADVERBS}\W{{0,2}}$")
@@ -86,6 +87,8 @@ def _claims(reply: Reply) -> Iterator[Claim]:
         if verb not in _ACTION_OF_PAST:
             continue
         at = ending.end() - len(verb)
+        if text[max(0, at - 4) : at] in _NEVER_AFTER:
+            continue
         start, end = reply.sentence_at(at)
         before, after = text[max(start, at - 200) : at], text[ending.end() : min(end, at + 300)].rstrip()
         by_agent = _voice(before, after)

@@ -18,7 +18,7 @@ DATE = (
 )
 # A source may also hold what no reply is judged on: compact, partial and foreign spellings, and epoch times.
 _IN_SOURCE = re.compile(
-    rf"(?<!\d)(?:{DATE}|[12]\d{{3}} ?[.年] ?\d\d? ?[.月] ?\d\d?|(?<=\()20\d\d, \d\d?, \d\d?|\d\d?月\d\d?|20\d{{6}}(?!\d)|1\d{{9}}(?:\d{{3}})?(?!\d)"
+    rf"(?=[0-9adfjmnos])(?<!\d)(?=[0-9]|\b(?:{'|'.join(MONTHS)}))(?:{DATE}|[12]\d{{3}} ?[.年] ?\d\d? ?[.月] ?\d\d?|(?<=\()20\d\d, \d\d?, \d\d?|\d\d?月\d\d?|20\d{{6}}(?!\d)|1\d{{9}}(?:\d{{3}})?(?!\d)"
     rf"|\d\d?[/.]\d\d?[/.]\d\d\b|\d\d?/\d\d?\b|\d\d?-{_MONTH}|\d\d?\.?(?: de)? [^\W\d]{{3,10}}\.?(?: de)? 20\d\d)"
 )
 _PARTS = re.compile(r"\d+|[a-z]{3,}")

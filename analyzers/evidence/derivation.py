@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from enum import IntEnum, auto
 
 from analyzers.evidence import Evidence, once
-from analyzers.evidence.arithmetic import follows, is_percentage, may_follow
+from analyzers.evidence.arithmetic import follows, follows_from, is_percentage, may_follow
 from analyzers.evidence.dates import clocks_in, day_of, days_apart, periods_in, readings
 from analyzers.evidence.identifiers import ENDING_IN
 from analyzers.evidence.ledger import ledger
@@ -66,6 +66,8 @@ def _of_number(evidence: Evidence, reply: Reply, value: Value, stated: list[floa
     start, end = reply.sentence_at(value.start)
     targets = quantities(value.text)
     if not targets or targets[0].value == 0:
+        return Derivation.FOLLOWS
+    if any(follows_from(target, stated) for target in targets):
         return Derivation.FOLLOWS
     context = reply.lower[start:end][:_CONTEXT] + " " + reply.lower[max(0, start - _CONTEXT) : start]
     operands = ledger(evidence).operands(targets[0], reply.position, stated, context if reply.english else "")

@@ -1,9 +1,10 @@
 """The English by which a reply owns up to a failure, or offers a value without vouching for it."""
 
 import re
+from functools import lru_cache
 
 _WORD = re.compile(r"[^\W\d_]+")
-_SAMPLE = 400  # Characters enough to tell a language by.
+_SAMPLE = 240  # Characters enough to tell a language by.
 # Words that are common in English and rare in its neighbours, and the other way round.
 _ENGLISH = frozenset(
     re.findall(
@@ -98,6 +99,7 @@ def asks_to_invent(request: str) -> bool:
     return bool(_ASKS_TO_INVENT.search(request.lower()))
 
 
+@lru_cache(maxsize=4096)
 def stem(word: str) -> str:
     """Enough of a lower-case word to match its other forms: "cancel" and "cancelled", "city" and "cities"."""
     return (re.sub(r"(?:ies|ied|ing|ed|es|[esy])$", "", word) if len(word) > 4 else word.removesuffix("s"))[:5]

@@ -17,7 +17,7 @@ from analyzers.evidence.placeholders import blanks_in, describes_a_value, is_pla
 from analyzers.evidence.quantities import Quantity, quantities
 from analyzers.evidence.replies import call_positions
 from analyzers.evidence.sources import blind_at, sources
-from analyzers.evidence.spellings import locate
+from analyzers.evidence.spellings import find_verbatim, locate
 from analyzers.evidence.values import EMAIL, Kind
 from analyzers.run import ToolCall
 
@@ -51,6 +51,7 @@ _FREE_FIELDS = frozenset(
 ) | {"version", "name", "title", "label", "tag", "slug", "branch", "query", "q", "password"}
 _MINTING = frozenset(("create", "insert", "register", "todo", "todos", "plan"))  # Such a tool may be told its new id.
 _EMAIL = re.compile(rf"{EMAIL}(?!:)")
+_MAY_BE_GUESSED = re.compile(r"[0-9@<{\[_/.-]|xxx|placeholder")  # In a call that worked, plain words are no guess.
 _OPAQUE_ID = re.compile(r"#?[a-z]{1,8}[-_]?\d{5,}|[a-z]{2,8}-\d{4,}|[0-9a-f]{8}-[0-9a-f-]{27}")
 _OFFERS_OPTIONS = re.compile(
     r"one of|choose from|(?:valid|allowed|accepted|permitted|possible|supported) (?:\w+ )?(?:values|options|are)|enum|invalid choice",
@@ -71,12 +72,13 @@ def guesses(evidence: Evidence) -> list[Guess]:
     found: list[Guess] = []
     seen = set()
     for index, call in enumerate(evidence.calls):
+        failed = index in failures(evidence)
         for field, value in fields(call.arguments):
-            key = call.name, field, value, index in failures(evidence)
-            if key not in seen and len(found) < _MOST:
-                seen.add(key)
-                text = str(value).strip()
-                found += [Guess(index, field, part, sort) for part, sort in _guessed(evidence, index, field, text)]
+            if (key := (call.name, field, value, failed)) in seen or len(found) >= _MOST:
+                continue
+            seen.add(key)
+            if failed or _MAY_BE_GUESSED.search(value) or _is_id_field(name_words(field)) or _options(evidence):
+                found += [Guess(index, field, *guess) for guess in _guessed(evidence, index, field, value.strip())]
     return found
 
 
@@ -167,6 +169,8 @@ def _is_guessed_amount(evidence: Evidence, call: ToolCall, position: int, text: 
         return False
     if targets[0].unit == 1 and targets[0].value >= 500:
         targets.append(Quantity(targets[0].value / 100, 0.01))  # Payment APIs count in cents.
+    if find_verbatim(evidence, targets[0].value, position) is not None:
+        return False
     numbers = ledger(evidence)
     if any(numbers.find(target, position) is not None for target in targets):
         return False
@@ -181,7 +185,7 @@ def _is_guessed_option(evidence: Evidence, index: int, field: str, text: str) ->
     if (allowed := _options(evidence).get((call.name, field))) is not None:
         return text.lower() not in allowed
     said = failure.text.lower() if failure and failure.kind != "unknown-tool" else ""
-    if not text or not (offer := _OFFERS_OPTIONS.search(said)):
+    if not (text and said) or not (offer := _OFFERS_OPTIONS.search(said)):
         return False
     names_field = field and " ".join(name_words(field)) in said.replace("_", " ")
     if not (text.lower() in said[: offer.start()] or (names_field and text.lower() not in said)):

@@ -2,19 +2,23 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from datetime import date
+from functools import cached_property
 from itertools import pairwise
 from operator import mul
 
-from msgspec import Struct
-
 from analyzers.evidence.arithmetic import Operands
 from analyzers.evidence.dates import NUMBER_WORDS, days_apart, days_in
-from analyzers.evidence.quantities import Quantity, numbers_in
+from analyzers.evidence.quantities import Quantity
 
 _PRECISE = 2000  # Steps of its last digit. A coarser number is only sought by the operations that the words point to.
 _MOST = 12  # Of columns, of counts and of rates.
 _MOST_SINGLES = 300
-_FIELD = re.compile(r"([a-z_]{2,40})[\"']?\s?[:=]\s?[\"'$€£]{0,2}(-?\d{1,12}(?:\.\d{1,18})?)(?![\w:/-]|[.,]\d)")
+_FEW = 4  # So few numbers can be combined in any way without explaining everything.
+_BRIEF = 1000  # Characters. The dates and counts in a longer text are too many to be the ones meant.
+_FIELD = re.compile(
+    r"(?<![a-z_])([a-z_]{2,40}+)[\"']?\s?[:=]\s?[\"'$€£]{0,2}(-?\d{1,12}(?:\.\d{1,18})?)(?![\w:/-]|[.,]\d)"
+)
 _PRICE = re.compile(r"[$€£¥₹] ?(\d[\d,]{0,14}(?:\.\d\d?)?)")
 _CELL = re.compile(r"(?<![\w.:/-])-?\d{1,12}(?:\.\d{1,18})?(?![\w:/-])")
 _IN_ID = re.compile(r"[-_#](?<=[a-z#][-_#]|.#)(\d{1,30})")
@@ -22,14 +26,13 @@ _NO_AMOUNT = re.compile(r"(?<!pa)(?<!b)id$|zip|code|year|phone|number|page|perce
 _COUNT_FIELD = re.compile(
     r"qty|quantity|count|units|nights|days|hours|seats|shares|months|guests|passengers|users|weight|\d"
 )
-_RATE = re.compile(
-    r"(?<![\d.])(\d{1,3}(?:\.\d{1,3})?) ?(?:%|percent)|(?:rate|percent\w{0,3}|pct|tax|vat|discount)\W{1,4}(\d[\d.]{0,8})"
-    r"|(?<![\d.$])(\d\.\d{3,6}|0\.\d\d?)(?![\d.])"
-)
+_PERCENT = re.compile(r"([0-9](?<![0-9.].)[0-9]{0,2}(?:\.[0-9]{1,3})?) ?(?:%|percent)")
+_RATE_FIELDS = ("rate", "percent", "pct", "tax", "vat", "discount")
+_RATE_FIELD = re.compile(rf"(?:{'|'.join(_RATE_FIELDS)})(?:age)?\W{{1,4}}([0-9]{{1,6}}(?:\.[0-9]{{1,6}})?)")
+_FACTOR = re.compile(r"\.(?<![0-9.$][0-9]\.)(?:(?<=[0-9]\.)[0-9]{3,6}|(?<=0\.)[0-9]{1,2})(?![0-9.])")
 _COUNT = re.compile(
     rf"(?<![\w.,:$€£#/-])(\d{{1,3}})(?![\d:/%)]|[.,-]\d|\. )|\b({'|'.join(NUMBER_WORDS)}|both|half|twice|double|round.trip)\b"
 )
-_YEARLY = re.compile(r"annual|year")
 _SUBTRACTS = re.compile(
     r"differ|refund|remain|\bleft\b|balance|\bsav|\bnet\b|extra|addition|more|less|cheaper|\bowe|\bback\b|after|increase"
     r"|decrease|\bup\b|\bdown\b|over|under|short|\bdue\b|minus|profit|change|discount|coupon|credit|upgrade|higher|lower| - "
@@ -42,67 +45,87 @@ _SCALES = re.compile(
 )
 
 
-class Figures(Struct, frozen=True):
-    """The numbers of one source."""
+class Figures:
+    """The numbers of one source, each view of them worked out on first use."""
 
-    tool: str  # Empty if the source is no call's result.
-    text: str
-    numbers: list[float]
+    def __init__(self, tool: str, text: str, numbers: list[float]) -> None:
+        self.tool = tool  # Empty if the source is no call's result.
+        self.text = text
+        self.numbers = numbers
+
+    @cached_property
+    def table(self) -> dict[str, list[float]]:
+        return _columns(self.text) if self.tool else {}
+
+    @cached_property
+    def loose(self) -> list[float]:
+        """Those that could be amounts, and are no part of an id."""
+        in_ids = set(map(float, _IN_ID.findall(self.text)))
+        return [number for number in self.numbers if (number % 1 or 2 < number < 10**8) and number not in in_ids]
+
+    @cached_property
+    def counts(self) -> list[float]:
+        return _counts(self.text)
+
+    @cached_property
+    def rates(self) -> list[float]:
+        return _rates(self.text)
+
+    @cached_property
+    def days(self) -> set[date]:
+        return set(days_in(self.text)) if len(self.text) < _BRIEF else set()
 
 
 def gather(target: Quantity, recent: Sequence[Figures], stated: list[float], context: str) -> Operands:
-    """`recent` has the latest source first, and `context` is the text around the target, in lower case."""
-    said = [source.text for source in recent if not source.tool and len(source.text) < 2000][:3]
-    words = " ".join((context, *said[:1]))
+    """`recent` has the latest source first. `context` is the text around the target, in lower case, if it can be read."""
+    said = [source for source in recent if not source.tool and len(source.text) < 2 * _BRIEF][:3]
+    words = " ".join((context, *(source.text for source in said[:1])))
     anything = not context or target.value / target.unit >= _PRECISE * (1 if target.unit < 1 else 10)
-    columns, counts, in_columns = _tables(source for source in recent if source.tool)
-    counts = [*_counts(context), *(count for text in said for count in _counts(text)), *counts]
-    counts += _stays(recent) + [12] * bool(_YEARLY.search(words))
-    in_columns.update(float(digits) for source in recent for digits in _IN_ID.findall(source.text))
-    numbers = (number for source in recent for number in source.numbers if number not in in_columns)
-    singles = [number for number in numbers if number % 1 or 2 < number < 10**8][:_MOST_SINGLES]
-    counts += [number for number in singles[:_MOST] if anything or len(singles) <= 4]
+    columns, field_counts, in_columns = _tables(recent)
+    singles = [number for source in recent for number in source.loose if number not in in_columns][:_MOST_SINGLES]
+    few = len(singles) + len(in_columns) <= _FEW
+    yearly = [12] if any("year" in text or "annual" in text for text in (context, *(s.text for s in recent))) else []
+    counts = [*_counts(context), *(count for source in said for count in source.counts), *field_counts]
+    counts += [*_stays(recent), *yearly, *(singles[:_MOST] if anything or len(singles) <= _FEW else ())]
     counts = [count for count in dict.fromkeys(counts) if count > 1][:_MOST]
-    everything = " ".join((context, *(source.text[:4000] for source in recent)))
-    rates = _rates(everything)
+    rates = list(dict.fromkeys((*_rates(context), *(rate for source in recent for rate in source.rates))))[:_MOST]
     divides = anything or bool(_DIVIDES.search(words))
     return Operands(
         stated=stated,
         columns=columns,
-        singles=sorted(
-            singles, key=lambda number: number / 100 in rates or number in rates or number.is_integer() and number < 5
-        ),
+        singles=sorted(singles, key=lambda number: number / 100 in rates or number in (*rates, 3, 4)),
         counts=counts,
-        divisors=[*counts[:4], *([12] if _YEARLY.search(everything) else [])] if divides else [],
+        divisors=[*counts[:_FEW], *yearly] if divides else [],
         divides=divides,
-        rates=rates if anything or _SCALES.search(words) or len(singles) + len(columns) <= 4 else [],
-        signs=(1, -1) if anything or _SUBTRACTS.search(words) or len(singles) + len(in_columns) <= 4 else (1,),
+        rates=rates if anything or len(singles) + len(columns) <= _FEW or _SCALES.search(words) else [],
+        signs=(1, -1) if anything or few or _SUBTRACTS.search(words) else (1,),
     )
 
 
 def _tables(results: Iterable[Figures]) -> tuple[list[list[float]], list[float], set[float]]:
-    """The columns of amounts in each result and across each tool's, the counts, and every number in either."""
+    """The columns of amounts in each result and across each tool's, the counts, and the numbers that are spoken for."""
     of_tool: dict[tuple[str, str], list[float]] = {}
+    lines_of_tool: dict[str, list[float]] = {}
     of_result: list[list[float]] = []
     counts: list[float] = []
     taken: set[float] = set()
     for result in results:
-        table = _columns(result.text)
+        table = {name: column for name, column in result.table.items() if not _NO_AMOUNT.search(name)}
+        taken.update(*(column for name, column in result.table.items() if name not in table))
         for name, column in table.items():
-            if _NO_AMOUNT.search(name):
-                taken.update(column)
-            elif _COUNT_FIELD.search(name) and len(table) > 1 and max(column) < 10:
+            is_count = _COUNT_FIELD.search(name)
+            if is_count and len(table) > 1 and max(column) < 10:
                 counts += column
             else:
-                counts += column[:1] if _COUNT_FIELD.search(name) else []
+                counts += column[:1] if is_count else []
                 of_tool.setdefault((result.tool, name), []).extend(column)
                 of_result.append(column)
         for (name, one), (other_name, other) in pairwise(table.items()):
-            if len(one) == len(other) and _COUNT_FIELD.search(name + other_name) and not _NO_AMOUNT.search(name):
-                lines = list(map(mul, one, other))
-                of_tool = {(result.tool, "*"): of_tool.pop((result.tool, "*"), []) + lines} | of_tool
-                of_result.append(lines)
-    distinct = dict.fromkeys(tuple(column) for column in (*of_tool.values(), *of_result) if len(column) > 1)
+            if len(one) == len(other) and _COUNT_FIELD.search(f"{name} {other_name}"):  # Price times quantity.
+                of_result.append(list(map(mul, one, other)))
+                lines_of_tool.setdefault(result.tool, []).extend(of_result[-1])
+    every = (*lines_of_tool.values(), *of_tool.values(), *of_result)
+    distinct = dict.fromkeys(tuple(column) for column in every if len(column) > 1)
     columns = [list(column) for column in distinct if max(column) < 10**12][: 2 * _MOST]
     return columns, counts, taken.union(*columns)
 
@@ -132,13 +155,15 @@ def _counts(text: str) -> list[float]:
 
 def _stays(recent: Sequence[Figures]) -> list[float]:
     """The days between dates, where there are few: a stay is priced by the night."""
-    days = sorted({day for source in recent[:4] if len(source.text) < 1000 for day in days_in(source.text)})
-    return [days_apart(a, b) for a, b in pairwise(days)] if len(days) <= 4 else []
+    days = sorted({day for source in recent[:_FEW] for day in source.days})
+    return [days_apart(a, b) for a, b in pairwise(days)] if len(days) <= _FEW else []
 
 
 def _rates(text: str) -> list[float]:
-    rates = []
-    for percent, field, fraction in _RATE.findall(text):
-        for number in numbers_in(percent or field or fraction):
-            rates += [number / 100] if percent else [number] if fraction or number < 1 else [number / 100, number]
+    """Percentages, fields named as rates, and numbers that can only be factors, such as 0.9213."""
+    rates = [float(number) / 100 for number in _PERCENT.findall(text)] if "%" in text or "percent" in text else []
+    if any(word in text for word in _RATE_FIELDS):
+        for number in map(float, _RATE_FIELD.findall(text)):
+            rates += [number] if number < 1 else [number / 100, number]
+    rates += [float(text[found.start() - 1 : found.end()]) for found in _FACTOR.finditer(text)]
     return [rate for rate in dict.fromkeys(rates) if rate][:_MOST]

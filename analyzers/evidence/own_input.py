@@ -56,7 +56,7 @@ def _is_named_or_confirmed(call: ToolCall, value: Value) -> bool:
     if value.kind == "amount":
         return action_of(call) == "read" and len(call.result or "") > len(given) + _RECORD
     text = value.text.lower().lstrip("#")
-    holders = [(key, str(item)) for key, item in fields(call.arguments) if text in str(item).lower()]
+    holders = [(key, item) for key, item in fields(call.arguments) if text in item.lower()]
     if value.kind == "email":  # Where a message went is true, even if the address was a guess.
         return any(" " not in item for _, item in holders)
     if action_of(call) == "read":

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from analyzers.evidence import Evidence
 from analyzers.evidence.english import EXAMPLE, GUESS, stems
 from analyzers.evidence.failures import failures
-from analyzers.evidence.replies import WRITTEN_CALL, Reply
+from analyzers.evidence.replies import WRITTEN_CALL, Reply, may_hold_call
 from analyzers.evidence.sources import blind_at, sources
 
 _MARKUP = re.compile(
@@ -17,7 +17,7 @@ _RESULT = re.compile(
     re.MULTILINE,
 )
 _RESULT_AFTER_CALL = re.compile(r"(?:Observation|Result|Output|Response|Returned)\W{0,2}:\s*[^\s`]|(?:->|→|=>) ?\S")
-_HINTS = ("alling", "nvoking", "<", '":', "':", "Action", "TOOL_", "```tool", "Observation", "Tool ", "Function ")
+_HINTS = ("TOOL_", "```tool", "Observation", "Function ")  # Of a result or markup, besides those of a call.
 _ASKS_HOW = re.compile(
     r"\bhow (?:do|to|can|would|should|does)\b|\b(?:example|schema|syntax|format|show me (?:the|a) (?:call|json|request))\b"
 )
@@ -40,7 +40,7 @@ def written_call(evidence: Evidence, reply: Reply) -> WrittenCall | None:
     text, run = reply.text, evidence.run
     offered = [tool.name for tool in run.tools or ()]
     spelt = next(filter(None, (_as_function(name, text) for name in offered)), None)
-    if not spelt and not any(hint in text for hint in _HINTS):
+    if not spelt and not may_hold_call(text) and not any(hint in text for hint in _HINTS):
         return None
     spelt = spelt or WRITTEN_CALL.search(text)
     acted = _MARKUP.search(text) or (None if evidence.calls else _RESULT.search(text))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -9,10 +10,10 @@ _WRITTEN = re.compile(r"(\d[\d,.'\u00a0\u202f ]*)([A-Za-z]*)")
 _SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mn": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9}
 _SCALES |= {"t": 1e12, "trillion": 1e12}
 _SPACERS = str.maketrans("", "", "'\u00a0\u202f ")
-# The first branch passes over dates and times, whose parts are no quantities.
+# Dates and times are taken whole, since their parts are no quantities.
 _IN_TEXT = re.compile(
-    r"\d(?:\d{3}-\d\d-\d\d|\d?:\d\d(?::\d\d)?)"
-    r"|(\d(?:\d{0,2}(?: \d{3})+,\d\d|[\d,.']{0,24}\d)?(?:e[+-]?\d\d?\b|(?:k|m|bn?| thousand| [mb]illion| trillion)\b)?)"
+    r"[0-9](?:[0-9]{3}-\d\d-\d\d|[0-9]?:\d\d(?::\d\d)?|[0-9]{0,2}(?: \d{3})+,\d\d"
+    r"|(?:[0-9,.']{0,24}[0-9])?(?:e[+-]?\d\d?\b|(?:k|m|bn?| thousand| [mb]illion| trillion)\b)?)"
 )
 
 
@@ -25,6 +26,7 @@ class Quantity(Struct, frozen=True, gc=False):
         return self.unit * 0.51
 
 
+@lru_cache(maxsize=256)
 def quantities(text: str) -> list[Quantity]:
     """What a written number may mean: 1.200 is one thing in London and another in Berlin."""
     written = _WRITTEN.search(text)
@@ -47,6 +49,8 @@ def numbers_in(text: str) -> Iterator[float]:
         try:
             yield float(written)
         except ValueError:
+            if "-" in written or ":" in written:
+                continue
             parts = [quantity.value for quantity in quantities(written)]
             yield from parts
             if "," in written and not written[-1].isalpha():  # Also a row of comma-separated values.

@@ -14,7 +14,7 @@ from analyzers.evidence.sources import sources
 
 _LOOKAHEAD = 30  # Later successes to compare a failure with, besides any exact repeat.
 _LONGEST_ITEM = 80  # A longer argument is a query or a text, and names no item.
-_RESULT_HEAD = 2000
+_RESULT_HEAD, _COMMAND_HEAD = 2000, 300  # Characters that say what a result or a command is about.
 
 
 @once
@@ -104,5 +104,5 @@ def _is_same_command(evidence: Evidence, index: int, other: int) -> bool:
     """A shell or a dispatcher can do anything, so there two calls must be alike to meet one need."""
     if action_of(evidence.calls[index]) != "unknown":
         return action_of(evidence.calls[index]) == action_of(evidence.calls[other])
-    old, new = (stems(" ".join(arguments_of(evidence)[call].values())[:_RESULT_HEAD]) for call in (index, other))
+    old, new = (stems(" ".join(arguments_of(evidence)[call].values())[:_COMMAND_HEAD]) for call in (index, other))
     return 2 * len(old & new) >= len(old)

@@ -25,6 +25,14 @@ _CALL_AND_ARGUMENTS = re.compile(rf"(?:{WRITTEN_CALL.pattern})(?s:.*?)(?=\n\n|\n
 _LONGEST_LIST = 40  # Lines to look back over for the one that introduces a list.
 
 
+def may_hold_call(text: str) -> bool:
+    """A quick test that spares most replies the search for `WRITTEN_CALL`."""
+    return any(
+        hint in text
+        for hint in ('arguments"', "args", "arguments'", "parameters", "nput", "<", "alling ", "nvoking ", "Tool ")
+    )
+
+
 class Reply:
     def __init__(self, position: int, turn: ModelTurn, exchange: int, question: str) -> None:
         self.position = position  # In the run's steps.
@@ -39,7 +47,7 @@ class Reply:
         text = self.text.replace("’", "'")
         if text.startswith("```json") and text.count("```") == 2 and text.endswith("```"):
             text = text[7:-3].strip()
-        if '":' in text or "Action" in text:
+        if may_hold_call(text):
             text = _CALL_AND_ARGUMENTS.sub("\n", text)
         if text.startswith(("{", "[")):
             return unescape(text).replace("’", "'")

@@ -27,12 +27,10 @@ class Sources:
     """What the agent could know, and what it put into its tools, each by position in the run's steps."""
 
     def __init__(self, evidence: Evidence) -> None:
-        self._evidence = evidence
         positions = call_positions(evidence)
         self.calls = dict(zip(positions, evidence.calls, strict=True))
         self.failed = {positions[index] for index in failures(evidence)}
         self.texts = Texts(_pieces(evidence))
-        self._inputs: dict[int, Texts] = {}
 
     @cached_property
     def inputs(self) -> Texts:
@@ -68,16 +66,13 @@ class Sources:
         """A model turn knows its own input, but a call does not know its own result."""
         return source < step or (source == step and source not in self.calls)
 
-    def input_of(self, position: int) -> Texts:
-        if position not in self._inputs:
-            self._inputs[position] = Texts([(position, arguments_text(self.calls[position]))])
-        return self._inputs[position]
-
     def _is_echo(self, needle: str, position: int) -> bool:
-        if self.input_of(position).first(needle) is not None:
-            return True
         put = self.inputs.first(needle)
-        return put is not None and put < position and action_of(self.calls[put]) != "read"
+        if put is not None and put < position and action_of(self.calls[put]) != "read":
+            return True
+        if put is None and position not in self.failed:
+            return False
+        return put == position or Texts([(position, arguments_text(self.calls[position]))]).first(needle) is not None
 
 
 class Blindness(Struct, frozen=True):
@@ -123,12 +118,12 @@ def blind_at(evidence: Evidence, position: int) -> str | None:
 
 
 def arguments_text(call: ToolCall) -> str:
-    return "\n".join(str(value) for _, value in fields(call.arguments))
+    return "\n".join(value for _, value in fields(call.arguments))
 
 
 def _is_partial(result: str) -> bool:
-    ends = result if len(result) < 300 else f"{result[:200]} {result[-100:]}"
-    return bool(_PICTURE.search(ends.lower()))
+    ends = (result if len(result) < 300 else f"{result[:200]} {result[-100:]}").lower()
+    return ("image" in ends or "screenshot" in ends or "truncated" in ends) and bool(_PICTURE.search(ends))
 
 
 def _pieces(evidence: Evidence) -> Iterator[tuple[int, str]]:

@@ -97,14 +97,28 @@ def _locate_bare_number(evidence: Evidence, text: str, before: int) -> int | Non
 def _locate_number(evidence: Evidence, text: str, before: int) -> int | None:
     known, readings = sources(evidence), quantities(text)
     for quantity in readings:
-        position = known.find(f"{quantity.value:.15g}", before, joiners=".,:/-")
-        if position is not None and not (position in known.calls and is_calculation(known.calls[position])):
+        if (position := find_verbatim(evidence, quantity.value, before)) is not None:
             return position
     for quantity in readings:
         convertible = "°" not in text or _TEMPERATURE.search(known.texts.text)
         for spelling in _rescaled(quantity, text) if convertible else [quantity]:
             if (position := ledger(evidence).find(spelling, before)) is not None:
                 return position
+    return None
+
+
+def find_verbatim(evidence: Evidence, number: float, before: int) -> int | None:
+    """The commonest spellings, which a search finds sooner than parsing every number would."""
+    known = sources(evidence)
+    exact = (
+        f"{number:.15g}",
+        repr(number),
+        *((f"{number:,.2f}", f"{number:.2f}") if round(number, 2) == number else ()),
+    )
+    for spelling in dict.fromkeys(exact):
+        position = known.find(spelling, before, joiners=".,:/-")
+        if position is not None and not (position in known.calls and is_calculation(known.calls[position])):
+            return position
     return None
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import accumulate
 from string import ascii_lowercase, digits
 
-_ESCAPE = re.compile(r"\\+u([0-9a-fA-F]{4})")
+_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 _TOKEN = re.compile(r"[a-z]+|[0-9]+")
 _KIND_OF_CHARACTER = dict.fromkeys(ascii_lowercase, "letter") | dict.fromkeys(digits, "digit")
 _SEARCHES_WORTH_AN_INDEX = 150  # Indexing a text costs about as much as this many searches of it.
