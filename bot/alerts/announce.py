@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.alerts.outage import is_widespread
 from bot.store import Db, incidents, outbox, runs
 from bot.store.incidents import Incident, State
 from bot.store.runs import RunRecord
@@ -19,7 +20,8 @@ Reason = Literal["more", "joined", "again", "unmuted"]
 
 
 class Alert(Struct):
-    incidents: list[Incident]  # The one that the message is about, then any others that the same tool broke.
+    # The one that the message is about, then any others that the same tool broke. Empty if it moved to such a message.
+    incidents: list[Incident]
     example: RunRecord | None  # None once the run is deleted.
     came_back: bool = False  # A later message has taken over.
 
@@ -38,17 +40,29 @@ class Reply(Struct):
     run: RunRecord
 
 
-def announce(db: Db, incident: Incident, record: RunRecord | None, now: float) -> None:
-    """Give an incident its message."""
-    shared = incidents.outage_message(db, incident, now - OUTAGE_SECONDS) if incident.outage else None
-    incident.message = shared or outbox.enqueue(db, incident.channel, outbox.ALERT, None, now)
-    if shared:
-        outbox.revise(db, shared, now, news=True)
-        others = incidents.of_message(db, shared)
-        # An edit notifies nobody, so an owner who is new to the message is mentioned in its thread.
-        new_owner = incident.owner not in {"", *(other.owner for other in others)}
-        if record and (new_owner or len(others) <= OUTAGE_REPLIES):
-            reply(db, incident, record, "joined", now)
+def announce(db: Db, incident: Incident, now: float) -> None:
+    """Give an incident its message, and save it."""
+    alike = incidents.of_outage(db, incident, now - OUTAGE_SECONDS)
+    if not is_widespread(incident.outage, len({one.agent for one in (*alike, incident)})):
+        incident.message = outbox.enqueue(db, incident.channel, outbox.ALERT, None, now)
+        incidents.save(db, incident)
+        return
+    shared = min(one.message for one in alike)
+    for one in (*alike, incident):
+        if one.message != shared:
+            _join(db, one, shared, now)
+
+
+def _join(db: Db, incident: Incident, shared: int, now: float) -> None:
+    others = incidents.of_message(db, shared)
+    for message in incident.message, shared:
+        outbox.revise(db, message, now, news=True)
+    incident.message = shared
+    incidents.save(db, incident)
+    # An edit notifies nobody, so an owner who is new to the message is mentioned in its thread.
+    new_owner = incident.owner not in {"", *(other.owner for other in others)}
+    if (new_owner or len(others) <= OUTAGE_REPLIES) and (example := example_of(db, incident)):
+        reply(db, incident, example, "joined", now)
 
 
 def reply(db: Db, incident: Incident, record: RunRecord, reason: Reason, now: float) -> None:
@@ -69,9 +83,13 @@ def load_alert(db: Db, message: int) -> Alert:
         return Alert([], None)
     members.sort(key=lambda incident: list(State).index(incident.state))
     lead = members[0]
-    example = runs.get(db, lead.example) if lead.example else None
+    example = example_of(db, lead)
     latest = incidents.latest(db, lead.pattern)
     return Alert(members, example and _shown(lead, example), came_back=latest is not None and latest.id != lead.id)
+
+
+def example_of(db: Db, incident: Incident) -> RunRecord | None:
+    return runs.get(db, incident.example) if incident.example else None
 
 
 def _shown(incident: Incident, record: RunRecord) -> RunRecord:

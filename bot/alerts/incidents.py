@@ -1,9 +1,11 @@
 """Turning diagnosed runs into incidents: one for each agent, check, cause and tool in a channel."""
 
+import msgspec
+
 from analyzers import Ending, Finding
 from analyzers.diagnosis import Waste
 from analyzers.wording import hide_quotes
-from bot.alerts.announce import Reason, announce, reply
+from bot.alerts.announce import Reason, announce, example_of, reply
 from bot.alerts.digest import Digest
 from bot.alerts.outage import outage_of
 from bot.alerts.states import set_state, tick
@@ -25,17 +27,17 @@ EVIDENCE_AT = frozenset(10**power for power in range(1, 10))
 def record(db: Db, config: Config, record: RunRecord, now: float) -> None:
     """Count a reviewed run in its incident. Another review of the same run replaces what the last one said."""
     former = _take_back(db, record.id)
-    if finding := record.diagnosis.lead:
-        settings = config.for_agent(record.diagnosis.agent, record.environment)
-        pattern = Pattern(
-            settings.channel, record.diagnosis.agent, finding.check, finding.cause or "", finding.tool or ""
-        )
-        incident = _incident_for(db, pattern, former, record.seen_at, now)
-        _count(db, incident, record, finding, settings, now, again=incident is former)
-        if incident is former:
-            return
-    if former:
+    finding, agent = record.diagnosis.lead, record.diagnosis.agent
+    if not finding:
+        if former:
+            _settle(db, former, record.id, now)
+        return
+    settings = config.for_agent(agent, record.environment)
+    pattern = Pattern(settings.channel, agent, finding.check, finding.cause or "", finding.tool or "")
+    incident = _incident_for(db, pattern, former, record.seen_at, now)
+    if former and incident is not former:
         _settle(db, former, record.id, now)
+    _count(db, incident, record, finding, settings, now, again=incident is former)
 
 
 def withdraw(db: Db, run_id: int, now: float) -> None:
@@ -49,7 +51,7 @@ def withdraw(db: Db, run_id: int, now: float) -> None:
 def _take_out_of_digests(db: Db, run_id: int) -> None:
     for message, payload in outbox.payloads(db, "digest").items():
         if run := runs.get(db, run_id):
-            digest = outbox.decode(payload, Digest)
+            digest = msgspec.msgpack.decode(payload, type=Digest)
             digest.loopers = [looper for looper in digest.loopers if looper.example != run.diagnosis.trace_id]
             outbox.replace_payload(db, message, digest)
 
@@ -90,7 +92,7 @@ def _count(
     db: Db, incident: Incident, record: RunRecord, finding: Finding, settings: AgentConfig, now: float, *, again: bool
 ) -> None:
     reason = None if again else _reason_to_reply(incident, record)
-    example = runs.get(db, incident.example) if incident.example else None
+    example = example_of(db, incident)
     if not example or example.id == record.id or record.seen_at - example.seen_at > EXAMPLE_SECONDS:
         incident.example = record.id
         incident.family, incident.headline = finding.family, hide_quotes(finding.headline)
@@ -101,15 +103,15 @@ def _count(
     waste = finding.waste or Waste()
     share = Share(record.id, incident.id, record.seen_at, float(waste.tokens or 0), waste.seconds or 0, waste.cost or 0)
     _add(incident, share, 1)
-    if incident.message:
-        ended = incident.example == record.id and record.diagnosis.ending is not Ending.RUNNING
-        outbox.revise(db, incident.message, now, news=ended)
-    else:
-        announce(db, incident, record, now)
     if reason:
         incident.mute_ran_out = False
         reply(db, incident, record, reason, now)
-    incidents.save(db, incident)
+    if incident.message:
+        ended = incident.example == record.id and record.diagnosis.ending is not Ending.RUNNING
+        outbox.revise(db, incident.message, now, news=ended)
+        incidents.save(db, incident)
+    else:
+        announce(db, incident, now)
     incidents.add_share(db, share._replace(incident=incident.id))
 
 

@@ -4,7 +4,7 @@ import zlib
 
 from analyzers import Diagnosis, Finding
 
-SLOW = "slow"
+SLOW, DOWN = "slow", "5xx"
 # An error opens with what kind it is, and goes on to what is particular to the call.
 OPENING_WORDS = 3
 
@@ -22,4 +22,9 @@ def outage_of(diagnosis: Diagnosis, finding: Finding) -> str:
         words = [word for word in quoted.lower().split() if not any(map(str.isdigit, word))]
         return f"error {zlib.crc32(' '.join(words[:OPENING_WORDS]).encode(errors='replace'))}"
     # A server that is down answers now 502 and now 503, but a 403 and a 404 have different causes.
-    return "5xx" if status.startswith("5") else status
+    return DOWN if status.startswith("5") else status
+
+
+def is_widespread(outage: str, agents: int) -> bool:
+    """Two agents may each have a bad input or key of their own, but a server's error is not their doing."""
+    return agents >= (2 if outage == DOWN else 3)

@@ -79,8 +79,7 @@ def _follow_configuration(db: Db, config: Config, now: float) -> None:
     for message in outbox.abandon_other_channels(db, config.channels, config.defaults.channel):
         for incident in incidents.of_message(db, message):
             incident.channel = config.for_agent(incident.agent, incident.environment).channel
-            announce(db, incident, None, now)
-            incidents.save(db, incident)
+            announce(db, incident, now)
 
 
 def _move(db: Db, incident: Incident, state: State, by: str, now: float) -> None:

@@ -4,6 +4,8 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
+import msgspec
+
 from bot.alerts.announce import REPLY, Alert, Reply
 from bot.alerts.courier import DeliveryError, Trouble
 from bot.alerts.digest import Digest
@@ -12,7 +14,7 @@ from bot.slack.messages.alert import alert_message
 from bot.slack.messages.digest import digest_message
 from bot.slack.messages.reply import reply_message
 from bot.slack.messages.report import shared_message
-from bot.store.outbox import ALERT, NOTICE, Item, Notice, decode
+from bot.store.outbox import ALERT, NOTICE, Item, Notice
 from bot.store.runs import RunRecord
 
 log = logging.getLogger(__name__)
@@ -34,7 +36,7 @@ BUILDERS: dict[str, tuple[type, Callable[[Any], Message]]] = {
 def render(item: Item) -> Message:
     try:
         payload_type, build = BUILDERS[item.kind]
-        return build(decode(item.payload, payload_type))
+        return build(msgspec.msgpack.decode(item.payload, type=payload_type))
     except Exception as error:
         if not item.attempts:
             log.exception("Cannot build a message (%s)", item.kind)

@@ -124,14 +124,10 @@ def of_message(db: Database, message: int) -> list[Incident]:
     return select(db, "message = ? order by id", [message])
 
 
-def outage_message(db: Database, incident: Incident, since: float) -> int | None:
-    """The message of another agent of this channel, for which the same tool has just begun to fail the same way."""
-    (message,) = db.execute(
-        """select min(message) from incidents indexed by incidents_by_outage where outage != ''
-        and tool = ? and first_at >= ? and outage = ? and channel = ? and agent != ? and state = ?""",
-        [incident.tool, since, incident.outage, incident.channel, incident.agent, State.OPEN],
-    ).fetchone()
-    return int(message) if message else None
+def of_outage(db: Database, incident: Incident, since: float) -> list[Incident]:
+    """The channel's other open incidents in which the same tool has just begun to fail the same way."""
+    condition = "outage != '' and tool = ? and first_at >= ? and outage = ? and channel = ? and +state = ? and id != ?"
+    return select(db, condition, [incident.tool, since, incident.outage, incident.channel, State.OPEN, incident.id])
 
 
 def open_incidents(db: Database) -> list[Incident]:

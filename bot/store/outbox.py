@@ -2,14 +2,12 @@
 
 from collections.abc import Collection
 from enum import IntEnum
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import msgspec
 from sqlite_utils import Database
 
 from bot.store.runs import RunRecord
-
-T = TypeVar("T")
 
 ALERT = "alert"
 NOTICE = "notice"
@@ -72,11 +70,6 @@ class State(NamedTuple):
 _ACTION = f"iif(o.ts is not null, {Action.EDIT}, iif(o.parent is null, {Action.POST}, {Action.REPLY}))"
 _DUE = """from outbox o indexed by outbox_due left join outbox thread on thread.id = o.parent
     where o.due_at <= ? and (thread.id is null or thread.ts is not null)"""
-
-
-def decode(payload: bytes, payload_type: type[T]) -> T:
-    # The hook makes a Counter of the dict that it was stored as.
-    return msgspec.msgpack.decode(payload, type=payload_type, dec_hook=lambda kind, value: kind(value))
 
 
 def enqueue(

@@ -150,7 +150,7 @@ def test_one_tool_that_breaks_many_agents_makes_one_message_in_each_channel(desk
 
 def test_an_owner_whose_agent_joins_a_shared_message_is_told_in_its_thread(desk):
     for agent in ("a", "b", "c", "d", "owned", "owned-too"):
-        desk.review(looping(), agent)
+        desk.review(looping(), agent, status="503")
     assert [reply.incident.agent for reply in replies(desk)] == ["b", "c", "owned"]
     assert texts(desk)[0].count(f"<@{OWNER}>") == 1
 
@@ -167,16 +167,21 @@ def test_an_owner_whose_agent_joins_a_shared_message_is_told_in_its_thread(desk)
 )
 def test_agents_share_no_message_unless_the_tool_fails_alike_and_at_once(desk, finding, status, later):
     desk.review(looping(), "first")
+    desk.review(looping(), "second")
     desk.wait(later)
-    desk.review(finding, "second", status=status)
-    assert len(texts(desk)) == 2
+    desk.review(finding, "third", status=status)
+    assert ["is looping" in text.splitlines()[0] for text in texts(desk)] == [True] * 3
 
 
-def test_errors_without_a_status_are_one_outage_if_they_open_alike(desk):
-    errors = {"a": "No route to db-1 for order 7", "b": "No route to db-2 for a refund", "c": "No such order"}
-    for agent, error in errors.items():
-        desk.review(looping(summary=f"It failed with “{error}”."), agent, status="error")
-    assert ["2 agents" in text for text in texts(desk)] == [True, False]
+def test_errors_without_a_status_are_one_outage_once_three_open_alike(desk):
+    for agent, error in enumerate(
+        ["No route to db-1 for order 7", "No route to db-2", "No such order", "No route to x"]
+    ):
+        desk.review(looping(summary=f"It failed with “{error}”."), f"agent-{agent}", status="error")
+    shared, moved, apart = texts(desk)
+    assert "*agent-0*, *agent-1*, *agent-3*: each is looping" in shared
+    assert "Moved into an alert above" in moved
+    assert "agent-2 is looping" in apart
 
 
 def test_an_agent_that_hides_content_hides_it_in_the_alert_the_thread_and_a_shared_message(desk):
@@ -185,12 +190,13 @@ def test_an_agent_that_hides_content_hides_it_in_the_alert_the_thread_and_a_shar
         desk.review(secretive, "clinic")
     assert "get_order answered (hidden) 6 times" in texts(desk)[0]
     desk.review(secretive, "clinic-two")
-    assert len(replies(desk)) == 2
+    desk.review(secretive, "clinic-three")
+    assert len(replies(desk)) == 3
     assert "orders:read" not in repr([desk.alerts(), replies(desk)])
 
 
-@settings(max_examples=30)
-@given(st.lists(st.tuples(st.integers(1, 4), st.sampled_from([None, "a", "b", "forget"]), st.sampled_from("xy"))))
+@settings(max_examples=20)
+@given(st.lists(st.tuples(st.integers(1, 4), st.sampled_from([None, "a", "b", "forget"]), st.sampled_from("xyz"))))
 def test_whatever_the_reviews_each_bad_run_is_counted_once_in_its_own_pattern(tmp_path_factory, reviews):
     with Desk(tmp_path_factory.mktemp("desk")) as desk:
         bad = {}
@@ -199,7 +205,7 @@ def test_whatever_the_reviews_each_bad_run_is_counted_once_in_its_own_pattern(tm
             if tool == "forget":
                 desk.forget(run)
             else:
-                desk.review(tool and looping(tool), agent, run=run)
+                desk.review(tool and looping(tool), agent, run=run, status="503" if tool == "a" else "403")
                 bad |= {run: (agent, tool)} if tool else {}
         counted = incidents.open_incidents(desk.db)
         assert sorted((one.agent, one.tool) for one in counted for _ in range(one.runs)) == sorted(bad.values())

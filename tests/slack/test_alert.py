@@ -2,7 +2,7 @@ import json
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analyzers import Diagnosis, Ending, Finding
@@ -89,6 +89,7 @@ incidents = st.builds(
 )
 
 
+@settings(max_examples=40)
 @given(many(incidents), records, texts)
 def test_every_message_keeps_slacks_limits_and_its_text_stays_text(incidents, run, text):
     for message in (

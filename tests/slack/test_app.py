@@ -111,8 +111,9 @@ def test_ticks_stay_for_everyone_through_later_edits(desk, slack, alert):
 
 def test_a_button_of_a_shared_message_acts_on_each_of_its_agents(desk, slack, alert):
     desk.review(looping(), "billing")
-    slack.click(slack.wait_for_text("failing for 2 agents"), "Resolve")
-    slack.wait_for_text("Resolved: get_order is failing for 2 agents")
+    desk.review(looping(), "returns")
+    slack.click(slack.wait_for_text("failing for 3 agents"), "Resolve")
+    slack.wait_for_text("Resolved: get_order is failing for 3 agents")
     assert not incidents.open_incidents(desk.db)
 
 

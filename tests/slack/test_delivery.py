@@ -12,7 +12,7 @@ from bot.store.incidents import State
 from tests.support.server import wait_for
 from tests.support.slack import Slack, text_of
 from tests.support.slack_api import CHANNEL, MEMBER, OTHER_CHANNEL
-from tests.support.slack_incidents import Desk, looping
+from tests.support.slack_incidents import OWNER, Desk, looping
 from tests.support.slack_limits import live_syntax
 
 POST, UPDATE, HISTORY = "chat.postMessage", "chat.update", "conversations.history"
@@ -248,6 +248,16 @@ def test_an_alert_that_is_disproved_is_never_sent_or_else_corrected(desk, slack)
     (post,) = slack.posts
     assert "Withdrawn: support is looping" in post["text"]
     assert "403" not in text_of(post)
+
+
+def test_a_burst_of_agents_that_one_tool_broke_is_one_post_and_each_owner_is_told(desk, slack):
+    desk.send_all()
+    for agent in "owned", "billing", "returns":
+        desk.review(looping(), agent)
+    desk.send_all()
+    (post,) = slack.posts
+    assert "failing for 4 agents" in post["text"]
+    assert slack.replies[0]["text"].endswith(f"<@{OWNER}>")
 
 
 def test_the_terminal_prints_an_alert_and_its_news_but_not_each_count(tmp_path, capsys):

@@ -17,10 +17,13 @@ from bot.store.incidents import Incident, State
 MAX_AGENTS = 50  # About as many names as a section holds.
 MAX_OWNERS = 10
 
+MOVED = "🔌 Moved into an alert above: the same tool is failing for several agents."
 STATE_ICONS = {State.SNOOZED: "💤", State.EXPECTED: "🔕", State.RESOLVED: "✅", State.WITHDRAWN: "⚪"}
 
 
 def alert_message(alert: Alert) -> Message:
+    if not alert.incidents:
+        return message(MOVED, small_print(MOVED))
     incident, run = alert.incidents[0], alert.example
     finding = run.diagnosis.lead if run else None
     heading = _heading(alert, finding)
