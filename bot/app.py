@@ -1,0 +1,148 @@
+"""Wires the parts into one running bot."""
+
+import asyncio
+import logging
+import os
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
+
+from aiohttp import web
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from bot.alerts import digest, incidents, review, upkeep
+from bot.alerts.sender import Sender
+from bot.config import Config, ConfigError
+from bot.health import Health
+from bot.slack.app import SlackApp
+from bot.slack.delivery import courier_for
+from bot.sources.access import require_token_if_exposed
+from bot.sources.pollers import Pollers
+from bot.sources.receivers import Receivers
+from bot.store import Db, Store, Unavailable, outbox, reviews
+from bot.store.runs import RunRecord
+
+log = logging.getLogger(__name__)
+
+IDLE_SECONDS = 0.05
+RETRY_SECONDS = 1
+# Inside the 10 s that Docker allows between SIGTERM and SIGKILL. What is left over waits in the store.
+DRAIN_SECONDS = 5
+
+
+class Bot:
+    def __init__(self, store: Store, config: Config, env: Mapping[str, str] = os.environ) -> None:
+        self.store = store
+        self.config = config
+        self._pollers = Pollers(store, config, env)
+        self._stop = asyncio.Event()
+
+    @asynccontextmanager
+    async def serving(self, host: str, port: int) -> AsyncIterator[int]:
+        """Run until the block ends, then drain. Yields the port that it listens on."""
+        require_token_if_exposed(self.config, host)
+        async with AsyncExitStack() as cleanup:
+            cleanup.push_async_callback(self._pollers.close)
+            slack = SlackApp(self.config, self.store, self.fetch)
+            cleanup.push_async_callback(slack.close)
+            runner = await self._listen(host, port, slack)
+            await self.store.write(reviews.retry_set_aside, time.time())  # A newer release may read them.
+            await slack.start()
+            work = asyncio.gather(self._keep(self._review), self._keep(self._post), self._keep(self._poll))
+            scheduler = self._schedule()
+            try:
+                yield runner.addresses[0][1]
+            finally:
+                scheduler.shutdown()
+                await runner.cleanup()
+                await self.drain()
+                self._stop.set()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(work, 2 * RETRY_SECONDS)
+
+    async def fetch(self, trace_id: str) -> RunRecord | None:
+        """Get a run that is not stored from the sources, and diagnose it."""
+        for found in await self._pollers.fetch(trace_id):
+            if record := await self.store.write(review.review_now, self.config, found, time.time()):
+                return record
+        return None
+
+    async def drain(self, seconds: float = DRAIN_SECONDS) -> None:
+        """Wait for what has arrived to be diagnosed and posted."""
+        deadline = time.time() + seconds
+        while time.time() < deadline and await self.store.read(_has_work, deadline, self.store.lead()):  # noqa: ASYNC110
+            await asyncio.sleep(IDLE_SECONDS)
+
+    async def _listen(self, host: str, port: int, slack: SlackApp) -> web.AppRunner:
+        receivers = Receivers(self.store, self.config)
+        health = Health(self.store, self.config, slack, receivers.responses)
+        app = web.Application()
+        app.add_routes([*receivers.routes(), *health.routes()])
+        if self.config.slack_over_http:
+            app.router.add_post("/slack/events", slack.handle)
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
+        await runner.setup()
+        try:
+            await web.TCPSite(runner, host, port).start()
+        except OSError as error:
+            await runner.cleanup()
+            raise ConfigError(f"cannot listen on {host}:{port}: {error.strerror}") from error
+        return runner
+
+    def _schedule(self) -> AsyncIOScheduler:
+        """The store knows what is due. The scheduler only wakes jobs, so one that fires late or twice does no harm."""
+        at = self.config.digest.local_time
+        scheduler = AsyncIOScheduler(timezone=at.tzinfo, job_defaults={"misfire_grace_time": None})
+        send_digest = partial(self._job, digest.enqueue_due)
+        scheduler.add_job(send_digest, "cron", hour=at.hour, minute=at.minute)
+        for job, minutes in (send_digest, 1), (partial(self._job, incidents.tick), 1), (self._expire, 60):
+            scheduler.add_job(job)
+            scheduler.add_job(job, "interval", minutes=minutes)
+        scheduler.start()
+        return scheduler
+
+    async def _job(self, work: Callable[[Db, Config, float], object]) -> None:
+        with suppress(asyncio.CancelledError):  # Shutting down cancels jobs; the next start runs them.
+            await self.store.write(work, self.config, time.time())
+
+    async def _expire(self) -> None:
+        with suppress(asyncio.CancelledError):
+            await upkeep.expire(self.store, self.config.retention, time.time())
+
+    async def _keep(self, work: Callable[[], Awaitable[None]]) -> None:
+        """Do the work over and over until the bot stops, whatever it raises."""
+        while not self._stop.is_set():
+            try:
+                await work()
+            except Unavailable as error:
+                log.warning("The database is unavailable: %s", error)
+                await asyncio.sleep(RETRY_SECONDS)
+            except Exception:
+                log.exception("Background work failed, and will be tried again")
+                await asyncio.sleep(RETRY_SECONDS)
+
+    async def _review(self) -> None:
+        if await self.store.read(reviews.next_due, time.time()):
+            while await self.store.write(lambda db: review.review_due(db, self.config, time.time())):
+                if self._stop.is_set():
+                    return
+        await asyncio.sleep(IDLE_SECONDS)
+
+    async def _post(self) -> None:
+        if await self._leads():
+            await Sender(self.store, courier_for(self.config)).run(self._stop)
+
+    async def _poll(self) -> None:
+        if await self._leads():
+            await self._pollers.run(self._stop)
+            await self._stop.wait()
+
+    async def _leads(self) -> bool:
+        if not self.store.lead():
+            await asyncio.sleep(RETRY_SECONDS)
+        return self.store.lead()
+
+
+def _has_work(db: Db, deadline: float, posts: bool) -> bool:
+    return reviews.awaited_by(db, deadline) or (posts and outbox.state(db).pending > 0)

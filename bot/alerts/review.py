@@ -72,15 +72,24 @@ class _Review:
         group = [trace]
         if piece := fragment(own_spans, run):
             reviews.keep_fragment(self.db, trace.id, piece.key, piece.lone, msgspec.msgpack.encode(piece))
-            if piece.lone and not quiet and self.now < trace.arrived_at + LONE_CALL_SECONDS:
-                reviews.put_off(self.db, trace.id, trace.arrived_at + LONE_CALL_SECONDS)
+            if piece.lone and not quiet and self._put_off(trace, LONE_CALL_SECONDS):
                 return
             group = self._traces_of_run(trace, piece)
+            grown = len(group) >= sum(not member.changed for member in group) * spans.REVIEW_GROWTH
+            if piece.lone and piece.running and not grown and self._put_off(trace, spans.REVIEW_SECONDS):
+                return
         arrived_at = max(member.arrived_at for member in group)
         if len(group) > 1:
             quiet = quiet and (arrived_at == trace.arrived_at or self.now >= arrived_at + QUIET_SECONDS)
             run = build_run(spans.load(self.db, [member.id for member in group]), quiet=quiet) or run
         self._conclude(run, group, arrived_at, quiet)
+
+    def _put_off(self, trace: Trace, seconds: float) -> bool:
+        """Until so long after it arrived, unless that time has come."""
+        due_at = trace.arrived_at + seconds
+        if self.now < due_at:
+            reviews.put_off(self.db, trace.id, due_at)
+        return self.now < due_at
 
     def _traces_of_run(self, trace: Trace, piece: Fragment) -> list[Trace]:
         """The main trace first. Two traces join only if one of them is a lone model call."""
@@ -108,6 +117,8 @@ class _Review:
         past = PastRun.of(run, diagnosis, seen_at)
         record = RunRecord(main.id, run.environment, run.url, seen_at, diagnosis)
         runs.save(self.db, record, run, past)
+        if all(member.run is None for member in group):
+            counters.add(self.db, "runs_diagnosed")
         if not backfill:
             incidents.record(self.db, self.config, record, self.now)
 

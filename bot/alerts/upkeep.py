@@ -4,7 +4,7 @@ import asyncio
 
 from bot.alerts import incidents
 from bot.config import RetentionConfig
-from bot.store import Db, Store, database, retention, reviews
+from bot.store import Db, Store, database, retention, reviews, sources
 from bot.store.incidents import expire as expire_incidents
 
 DAY = 86400
@@ -40,8 +40,11 @@ def _forget(db: Db, trace_id: str, now: float) -> bool:
     if trace is None:
         return False
     if trace.run is None:
+        sources.forget(db, trace.trace_id)
         retention.delete_traces(db, [trace.id])
     else:
+        for member in reviews.of_run(db, trace.run):
+            sources.forget(db, member.trace_id)
         incidents.withdraw(db, trace.run, now)
         retention.delete_run(db, trace.run)
     return True

@@ -1,6 +1,7 @@
 """Options and errors that commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,19 @@ class Failure(click.ClickException):
     """Input, settings or a database that cannot be used."""
 
     exit_code = 2
+
+
+@contextmanager
+def reported() -> Iterator[None]:
+    """Report what is wrong with the settings or the database, without a traceback."""
+    from bot.store import StoreError, Unavailable  # Late, since `check` has no database to wait for.
+
+    try:
+        yield
+    except (ConfigError, StoreError) as error:
+        raise Failure(str(error)) from error
+    except Unavailable as error:
+        raise Failure(f"the database is unavailable: {error}") from error
 
 
 def _config_option(**how: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -35,7 +49,9 @@ def _config_option(**how: Any) -> Callable[[Callable[..., Any]], Callable[..., A
 
 def _db_option(*, exists: bool) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     path = click.Path(exists=exists, dir_okay=False, path_type=Path)
-    return click.option("--db", type=path, default=DEFAULT_DB, envvar="AGENTRUN_DB", show_default=True, help="Database.")
+    return click.option(
+        "--db", type=path, default=DEFAULT_DB, envvar="AGENTRUN_DB", show_default=True, help="Database."
+    )
 
 
 config_option = _config_option()

@@ -40,6 +40,14 @@ def find(db: Database, trace_id: str) -> Trace | None:
     return Trace(*row) if row else None
 
 
+def of_run(db: Database, run: int) -> list[Trace]:
+    return [Trace(*row) for row in db.execute(f"{_SELECT} where run = ?", [run])]
+
+
+def with_content_since(db: Database, since: float) -> list[Trace]:
+    return [Trace(*row) for row in db.execute(f"{_SELECT} where spans > 0 and arrived_at >= ?", [since])]
+
+
 def backlog(db: Database) -> Backlog:
     (traces,) = db.execute("select count(*) from traces where changed").fetchone()
     (set_aside,) = db.execute("select count(*) from traces where set_aside is not null").fetchone()
@@ -64,7 +72,9 @@ def put_off(db: Database, trace: int, due_at: float) -> None:
     db.execute("update traces set due_at = ? where id = ?", [due_at, trace])
 
 
-def mark_reviewed(db: Database, trace: int, run: int | None, due_at: float | None, set_aside: str | None = None) -> None:
+def mark_reviewed(
+    db: Database, trace: int, run: int | None, due_at: float | None, set_aside: str | None = None
+) -> None:
     db.execute(
         "update traces set run = ?, due_at = ?, set_aside = ?, changed = 0, reviewed_spans = spans where id = ?",
         [run, due_at, set_aside, trace],
@@ -73,3 +83,8 @@ def mark_reviewed(db: Database, trace: int, run: int | None, due_at: float | Non
 
 def retry_set_aside(db: Database, now: float) -> None:
     db.execute("update traces set due_at = ? where set_aside is not null and spans > 0", [now])
+
+
+def awaited_by(db: Database, deadline: float) -> bool:
+    """Whether any new spans are to be reviewed by then."""
+    return db.execute("select 1 from traces where changed and due_at <= ?", [deadline]).fetchone() is not None

@@ -61,7 +61,7 @@ def _add_to_trace(
     trace, count, size, reviewed, due_at = db.execute(query, [trace_id]).fetchone() or (None, 0, 0, 0, None)
     bodies = {}
     for span in spans:
-        stored = _stored(db, trace, span.span_id) if count else b""
+        stored = _stored(db, trace, span.span_id) if trace else b""
         body = _encode(merge(_decode(stored), span) if stored else span)
         if body != stored:
             bodies[span.span_id] = body

@@ -40,6 +40,7 @@ class Store:
         self._reader = threading.local()
         self._connections = [self._db.conn]
         self._leads = False
+        self.write_error: str | None = None  # Why the last commit failed, if it did.
 
     async def write(self, work: Callable[Concatenate[Database, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Return once the work is on disk. If anything is raised, such as `Unavailable`, none of it is."""
@@ -104,10 +105,12 @@ class Store:
                     if future.set_running_or_notify_cancel():
                         self._attempt(work, future, answers)
         except Exception as error:
+            self.write_error = str(error)
             unstarted = [self._jobs.popleft()[1] for _ in range(waiting)]
             for future in (*answers, *filter(Future.set_running_or_notify_cancel, unstarted)):
                 future.set_exception(error)
         else:
+            self.write_error = None
             for answer in answers.values():
                 answer()
 

@@ -1,0 +1,103 @@
+import gzip
+import io
+import json
+import logging
+import sys
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+import msgspec
+
+from analyzers import Diagnosis, diagnose
+from analyzers.wording import count
+from bot.commands.logs import log_to_stderr
+from bot.commands.options import file_config_option
+from bot.commands.printing import print_diagnosis, print_problem
+from bot.config import Config
+from bot.formats import BadInput, Span, TooLarge, decode, read_runs
+from bot.privacy import scrub, strip_secrets
+
+SUFFIXES = (".json", ".jsonl", ".ndjson", ".pb", ".binpb", ".gz")
+MAX_FILE_BYTES = 256 << 20  # Once inflated. A file is held in memory several times over.
+GZIP_MAGIC = b"\x1f\x8b"
+STDIN = Path("-")
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=click.Path(allow_dash=True, path_type=Path), metavar="PATH...")
+@click.option("--json", "as_json", is_flag=True, help="One JSON diagnosis a line.")
+@file_config_option
+def check(paths: tuple[Path, ...], as_json: bool, config: Config) -> None:
+    """Diagnose files or folders of runs, gzipped or not, with no server. `-` is standard input.
+
+    Exits with 0 if there is no alert, 1 if there is one, and 2 if any input is unreadable.
+    """
+    log_to_stderr(logging.WARNING)
+    problems: list[str] = []
+    spans = [span for path in paths for file in _files(path, problems) for span in _spans(file, problems)]
+    diagnoses = []
+    for run in read_runs(strip_secrets(spans, b"")):
+        diagnoses.append(diagnosis := diagnose(run, config.for_agent(run.agent, run.environment)))
+        if as_json:
+            sys.stdout.write(json.dumps(msgspec.to_builtins(diagnosis)) + "\n")
+        else:
+            print_diagnosis(diagnosis)
+    if len(diagnoses) > 1 and not as_json:
+        click.echo(_tally(diagnoses))
+    if not diagnoses and not problems:
+        click.echo(f"No agent's run is among these {count(len(spans), 'span')}.", err=True)
+    for problem in problems:
+        print_problem(scrub(problem))
+    sys.exit(2 if problems else 1 if any(diagnosis.alerts for diagnosis in diagnoses) else 0)
+
+
+def _files(path: Path, problems: list[str]) -> list[Path]:
+    if path == STDIN or not path.is_dir():
+        return [path]
+    files = [
+        file
+        for file in sorted(path.rglob("*"))
+        if file.suffix.lower() in SUFFIXES and not _is_hidden(file.relative_to(path)) and file.is_file()
+    ]
+    if not files:
+        problems.append(f"{path}: no file in this folder ends in {', '.join(SUFFIXES)}")
+    return files
+
+
+def _is_hidden(path: Path) -> bool:
+    return any(part.startswith(".") for part in path.parts)
+
+
+def _spans(file: Path, problems: list[str]) -> Iterator[Span]:
+    name = "standard input" if file == STDIN else file
+    try:
+        decoded = decode(_read(file))
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        problems.append(f"{name}: its gzip data is damaged or cut short")
+    except OSError as error:
+        problems.append(f"{name}: {error.strerror}")
+    except BadInput as error:
+        problems.append(f"{name}: {error}")
+    else:
+        problems += (f"{name}: {problem}" for problem in decoded.problems)
+        yield from decoded.spans
+
+
+def _read(file: Path) -> bytes:
+    with click.open_file(str(file), "rb") as stream:
+        data: bytes = stream.read(MAX_FILE_BYTES + 1)
+    if data.startswith(GZIP_MAGIC) and len(data) <= MAX_FILE_BYTES:
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_BYTES + 1)
+    if len(data) > MAX_FILE_BYTES:
+        raise TooLarge(f"over {MAX_FILE_BYTES >> 20} MiB, once inflated; split it into smaller files")
+    return data
+
+
+def _tally(diagnoses: list[Diagnosis]) -> str:
+    alerting = sum(bool(diagnosis.alerts) for diagnosis in diagnoses)
+    blind = sum(not diagnosis.has_content for diagnosis in diagnoses)
+    return f"{count(len(diagnoses), 'run')}: {alerting:,} with an alert" + (
+        f", {blind:,} without content" if blind else ""
+    )

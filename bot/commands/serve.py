@@ -1,0 +1,42 @@
+import asyncio
+import gc
+import logging
+import signal
+from pathlib import Path
+
+import click
+
+from bot.app import Bot
+from bot.commands.logs import log_to_stderr
+from bot.commands.options import config_option, db_option, reported
+from bot.config import Config
+from bot.sources.access import require_token_if_exposed
+from bot.store import Store
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any but loopback needs AGENTRUN_TOKEN.")
+@click.option("--port", type=click.IntRange(0, 65535), default=4318, show_default=True, help="0 takes a free one.")
+@db_option
+@config_option
+def serve(host: str, port: int, db: Path, config: Config) -> None:
+    """Run the bot: receive and poll runs, diagnose them, and post alerts."""
+    log_to_stderr(logging.INFO)
+    with reported():
+        require_token_if_exposed(config, host)
+        with Store(db) as store:
+            asyncio.run(_serve(Bot(store, config), host, port))
+
+
+async def _serve(bot: Bot, host: str, port: int) -> None:
+    stop = asyncio.Event()
+    for number in signal.SIGINT, signal.SIGTERM:
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async with bot.serving(host, port) as bound:
+        gc.freeze()  # Spares every later collection a walk over the libraries' objects.
+        alerts = "go to Slack" if bot.config.slack_bot_token else "print here, since SLACK_BOT_TOKEN is not set"
+        log.info("Listening on http://%s:%d. Alerts %s.", f"[{host}]" if ":" in host else host, bound, alerts)
+        await stop.wait()
+        log.info("Stopping")

@@ -1,0 +1,175 @@
+import asyncio
+import json
+
+import pytest
+
+from analyzers import Ending
+from bot.alerts import review, upkeep
+from bot.config import Config, RetentionConfig
+from bot.formats import Span, decode
+from bot.store import Store, counters, incidents, outbox, reviews, runs, spans
+from tests.support.server import example
+from tests.support.traffic import agent_run, as_protobuf, trace_id_of
+
+NOW = 1_800_000_000
+DAY = 86_400
+
+
+class Pipeline:
+    """The store and the reviewer, on a clock that the test turns."""
+
+    def __init__(self, store):
+        self.store, self.now = store, NOW
+
+    def do(self, work, *args, **options):
+        return asyncio.run(self.store.write(work, *args, **options))
+
+    def receive(self, run, **options):
+        body = json.dumps(run).encode() if isinstance(run, dict) else as_protobuf(run)
+        self.do(spans.add, decode(body).spans, self.now, **options)
+        return self.wait(1)
+
+    def wait(self, seconds):
+        self.now += seconds
+        return sum(iter(lambda: self.do(review.review_due, Config(), self.now), 0))
+
+    def diagnosis(self, trace_id):
+        return self.do(runs.find, trace_id).diagnosis
+
+    def expire(self, days):
+        asyncio.run(upkeep.expire(self.store, RetentionConfig(), NOW + days * DAY))
+
+    def on_disk(self):
+        return b"".join(path.read_bytes() for path in self.store.path.parent.iterdir())
+
+
+@pytest.fixture
+def bot(tmp_path):
+    with Store(tmp_path / "a.db") as store:
+        yield Pipeline(store)
+
+
+def test_a_resend_changes_nothing(bot):
+    run = agent_run(1, calls=4, looping=True)
+    assert (bot.receive(run), bot.receive(run), bot.receive(run[:3])) == (1, 0, 0)
+    assert [incident.runs for incident in bot.do(incidents.open_incidents)] == [1]
+
+
+def test_a_running_loop_alerts_and_is_counted_once_when_it_ends(bot):
+    run = agent_run(1, calls=12, looping=True)
+    bot.receive(run[:10])
+    assert (bot.diagnosis(trace_id_of(run)).ending, bot.do(outbox.state).pending) == (Ending.RUNNING, 1)
+    bot.receive(run[10:])
+    assert (bot.diagnosis(trace_id_of(run)).tool_calls, bot.do(outbox.state).pending) == (12, 1)
+    assert [incident.runs for incident in bot.do(incidents.open_incidents)] == [1]
+
+
+def test_late_spans_reopen_a_run(bot):
+    run = agent_run(1, calls=3)
+    bot.receive([*run[:2], run[-1]])
+    bot.receive(run[2:-1])
+    diagnosis = bot.diagnosis(trace_id_of(run))
+    assert (diagnosis.tool_calls, diagnosis.alerts, bot.do(incidents.open_incidents)) == (3, [], [])
+
+
+def test_a_run_without_a_root_ends_when_it_goes_quiet(bot):
+    run = agent_run(1)
+    bot.receive(run[:-1])
+    assert bot.diagnosis(trace_id_of(run)).ending is Ending.RUNNING
+    bot.wait(reviews.QUIET_SECONDS)
+    assert bot.diagnosis(trace_id_of(run)).ending is Ending.FINISHED
+
+
+@pytest.mark.parametrize(("sends_roots", "checks"), [(True, ["stalled-run"]), (False, [])])
+def test_a_run_that_never_ends_is_stalled_if_its_sender_exports_roots(bot, sends_roots, checks):
+    for seed in range(5):
+        bot.receive(agent_run(seed)[: None if sends_roots else -1])
+        bot.wait(reviews.QUIET_SECONDS)
+    run = agent_run("stuck")
+    bot.receive(run[:2])
+    bot.wait(3600)
+    assert bot.diagnosis(trace_id_of(run)).alerts == []
+    bot.wait(3700)
+    assert [finding.check for finding in bot.diagnosis(trace_id_of(run)).alerts] == checks
+    assert bot.wait(DAY) == 0
+
+
+def test_a_run_that_arrives_span_by_span_is_reviewed_only_now_and_then(bot):
+    reviewed = 0
+    for span in agent_run(1, calls=100):
+        bot.do(spans.add, decode(as_protobuf([span])).spans, bot.now)
+        reviewed += bot.wait(0.3)
+    assert 5 < reviewed < 25
+
+
+def test_a_configuration_error_alerts_once_it_recurs(bot):
+    run = example("ignored-error")
+    run["messages"][-2]["content"] = '{"error": "401 invalid API key"}'
+    run["messages"][-1]["content"] = "Sorry, I could not book it: the calendar refused our key."
+    for number in range(3):
+        assert bot.do(incidents.open_incidents) == []
+        bot.receive(run | {"trace_id": f"run{number}"})
+    assert [incident.check for incident in bot.do(incidents.open_incidents)] == ["config-error"]
+
+
+def test_a_backfill_is_diagnosed_at_its_own_time_and_never_alerts(bot):
+    bot.receive(example("loop", trace_id="old", start=NOW - DAY), backfill=True)
+    assert bot.diagnosis("old").lead.check == "loop"
+    assert bot.do(runs.find, "old").seen_at == pytest.approx(NOW - DAY, abs=60)
+    assert bot.do(outbox.state).pending == 0
+
+
+def test_a_pushed_run_alerts_and_expires_by_its_arrival_whatever_its_times_say(bot):
+    bot.receive(example("loop", trace_id="old", start="2001-01-01T00:00:00Z"))
+    bot.expire(days=1)
+    assert bot.do(outbox.state).pending == 1
+    assert bot.do(runs.spans_of, bot.do(runs.find, "old").id)
+
+
+def test_a_trace_that_is_no_agents_is_dropped_and_counted(bot):
+    bot.do(spans.add, [Span("web", "1", name="GET /", start=1, end=2, attributes={"http.route": "/"})], bot.now)
+    bot.wait(1)
+    bot.wait(review.NO_AGENT_ENDED_SECONDS)
+    assert (bot.do(reviews.find, "web"), bot.do(counters.totals)["traces_dropped"]) == (None, 1)
+
+
+def test_a_run_that_makes_a_reader_raise_is_set_aside_and_tried_again_on_request(bot, monkeypatch):
+    def broken(own_spans, quiet, build_run=review.build_run):
+        return 1 / 0 if own_spans[0].trace_id == "poison" else build_run(own_spans, quiet=quiet)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(review, "build_run", broken)
+        bot.receive(example("loop", trace_id="poison"))
+        bot.receive(example("loop", trace_id="next"))
+    assert bot.do(reviews.find, "poison").set_aside == "ZeroDivisionError"
+    assert (bot.do(reviews.backlog), bot.diagnosis("next").lead.check) == ((0, 1), "loop")
+    bot.do(reviews.retry_set_aside, bot.now)
+    bot.wait(1)
+    assert (bot.do(reviews.backlog), bot.diagnosis("poison").lead.check) == ((0, 0), "loop")
+
+
+def test_content_expires_first_and_the_summary_later(bot):
+    bot.receive(example("loop", trace_id="aging"))
+    bot.expire(days=13)
+    assert b"larkfield" in bot.on_disk().lower()
+    bot.expire(days=15)
+    assert bot.diagnosis("aging").lead.tool == "fetch_invoice"
+    assert not [word for word in (b"larkfield", b"invoices:read") if word in bot.on_disk().lower()]
+    bot.expire(days=91)
+    assert (bot.do(reviews.find, "aging"), bot.do(incidents.open_incidents)) == (None, [])
+
+
+def test_expiry_gives_the_space_back(bot):
+    for seed in range(40):
+        bot.receive(agent_run(seed, calls=10, lines=100))
+    full = len(bot.on_disk())
+    bot.expire(days=15)
+    assert len(bot.on_disk()) < full / 4
+
+
+def test_forgetting_leaves_no_byte_of_the_run(bot):
+    bot.receive(example("healthy"))
+    bot.receive(example("loop", trace_id="regretted"))
+    assert asyncio.run(upkeep.forget(bot.store, "REGRETTED", bot.now))
+    assert not [word for word in (b"regretted", b"larkfield", b"invoices:read") if word in bot.on_disk().lower()]
+    assert bot.diagnosis(example("healthy")["trace_id"]).tool_calls == 1
