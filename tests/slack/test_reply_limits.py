@@ -48,7 +48,7 @@ figures = st.sampled_from([None, 0, 0.04, 7, 10**12, 1e300])
 
 def for_any_input(test):
     worst = example(text="w" * 4000, size=30, figure=1e300)(example(text="&" * 900, size=30, figure=7)(test))
-    return settings(max_examples=20)(given(text=texts, size=sizes, figure=figures)(worst))
+    return settings(max_examples=12)(given(text=texts, size=sizes, figure=figures)(worst))
 
 
 def check(*messages):

@@ -81,12 +81,21 @@ def test_a_run_that_cannot_be_read_says_so(office):
     assert "could not be read" in text_of(press(office, report, "Show steps"))
 
 
-def test_a_finding_about_an_answer_opens_at_the_reply_that_has_the_value():
+@pytest.mark.parametrize(
+    ("evidence", "reply_text"),
+    [
+        ({"family": "hallucination", "values": ["T-900"]}, "It is ticket T-900."),
+        ({"family": "hallucination", "private": ["The reply: “It is ticket T-700.”"]}, "It is ticket T-700."),
+        ({"family": "hallucination"}, "It is ticket T-1900."),
+        ({"family": "latency"}, None),
+    ],
+)
+def test_a_finding_about_an_answer_opens_at_that_reply_and_one_about_the_whole_run_at_none(evidence, reply_text):
     talk = [[user(f"Question {number}"), reply(f"It is ticket T-{number}00.")] for number in range(20)]
-    diagnosis = Diagnosis(trace_id="t", agent="a", findings=[Finding(headline="h", summary="s", values=["T-900"])])
-    text = text_of(steps_view(run(talk), diagnosis, refusal=""))
-    assert "The trouble begins here*\n💬 *Reply*\nIt is ticket T-900." in text
-    assert "T-800" not in text
+    diagnosis = Diagnosis(trace_id="t", agent="a", findings=[Finding(headline="h", summary="s", **evidence)])
+    text = text_of(steps_view(run(talk, user("Thanks")), diagnosis, refusal=""))
+    assert re.findall("The trouble begins here.\n.*Reply.\n(.*)", text) == ([reply_text] if reply_text else [])
+    assert ("ticket T-000" in text) is (reply_text is None)
 
 
 def test_every_kind_of_step_is_shown_masked_or_without_its_content():

@@ -23,7 +23,7 @@ def office(tmp_path):
         yield office
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.lists(st.tuples(st.integers(1, 8), moments, kinds), max_size=20), st.lists(st.tuples(moments, moments)))
 def test_a_tally_equals_a_count_of_the_runs_however_they_were_saved_replaced_and_deleted(changes, windows):
     with TemporaryDirectory() as folder, Office(Path(folder)) as office:

@@ -138,7 +138,7 @@ def _signals(diagnosis: Diagnosis) -> Block:
     else:
         sourced = f"{diagnosis.sourced_specifics} of {diagnosis.specifics}" if diagnosis.specifics else "none given"
     signals = {
-        "Spans": f"{diagnosis.spans:,}",
+        "Spans": f"{diagnosis.spans:,}" if diagnosis.spans else "not recorded",
         "Iterations": iterations,
         "Duration": "not recorded" if diagnosis.seconds is None else duration(diagnosis.seconds),
         "Sourced specifics": sourced,

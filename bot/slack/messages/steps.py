@@ -1,6 +1,7 @@
 """The modal that walks a run call by call, a page at a time."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ EXCERPT_LIMIT = 600
 # Masking reads all that it is given, and a result can be megabytes. This is still far past where an excerpt ends.
 MASKED_CHARACTERS = 10 * EXCERPT_LIMIT
 
+_QUOTATION_START = re.compile('“([^”"…]{10,40})')
 _PHASES = {"plan": "Made a plan", "cached-answer": "Answered from the cache", "forced-answer": "Was made to answer"}
 _MARKS = {"ok": "✅", "empty": "⚪", "unknown": "❓"}
 
@@ -76,15 +78,20 @@ def _entries(run: Run) -> Iterator[Entry]:
 
 
 def _trouble(entries: list[Entry], finding: Finding | None) -> int | None:
-    """The finding's first call; or else the reply that has its flagged value; or else the end."""
-    if not finding or not entries:
+    """Where a finding begins, if it begins at any one step."""
+    if not finding:
         return None
-    first_call = finding.first_call or min(finding.calls, default=None)
-    for index, (step, call, _) in enumerate(entries):
-        said = step.text or "" if isinstance(step, ModelTurn) and not first_call else ""
-        if call == first_call or (said and any(value in said for value in finding.values[:1])):
-            return index
-    return len(entries) - 1
+    if first_call := finding.first_call or min(finding.calls, default=None):
+        return next((index for index, entry in enumerate(entries) if entry.call == first_call), None)
+    turns = {index: entry.step for index, entry in enumerate(entries) if isinstance(entry.step, ModelTurn)}
+    if finding.family != "hallucination":
+        return max((index for index, turn in turns.items() if turn.error is not None), default=None)
+    # The first reply that has a flagged value or a quoted claim; or else the last.
+    clues = [*finding.values, *_QUOTATION_START.findall(" ".join(finding.private))][:1]
+    having = (
+        index for index, turn in turns.items() if any(clue in " ".join((turn.text or "").split()) for clue in clues)
+    )
+    return next(having, max(turns, default=None))
 
 
 def _pager(diagnosis: Diagnosis, page: range, entries: int, jumps: dict[str, int]) -> Block | None:
