@@ -54,14 +54,14 @@ def announce(db: Db, incident: Incident, now: float) -> None:
 
 
 def _join(db: Db, incident: Incident, shared: int, now: float) -> None:
-    others = incidents.of_message(db, shared)
+    owners = incidents.owners(db, shared)
     for message in incident.message, shared:
         outbox.revise(db, message, now, news=True)
     incident.message = shared
     incidents.save(db, incident)
     # An edit notifies nobody, so an owner who is new to the message is mentioned in its thread.
-    new_owner = incident.owner not in {"", *(other.owner for other in others)}
-    if (new_owner or len(others) <= OUTAGE_REPLIES) and (example := example_of(db, incident)):
+    new_owner = incident.owner not in {"", *owners}
+    if (new_owner or sum(owners.values()) <= OUTAGE_REPLIES) and (example := example_of(db, incident)):
         reply(db, incident, example, "joined", now)
 
 

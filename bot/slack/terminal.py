@@ -9,8 +9,6 @@ from bot.slack.render import render
 from bot.slack.text import printable
 from bot.store.outbox import Item, Receipt
 
-__all__ = ["Terminal", "print_message", "printable"]
-
 
 def print_message(message: Message, label: str = "") -> None:
     first, _, rest = as_text(message.blocks).partition("\n")

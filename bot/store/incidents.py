@@ -11,6 +11,8 @@ from sqlite_utils import Database
 from analyzers import Ending
 
 EXPIRY_BATCH = 500
+# The first incidents of an outage are enough to find its message by, however many agents it goes on to hit.
+OUTAGE_SAMPLE = 20
 
 
 class State(StrEnum):
@@ -127,7 +129,13 @@ def of_message(db: Database, message: int) -> list[Incident]:
 def of_outage(db: Database, incident: Incident, since: float) -> list[Incident]:
     """The channel's other open incidents in which the same tool has just begun to fail the same way."""
     condition = "outage != '' and tool = ? and first_at >= ? and outage = ? and channel = ? and +state = ? and id != ?"
-    return select(db, condition, [incident.tool, since, incident.outage, incident.channel, State.OPEN, incident.id])
+    values = [incident.tool, since, incident.outage, incident.channel, State.OPEN, incident.id]
+    return select(db, f"{condition} order by first_at limit {OUTAGE_SAMPLE}", values)
+
+
+def owners(db: Database, message: int) -> dict[str, int]:
+    """How many of a message's incidents each owner has."""
+    return dict(db.execute("select owner, count(*) from incidents where message = ? group by 1", [message]))
 
 
 def open_incidents(db: Database) -> list[Incident]:

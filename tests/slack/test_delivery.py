@@ -273,7 +273,7 @@ def test_the_terminal_prints_an_alert_and_its_news_but_not_each_count(tmp_path, 
         desk.send_all()
     assert first.startswith("🔁 support is looping on get_order\n  Open · Still running · 1 run, ")
     assert "It said “[31m2J <b> & *c*”." in first
-    assert "  ▶ 2–7  get_order ×6   403  4.1 s\n  Fix\n  ☐ Grant get_order the scope that it lacks\n" in first
+    assert "  » 2–7  get_order ×6   403  4.1 s\n  Fix\n  ☐ Grant get_order the scope that it lacks\n" in first
     assert "(updated)\n  Open · 2 runs" in capsys.readouterr().out
 
 

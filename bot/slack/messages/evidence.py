@@ -23,10 +23,10 @@ def cause(finding: Finding, whose: str = "") -> list[Block]:
 
 
 def outline(diagnosis: Diagnosis, finding: Finding) -> Block | None:
-    """The calls around the trouble, with an arrow where it begins."""
+    """The calls around the trouble, marked where it begins. An arrow would be wider than a column in some fonts."""
     rows = [
         (
-            ("▶ " if finding.first_call and group.first <= finding.first_call <= group.last else "  ")
+            ("» " if finding.first_call and group.first <= finding.first_call <= group.last else "  ")
             + (f"{group.first}–{group.last}" if group.last > group.first else str(group.first)),
             literal(" ".join(group.tool.split()), TOOL_LIMIT)
             + (f" ×{group.last - group.first + 1}" if group.last > group.first else ""),
