@@ -19,9 +19,9 @@ _SENTENCE_WORDS = _REMARKS - {"correct", "good", "long", "new", "old", "right", 
 )
 _STAND_IN = re.compile(
     r"""[\W_xX]*                                              # blanked out
-    | .*(?:\*{3}|\.{3}|…|•{3}).*                              # shortened
-    | <.*> | \[[A-Za-z _-]*\] | \{[\w.\[\]'"]*\} | \{\{.* | \$[{(].* | \$[A-Z_][A-Z0-9_]* | \$[a-z_]+
-    | %s | %\(\w+\)s | %\w+%
+    | .*(?:\*{3}|•{3}).* | .*(?:\.{3}|…)                      # shortened
+    | <.*> | \[[A-Za-z _-]*\] | \{[\w.\[\]'"]*\} | \{\{.* | \$[{(].* | \$[A-Z_][A-Z0-9_]*
+    | %s | %\(\w+\)s | %\w+% | \$[a-z_]*(?:pass|password|token|secret|key)
     | (?i:(?:your|insert|enter|replace)[ _-][a-z _-]* | [a-z_-]+[_-]here | placeholder)
     | [A-Z_]*(?:_KEY|_TOKEN|_SECRET|_PASSWORD)                # the name of the variable that holds it
     """,

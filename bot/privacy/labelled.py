@@ -20,6 +20,8 @@ HINTS = [
     rf"{NAME}{_GAP},?\s{{0,40}}{_GAP}(?i:value){_GAP}:",
     rf"{NAME}(?: for [^\s]{{1,40}})? (?:is|was|to)[ :]",
     rf"--[\w-]{{0,30}}{NAME}[ \\\"']",
+    r"""(?i:password|token|api[ _-]?key) (?:\\{0,15}["'`]|[^\s"]{0,20}\d)""",
+    rf"""(?i:token|api-key|authorization|cookie){_GAP},{_GAP}(?:\w+ )?[\w=+/.-]{{12}}""",
     rf"(?i:cookies?){_GAP}[:=]",
 ]
 
@@ -48,6 +50,8 @@ _NEXT_ITEM = re.compile(rf"\s*,\s*({_QUOTE})")
 # In a query string or a connection string, & and ; start the next pair; elsewhere they can be part of a password.
 _BARE = re.compile(r"""(?![(\[{])(?:[^\s"'`\\<>&;,]|[&;,](?![\w .-]{1,40}=|[\s"'\\&]|$)|\\(?![\\nrt"']))++""")
 _CALL = re.compile(r"[A-Za-z_][\w.]*+(?:\(.*\)|\[.*\]|[(\[](?:$|\n|\\n))")
+_NEXT_WORD = re.compile(r"""(?:\\*["'`])?([^\s"'`\\(<\[]{1,200}?)(?=[.,;:)]?(?:[\s"'`\\]|$))""")
+_SECOND_OF_PAIR = re.compile(rf"{_QUOTE}(?:\w+ )?([\w=+/.-]+){_QUOTE}\s*[)\]]")
 _NUMBER = re.compile(r"\d+(?=\s*[,}\]])")
 _LINE_END = re.compile(r"""[.,;!]?[ \t]*(?:$|[\r\n"'#]|\\+[nr"])|[.,;!] | and """)
 _SCHEME = re.compile(r"(?i:bearer|basic|token|bot|api-?key|key|digest|negotiate|ntlm|oauth|ssws|aws4-hmac-sha256) +")
@@ -73,9 +77,11 @@ def secrets_at(text: str, position: int) -> list[Found]:
     kind, name_end = name
     joint = _JOINT.match(text, name_end)
     before = text[max(0, position - 40) : position]
-    if not joint or ((joint["listed"] or joint["spaced"]) and not _FLAG.search(before)):
+    if not joint:
         return []
     start = joint.end()
+    if (joint["listed"] or joint["spaced"]) and not _FLAG.search(before):
+        return _beside(kind, text, joint)
     if kind is Kind.COOKIE and (jar := _COOKIE_JAR.match(text, start)):
         entries = _JAR_ENTRY.finditer(text, start, jar.end())
         return [Found(*entry.span(1), entry[1]) for entry in entries if _is_secret(Kind.TOKEN, entry[1])]
@@ -89,6 +95,15 @@ def secrets_at(text: str, position: int) -> list[Found]:
     if kind is Kind.COOKIE and joint["colon"] and (header := _HEADER.match(text, start)):
         return _within(kind, text, Found(*header.span(), header[0]))
     return _unquoted(kind, text, joint, before, text[position:name_end])
+
+
+def _beside(kind: Kind, text: str, joint: re.Match[str]) -> list[Found]:
+    """Where nothing but nearness ties a value to the name, as in "with password hunter2", it must look the part."""
+    value = (_SECOND_OF_PAIR if joint["listed"] else _NEXT_WORD).match(text, joint.end())
+    shortest = 6 if kind is Kind.PASSWORD and joint["spaced"] else 12
+    if value and len(value[1]) >= shortest and kind is not Kind.PIN and _is_secret(Kind.TOKEN, value[1]):
+        return [Found(*value.span(1), value[1])]
+    return []
 
 
 def _quoted(text: str, opening: re.Match[str]) -> Iterator[Found]:

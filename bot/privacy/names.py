@@ -18,8 +18,9 @@ _KEY_USES = (
     "|consumer|service|session|admin|shared"
 )
 _TOKEN_USES = "access|auth|refresh|bearer|api|session|security|bot|private|secret"
+_ACCOUNTS = "db|sql|redis|smtp|mail|ftp|user|admin|root|login"  # Unlike boarding_pass or first_pass.
 _ENDINGS = {
-    Kind.PASSWORD: r"(?i:pass(?:word|wd|phrase|code)|pwd|[_.-](?:pass|pw)|secret)",
+    Kind.PASSWORD: rf"(?i:pass(?:word|wd|phrase|code)|pwd|secret|(?:{_ACCOUNTS})[_.-]?(?:pass|pw))|_PASS|_PW",
     Kind.KEY: rf"(?i:(?:{_KEY_USES})[ _.-]?key|(?:{_TOKEN_USES})[_.-]?token)",
     Kind.TOKEN: r"(?i:token|credentials?|secrets|passwords|api[_-]?keys|(?:access|auth|api)[_-]?tokens|auth|jwt)|_KEY",
     Kind.PIN: r"(?i:pin|cv[vc])",
@@ -44,9 +45,9 @@ _HARMLESS = re.compile(
 
 def name_at(text: str, position: int) -> tuple[Kind, int] | None:
     """The kind of the name whose telling part starts here, and where the name ends."""
-    for kind, pattern in _NAMES.items():
-        if match := pattern.match(text, position):
-            whole = text[max(0, position - 16) : match.end()].lower()
-            harmless = any(found.end() == len(whole) for found in _HARMLESS.finditer(whole))
-            return None if harmless else (kind, match.end())
-    return None
+    ends = {kind: match.end() for kind, pattern in _NAMES.items() if (match := pattern.match(text, position))}
+    if not ends:
+        return None
+    kind = max(ends, key=ends.__getitem__)  # "secret_key" is not "secret".
+    whole = text[max(0, position - 16) : ends[kind]].lower()
+    return None if any(found.end() == len(whole) for found in _HARMLESS.finditer(whole)) else (kind, ends[kind])

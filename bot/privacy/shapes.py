@@ -1,6 +1,7 @@
 """Secrets that are known by their own shape, or by the syntax around them."""
 
 import re
+from base64 import b64decode
 from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -32,6 +33,13 @@ def _is_random(key: str) -> bool:
     return not re.fullmatch(r"[a-z_-]+", key)
 
 
+def _is_name_and_password(encoded: str) -> bool:
+    try:
+        return bool(re.fullmatch(rb"[!-9;-~]+:[ -~]*", b64decode(encoded)))
+    except ValueError:
+        return False
+
+
 def _without_line_breaks(key: str) -> str:
     return re.sub(r"\\+[nr]|[\s\\]", "", key)
 
@@ -47,7 +55,7 @@ _SHAPES = [
     Shape(_KEYS, rf"{_WORD_START}((?:{_KEYS})[\w-]*)"),
     Shape(_DOTTED_KEYS, rf"{_WORD_START}((?:{_DOTTED_KEYS})[\w-]*(?:\.[\w-]+)*)"),
     # OpenAI, Anthropic and many more; but "sk-learn-compatible-estimator" is words.
-    Shape(r"sk-[\w-]{16}", rf"{_WORD_START}(?=sk-[a-z_-]{{0,24}}[A-Z0-9])(sk-[\w-]{{16,}})"),
+    Shape(r"sk-[\w-]{16}", rf"{_WORD_START}(?=sk-[a-z_-]{{0,24}}(?:[A-Z0-9]|[a-z]{{20}}))(sk-[\w-]{{16,}})"),
     # A JSON Web Token.
     Shape(r"eyJ[\w-]{8}", rf"{_WORD_START}(?<![_-])(eyJ[\w-]{{8,}}+\.[\w-]{{2,}}+(?:\.[\w-]+)+)"),
     # A key that was cut off has no last line.
@@ -58,6 +66,7 @@ _SHAPES = [
         plain=_without_line_breaks,
     ),
     Shape(r"(?i:bearer) [\w.~+/-]{8}", r"(?i:bearer) ([\w~+/-][\w.~+/-]*[\w~+/-]=*)", is_generated),
+    Shape(r"Basic [\w+/]{8}", r"Basic ([A-Za-z0-9+/]+=*)", _is_name_and_password),
     # In an address: a password, or a token in the place of a user's name.
     Shape(
         rf":{_SLASH}{_SLASH}[^\s/:\"]{{0,64}}:[^\s/]{{1,3}}(?:[^\s/\d]|\d{{0,20}}[^\s/\d\"\\])|:{_SLASH}{_SLASH}[\w.%-]*:\d+@",

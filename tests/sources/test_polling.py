@@ -72,7 +72,6 @@ def test_a_forgotten_run_stays_forgotten_though_it_goes_on(platform, bot):
     platform.steps += calls
     bot.poll()
     bot.run(upkeep.forget(bot.store, root.trace, bot.now))
-    bot.write(sources.forget, root.trace)
     platform.steps.append(root)
     bot.poll(2)
     assert bot.run(bot.pollers.fetch(root.trace)) == []

@@ -1,5 +1,6 @@
 """The shared engine against a source that fails, limits or misleads."""
 
+import asyncio
 import gzip
 import logging
 import sqlite3
@@ -86,6 +87,22 @@ def test_retry_after_is_obeyed(platform, bot, asked):
     bot.poll()
     assert times[1] - times[0] >= 0.25
     assert bot.stored(bot.first)
+
+
+def test_waits_double_while_a_source_fails(tmp_path, platform):
+    times = []
+    platform.interfere = lambda request: times.append(time.monotonic()) or (502, {}, b"")
+
+    async def until_four_tries(pollers):
+        stop = asyncio.Event()
+        running = asyncio.create_task(pollers.run(stop))
+        await asyncio.to_thread(wait_for, lambda: len(times) >= 4)
+        stop.set()
+        await running
+
+    with Polling(tmp_path, platform.env | {"AGENTRUN_POLL_SECONDS": "0.03"}) as bot:
+        bot.run(until_four_tries(bot.pollers))
+    assert all(times[n] - times[n - 1] >= 0.03 * 2**n for n in (1, 2, 3))
 
 
 def test_requests_beyond_the_burst_wait_their_turn(tmp_path, platform):

@@ -68,7 +68,8 @@ def test_history_is_silent_and_a_new_loop_of_several_pages_alerts(phoenix, tmp_p
         wait_for(lambda: server.diagnosis(new[0].trace_id.hex())["tool_calls"] == 120, 120)
         wait_for(lambda: "ledger-agent" in server.output)
     assert "older-agent" not in server.output
-    assert f"{URL}/redirects/traces/{new[0].trace_id.hex()}" in server.output
+    with Polling(tmp_path, ENV) as bot:
+        assert bot.record(new[0].trace_id.hex()).url == f"{URL}/redirects/traces/{new[0].trace_id.hex()}"
 
 
 def test_doctor_tells_a_project_that_exists_from_one_that_does_not(phoenix, tmp_path):
