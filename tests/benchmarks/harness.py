@@ -1,0 +1,79 @@
+"""What the benchmarks share."""
+
+import http.client
+import importlib
+import re
+import statistics
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.support.server import Server
+from tests.support.shared import SHARED
+from tests.support.traffic import agent_run, as_protobuf
+
+SPANS_PER_RUN = 20
+
+
+@contextmanager
+def fresh_server(**options):
+    with TemporaryDirectory() as folder, Server(Path(folder), **options) as server:
+        yield server
+
+
+def shared_tool(name):
+    """A module of ../shared/tools, or None where that folder is absent."""
+    if not (SHARED / "tools").is_dir():
+        return None
+    sys.path.append(str(SHARED / "tools"))
+    return importlib.import_module(name)
+
+
+def ledger_load(spans, per_request=512):
+    """Request bodies of runs with 1.5 KB of JSON in each result. One run in twenty loops."""
+    runs = (agent_run(seed, calls=9, lines=20, looping=seed % 20 == 0) for seed in range(spans // SPANS_PER_RUN))
+    flat = [span for run in runs for span in run]
+    return [as_protobuf(flat[start : start + per_request]) for start in range(0, len(flat), per_request)]
+
+
+def send(server, bodies, content_type="application/x-protobuf", senders=1):
+    headers = {"Content-Type": content_type, "Authorization": server.http.headers.get("Authorization", "")}
+
+    def send_share(share):
+        with closing(http.client.HTTPConnection("127.0.0.1", server.http.base_url.port, timeout=120)) as connection:
+            for body in share:
+                connection.request("POST", "/v1/traces", body, headers)
+                response = connection.getresponse()
+                reply = response.read()
+                assert response.status == 200, reply
+
+    with ThreadPoolExecutor(senders) as pool:
+        list(pool.map(send_share, (bodies[sender::senders] for sender in range(senders))))
+
+
+def await_reviews(server):
+    while server.metric("agentrun_backlog_traces"):
+        time.sleep(0.05)
+
+
+def memory(server, field="VmHWM"):
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(re.search(rf"{field}:\s+(\d+)", status)[1]) / 1024
+
+
+def cpu_seconds(server):
+    tasks = Path(f"/proc/{server.process.pid}/task").iterdir()
+    return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
+
+
+def seconds_for(work, clock=time.perf_counter):
+    began = clock()
+    work()
+    return clock() - began
+
+
+def percentile(samples, rank):
+    return statistics.quantiles(samples, n=100, method="inclusive")[rank - 1]
