@@ -80,7 +80,9 @@ class _Conversation:
             return
         self._latest = deque()
         for request in entry.requests:
-            call = ToolCall(request.name, request.arguments, call_id=request.call_id, turn=self._turns, start=time)
+            call = ToolCall(
+                request.name or "tool", request.arguments, call_id=request.call_id, turn=self._turns, start=time
+            )
             self._latest.append(call)
             if call.call_id:
                 same_id = self._by_id[call.call_id]

@@ -19,3 +19,7 @@ def require_within(count: int, limit: int, what: str, body_bytes: int = 0) -> No
     allowed = limit * (1 + body_bytes // (MAX_BODY_BYTES + 1))
     if count > allowed:
         raise TooLarge(f"more than {allowed:,} {what}; send less at a time")
+
+
+def too_deep() -> TooLarge:
+    return TooLarge(f"nested more than {MAX_NESTING} levels deep")

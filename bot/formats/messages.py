@@ -108,7 +108,7 @@ def _out_of_langchain(message: dict[str, Any]) -> dict[str, Any]:
 
 
 def _read_message(message: dict[str, Any], default: Role, entries: list[Entry]) -> None:
-    role = ROLES.get(as_name(message.get("role")).lower(), default)
+    role = ROLES.get(as_name(message.get("role")).strip().lower(), default)
     content = first(message, "content", "parts", "contents", "text", "refusal")
     if type(content) is str and role != "tool" and len(message) == 2 and "role" in message:
         entries.append(Entry(role, content))  # By far the commonest form.

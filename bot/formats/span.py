@@ -9,6 +9,9 @@ from bot.formats.values import as_dict, as_list
 
 # A transcript or a list of steps is one span, which holds the whole document under this attribute.
 DOCUMENT = "agentrun.document"
+DOCUMENT_SPAN = "run"
+
+_MOST_KEPT = 1000  # Attributes that an update need not repeat. Without a bound, resends could grow a span forever.
 
 
 class Event(Struct, array_like=True, gc=False):
@@ -51,11 +54,15 @@ def merge(old: Span, new: Span) -> Span:
         name=new.name or old.name,
         start=old.start if new.start is None else new.start,
         error=old.error if new.error is None else new.error,
-        attributes=old.attributes | new.attributes,
+        attributes=_union(old.attributes, new.attributes),
         events=new.events or old.events,
-        resource=old.resource | new.resource,
+        resource=_union(old.resource, new.resource),
         local_root=old.local_root or new.local_root,
     )
+
+
+def _union(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    return old if len(old) > len(new) + _MOST_KEPT else old | new
 
 
 def _continues(document: object, shorter: object) -> bool:

@@ -208,3 +208,10 @@ def test_parent_cycles_and_times_that_run_backwards_do_no_harm():
     loop = span("loop", 9, 0)
     loop.parent_id = first.parent_id = stock.parent_id = last.parent_id = loop.span_id
     assert outline(run_of(loop, first, stock, last)) == OUTLINE
+
+
+def test_a_span_that_names_its_tool_differently_is_still_the_call_that_was_asked_for():
+    root = agent("shop", 0, 5)
+    first, _, last = steps_under(root)
+    renamed = tool("count_stock", 2, 3, {"item": "nails"}, "40", parent=root)
+    assert [call.name for call in calls(run_of(root, first, renamed, last))] == ["count_stock"]

@@ -3,11 +3,12 @@ import re
 import sqlite3
 import subprocess
 import sys
+from functools import reduce
 
 import msgspec
 import pytest
 
-from bot.formats import BadInput, TooLarge, decode, decode_otlp, limits
+from bot.formats import BadInput, TooLarge, decode, decode_otlp, limits, merge
 from tests.formats.builders import agent, answers, asks, calls, load, model, run_of, says, span, tool, turns, user
 from tests.formats.samples import OTLP_SPANS, otlp, otlp_protobuf
 from tests.support.shared import ROOT
@@ -137,3 +138,13 @@ except BadInput as error:
 def test_a_body_of_empty_values_is_refused_under_a_cap_on_memory(bomb):
     output = subprocess.run([sys.executable, "-c", CAPPED, BOMBS[bomb]], capture_output=True, text=True, check=True)
     assert output.stdout.startswith(("more than 3,000,000 values", "over 1,000 parts"))
+
+
+def test_a_lone_surrogate_where_a_number_belongs_is_an_ordinary_fault():
+    with pytest.raises(BadInput, match=r"steps\[0\].input_tokens"):
+        load({"steps": [{"kind": "model", "input_tokens": "\ud800"}]})
+
+
+def test_resends_cannot_grow_a_span_without_bound():
+    grown = reduce(merge, (span("chat", 0, 1, attributes={f"key{index}": 0}) for index in range(3000)))
+    assert 1000 <= len(grown.attributes) < 1010

@@ -14,7 +14,7 @@ from bot.formats.assembly.outline import fill_from_outline
 from bot.formats.assembly.steps import name_of
 from bot.formats.assembly.tree import STEP_KINDS, Node, tree_of
 from bot.formats.documents import read_document
-from bot.formats.span import DOCUMENT, Span
+from bot.formats.span import DOCUMENT, DOCUMENT_SPAN, Span
 from bot.formats.values import as_count, as_name, first, web_address
 
 _TURNS_PER_LANE = 1_000_000  # Keeps the turn numbers of different agents apart.
@@ -24,7 +24,7 @@ def build_run(spans: Iterable[Span], *, quiet: bool) -> Run | None:
     """None if the spans are no agent's. `quiet` says that none has arrived for a while."""
     spans = list(spans)
     for span in spans:
-        if span.span_id == "run" and isinstance(span.attributes.get(DOCUMENT), dict):
+        if span.span_id == DOCUMENT_SPAN and isinstance(span.attributes.get(DOCUMENT), dict):
             run = read_document(span.attributes[DOCUMENT])
             run.trace_id = span.trace_id
             run.url = run.url or web_address(span.resource.get("agentrun.url"))

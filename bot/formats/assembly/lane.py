@@ -136,6 +136,8 @@ class Lane:
             return
         entries = input_of(node.reading)
         said = [entry for entry in entries if entry.role != "system"]
+        if previous and said and said[-1].role == "tool":
+            previous.calls_tools = True  # It wrote code to run, or its output was lost.
         if previous is None:
             self._inputs_are_whole = any(entry.text for entry in said)
         elif second and said and all(entry.role == "tool" for entry in said):

@@ -33,7 +33,12 @@ class Requests:
         for index in candidates:
             if _same_arguments(self._waiting[index].arguments, arguments):
                 return self._waiting.pop(index), True
-        return (self._waiting.pop(candidates[0]), len(candidates) == 1) if candidates else (None, False)
+        if candidates:
+            return self._waiting.pop(candidates[0]), len(candidates) == 1
+        for index, request in islice(self._waiting.items(), _LOOK_AHEAD):
+            if arguments and request.arguments == arguments:  # The span has the function's name, not the tool's.
+                return self._waiting.pop(index), False
+        return None, False
 
     def take_all(self) -> list[Request]:
         waiting, self._waiting = list(self._waiting.values()), {}

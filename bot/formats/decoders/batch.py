@@ -1,7 +1,7 @@
 """Collects the spans of one body, and a problem for each part of it that cannot be read."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -10,6 +10,8 @@ from bot.formats import limits
 from bot.formats.errors import BadInput, TooLarge
 from bot.formats.span import Span
 from bot.formats.values import is_too_deep, storable
+
+T = TypeVar("T")
 
 _MOST_PROBLEMS = 1000  # With this many more bad parts than good ones, it is the wrong file altogether.
 
@@ -53,14 +55,8 @@ class Batch:
 
     def add(self, span: Span) -> None:
         """For a span from JSON, which can hold what the store cannot."""
-        if is_too_deep([span.attributes, span.resource, *(event.attributes for event in span.events)]):
-            raise TooLarge(f"nested more than {limits.MAX_NESTING} levels deep")
-        try:
-            size = len(msgspec.msgpack.encode(span))
-        except (UnicodeError, OverflowError):
-            span = storable(span)
-            size = len(msgspec.msgpack.encode(span))
-        self.add_storable(span, size)
+        require_shallow([span.attributes, span.resource, *(event.attributes for event in span.events)])
+        self.add_storable(*made_storable(span))
 
     def add_storable(self, span: Span, size: int) -> None:
         if not span.trace_id.strip("- \t\r\n"):
@@ -77,3 +73,17 @@ class Batch:
             self._refused = True
             limits.require_within(len(spans), limits.MAX_SPANS_PER_BODY, "spans", self._body_bytes)
             self._refused = False
+
+
+def require_shallow(value: object) -> None:
+    if is_too_deep(value):
+        raise limits.too_deep()
+
+
+def made_storable(value: T) -> tuple[T, int]:
+    """The value, mended if it has to be, and its size in bytes."""
+    try:
+        return value, len(msgspec.msgpack.encode(value))
+    except (UnicodeError, OverflowError):
+        value = storable(value)
+        return value, len(msgspec.msgpack.encode(value))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from bot.formats import limits
-from bot.formats.errors import BadInput, TooLarge
+from bot.formats.errors import BadInput
 from bot.formats.values import count_json_values
 
 _CONTENT = re.compile(r"\S")
@@ -60,4 +60,4 @@ def _fault(error: Exception, lines_before: int) -> BadInput:
     if isinstance(error, json.JSONDecodeError):
         cause = error.msg.removesuffix(" at").lower()
         return BadInput(f"not valid JSON ({cause} at line {lines_before + error.lineno}, column {error.colno})")
-    return TooLarge(f"nested more than {limits.MAX_NESTING} levels deep")
+    return limits.too_deep()

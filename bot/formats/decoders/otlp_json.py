@@ -7,8 +7,7 @@ from typing import Any
 
 from bot.formats.decoders.batch import Batch
 from bot.formats.decoders.fields import an_object, bounded_resource, list_at, time_at
-from bot.formats.errors import TooLarge
-from bot.formats.limits import MAX_NESTING
+from bot.formats.limits import MAX_NESTING, too_deep
 from bot.formats.span import Event, Span
 from bot.formats.values import as_count, as_dict, as_list, as_name, as_number, first
 
@@ -78,7 +77,7 @@ def _attributes(pairs: object, depth: int = 0) -> dict[str, Any]:
 
 def _value(value: Any, depth: int) -> Any:
     if depth > MAX_NESTING:
-        raise TooLarge(f"nested more than {MAX_NESTING} levels deep")
+        raise too_deep()
     if not isinstance(value, dict):
         return value
     for kind, inner in value.items():

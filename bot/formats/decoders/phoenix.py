@@ -4,8 +4,7 @@ from typing import Any
 
 from bot.formats.decoders.batch import Batch
 from bot.formats.decoders.fields import bounded_resource, list_at, span_id, time_at
-from bot.formats.errors import TooLarge
-from bot.formats.limits import MAX_NESTING
+from bot.formats.limits import MAX_NESTING, too_deep
 from bot.formats.span import Event, Span
 from bot.formats.values import as_dict, as_name, as_time, first
 
@@ -51,7 +50,7 @@ def decode(record: dict[str, Any], batch: Batch) -> None:
 def _flatten(key: str, value: Any, into: dict[str, Any], depth: int) -> None:
     """Phoenix's exports nest the attributes that its API gives flat."""
     if depth > MAX_NESTING:
-        raise TooLarge(f"nested more than {MAX_NESTING} levels deep")
+        raise too_deep()
     is_objects = isinstance(value, list) and bool(value) and isinstance(value[0], dict)
     if (
         (isinstance(value, dict) or is_objects)

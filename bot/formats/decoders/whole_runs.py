@@ -4,13 +4,10 @@ import hashlib
 import json
 from typing import Any
 
-from bot.formats.decoders.batch import Batch
-from bot.formats.documents import read_document
+from bot.formats.decoders.batch import Batch, made_storable, require_shallow
+from bot.formats.documents import check_document
 from bot.formats.documents.transcript import is_transcript
-from bot.formats.errors import TooLarge
-from bot.formats.limits import MAX_NESTING
-from bot.formats.span import DOCUMENT, Span
-from bot.formats.values import is_too_deep
+from bot.formats.span import DOCUMENT, DOCUMENT_SPAN, Span
 
 
 def recognises(record: dict[str, Any]) -> bool:
@@ -18,11 +15,12 @@ def recognises(record: dict[str, Any]) -> bool:
 
 
 def decode(record: dict[str, Any], batch: Batch) -> None:
-    if is_too_deep(record):
-        raise TooLarge(f"nested more than {MAX_NESTING} levels deep")
-    run = read_document(record)
+    require_shallow(record)
+    record, size = made_storable(record)
+    run = check_document(record)
     trace_id = run.trace_id or run.request_id or _id_from_content(record)
-    batch.add(Span(trace_id, "run", name=run.agent, start=run.start, end=run.end, attributes={DOCUMENT: record}))
+    span = Span(trace_id, DOCUMENT_SPAN, name=run.agent, start=run.start, end=run.end, attributes={DOCUMENT: record})
+    batch.add_storable(span, size)
 
 
 def _id_from_content(record: dict[str, Any]) -> str:

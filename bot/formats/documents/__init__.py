@@ -4,12 +4,17 @@ from typing import Any
 
 from analyzers.run import Run
 from bot.formats.documents.steps import read_steps
-from bot.formats.documents.transcript import is_transcript, read_transcript
+from bot.formats.documents.transcript import check_transcript, is_transcript, read_transcript
+
+
+def check_document(record: dict[str, Any]) -> Run:
+    """Raises whatever `read_document` would, more cheaply. The run may lack its steps."""
+    return check_transcript(record) if is_transcript(record) else read_steps(record)
 
 
 def read_document(record: dict[str, Any]) -> Run:
     """Raises BadInput, naming the field."""
-    run = read_transcript(record) if is_transcript(record) and not record.get("steps") else read_steps(record)
+    run = read_transcript(record) if is_transcript(record) else read_steps(record)
     if run.start is None:
         run.start = min((step.start for step in run.steps if step.start is not None), default=None)
     if run.end is None:

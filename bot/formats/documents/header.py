@@ -17,7 +17,7 @@ T = TypeVar("T", bound=Header)
 
 # What platforms and people are likely to write instead, once camelCase is undone.
 _ALIASES = {
-    "start": ("start_time", "started_at", "timestamp"),
+    "start": ("start_time", "started_at", "timestamp", "created_at"),
     "end": ("end_time", "ended_at", "finished_at", "completed_at"),
     "duration_ms": ("latency_ms",),
     "trace_id": ("run_id", "id"),

@@ -12,33 +12,42 @@ from bot.formats.values import as_dict, as_list, as_name
 
 
 def is_transcript(record: dict[str, Any]) -> bool:
-    items = as_list(record.get("input")) or as_list(record.get("output"))
-    return "messages" in record or any("role" in as_dict(item) or "call_id" in as_dict(item) for item in items)
+    if as_list(record.get("steps")):
+        return False
+    items = (as_dict(item) for key in ("input", "output") for item in as_list(record.get(key)))
+    return "messages" in record or any("role" in item or "call_id" in item for item in items)
+
+
+def check_transcript(record: dict[str, Any]) -> Run:
+    """The run without its steps."""
+    if "messages" in record:
+        _check_messages(record["messages"])
+    return run_from(validated(canonical(record), Header))
 
 
 def read_transcript(record: dict[str, Any]) -> Run:
     run = run_from(validated(canonical(record), Header))
-    entries = _entries(record)
+    if "messages" in record:
+        entries = read_messages(record["messages"])
+    else:
+        entries = read_messages(record.get("input")) + read_messages(record.get("output"), "assistant")
     run.steps = steps_in(entries)
-    if not run.steps:
-        raise BadInput("`messages` holds nothing from a user, an assistant or a tool")
     run.instructions = instructions_in([Entry("system", run.instructions), *entries])
     if run.ending is Ending.PAUSED:  # Calls that wait for approval have not run.
         run.steps = [step for step in run.steps if not (isinstance(step, ToolCall) and step.result is None)]
     return run
 
 
-def _entries(record: dict[str, Any]) -> list[Entry]:
-    if "messages" not in record:
-        return read_messages(record.get("input")) + read_messages(record.get("output"), "assistant")
-    messages = record["messages"]
+def _check_messages(messages: object) -> None:
     if not isinstance(messages, list):
         raise BadInput("`messages` must be a list")
+    if not messages:
+        raise BadInput("`messages` holds nothing")
     for index, message in enumerate(messages):
         if not isinstance(message, dict):
             raise BadInput(f"`messages[{index}]` must be an object")
-        if "role" not in message and "type" not in message:
-            raise BadInput(f"`messages[{index}].role` is missing")
-        if "role" in message and as_name(message["role"]).lower() not in ROLES:
+        if "role" not in message:
+            if "type" not in message:
+                raise BadInput(f"`messages[{index}].role` is missing")
+        elif as_name(message["role"]).strip().lower() not in ROLES:
             raise BadInput(f"`messages[{index}].role` must be system, developer, user, assistant or tool")
-    return read_messages(messages)
