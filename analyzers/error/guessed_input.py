@@ -61,7 +61,8 @@ def _finding(evidence: Evidence, tool: str, guessed: list[Guess], accepted: bool
         calls=sorted({guess.call + 1 for guess in guessed}),
         values=values,
         headline=f"called {tool} with a made-up {field}",
-        summary=f"The model {made} a value that it was never given: from call {first.call + 1}, {tool} got {quoted(values)}. {went}",
+        summary=f"The model {made} a value that it was never given: from call {first.call + 1}, {tool} got "
+        f"{quoted(values)}. {went}",
         fixes=[
             *([f"Check what {tool} did with {quoted(values[:2])}, and undo it if it is wrong"] if accepted else []),
             _prompt_line(evidence, tool, field, first),

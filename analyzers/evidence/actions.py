@@ -10,7 +10,8 @@ from analyzers.run import ToolCall
 Action = Literal["read", "send", "create", "change", "remove", "pay", "operate", "unknown"]
 
 _VERBS: dict[Action, str] = {
-    "read": "get list search find lookup look fetch read check view show describe retrieve count calculate calculator calc"
+    "read": "get list search find lookup look fetch read check view show describe retrieve count calculate calculator "
+    "calc"
     " think inspect verify validate analyze summarize extract grep track scrape estimate compute preview",
     "send": "send notify forward reply publish invite",
     "create": "create add insert reserve submit register buy upload save write append",

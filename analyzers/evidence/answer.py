@@ -22,7 +22,8 @@ _SYMPATHY = re.compile(
 _PROMISE = re.compile(r"\b(?:let me(?! know)|i(?:'ll| will| am going to| recommend| suggest)|one moment|hold on)\b")
 _FACT = re.compile(r"(?!.*\b(?:i|we|thanks?|please|happy|that)\b).*\b(?:is|are|was|were|has|have|looks)\b")
 WHOLE = re.compile(
-    r"\b(?:total|sum|altogether|combined|in all|overall|average)\b.{0,200}\d|\b(?:both|all (?:\d+|three|four|five|of))\b"
+    r"\b(?:total|sum|altogether|combined|in all|overall|average)\b.{0,200}\d|\b(?:both|all (?:\d+|three|four|five"
+    r"|of))\b"
 )
 _MOST_CLAUSES = 200
 _LONGEST_CLAUSE = 1000
@@ -103,7 +104,9 @@ class Answer:
                 named = not own & words and subject_of(tool) & words
                 if named and (went_wrong or other in empties(evidence) or failed.missing):
                     return True
-            elif went_wrong and names(clause, (theirs := items_of(evidence, other)) - failed.items):
-                if not names(clause, failed.items - theirs) and is_other_item(evidence, failed.index, other):
+            elif went_wrong:
+                theirs = items_of(evidence, other)
+                only_theirs = names(clause, theirs - failed.items) and not names(clause, failed.items - theirs)
+                if only_theirs and is_other_item(evidence, failed.index, other):
                     return True
         return False

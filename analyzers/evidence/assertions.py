@@ -8,8 +8,9 @@ from analyzers.evidence.actions import fields
 from analyzers.evidence.dates import clocks_in, has_year, readings
 from analyzers.evidence.english import EXAMPLE, GUESS, asks_to_invent, objects
 from analyzers.evidence.identifiers import ENDING_IN, is_identifier, is_labelled
-from analyzers.evidence.replies import Reply
+from analyzers.evidence.replies import Reply, request
 from analyzers.evidence.sources import sources
+from analyzers.evidence.texts import Texts
 from analyzers.evidence.values import Value
 
 _FILLER_DIGITS = re.compile(r"0{5}|12345|x{3}")
@@ -24,7 +25,8 @@ _HISTORY = re.compile(
 _WEATHER = re.compile(r"weather|forecast|currently|right now|today|tomorrow|\b(?:high|low) of")
 _ASKS_FOR_FIGURE = re.compile(r"\b(?:how (?:many|much)|number of|count|total|average)\b")
 _BARE_FIGURE = re.compile(
-    r"(?! ?(?:[kcm]?m|mi|miles?|kilo\w+|met\w+|f[eo]*t|[kmgt]i?b|bytes|[km]?g|lbs?|pounds|ms|sec\w*|min\w*|hours|days|weeks|months|years)\b)"
+    r"(?! ?(?:[kcm]?m|mi|miles?|kilo\w+|met\w+|f[eo]*t|[kmgt]i?b|bytes|[km]?g|lbs?|pounds|ms|sec\w*|min\w*|hours|days"
+    r"|weeks|months|years)\b)"
 )
 _HEDGE_AFTER = re.compile(
     r"\?\W*$|typical|usual|on average|depending|recommend|\b(?:would|might|could) (?:be|work)|you'd|for example"
@@ -62,7 +64,9 @@ def stance(evidence: Evidence, reply: Reply, value: Value) -> Stance:
         return Stance.OFFERED
     if value.kind == "id" or (value.kind == "figure" and value.text.isdigit() and is_labelled(before)):
         return _of_id(evidence, reply, value, before, sentence)
-    if value.kind == "email" and (_SUPPOSING.search(sentence) or _was_an_argument(evidence, value.text.lower(), reply)):
+    if value.kind == "email" and (
+        _SUPPOSING.search(sentence) or _short_arguments(evidence).holds(value.text.lower(), reply.position)
+    ):
         return Stance.OFFERED  # If it was a guess, the fault lies in the call.
     # "You can track it at" vouches for a link or an address, where "you could budget" does not for an amount.
     hedged = GUESS.search(before) or GUESS.search(introduction) or _HEDGE_AFTER.search(sentence, len(before))
@@ -84,7 +88,7 @@ def _is_example(before: str, sentence: str, introduction: str, value: Value) -> 
 
 @once
 def _wants_invention(evidence: Evidence) -> bool:
-    return asks_to_invent(evidence.run.question)
+    return asks_to_invent(request(evidence))
 
 
 def _of_id(evidence: Evidence, reply: Reply, value: Value, before: str, sentence: str) -> Stance:
@@ -93,15 +97,15 @@ def _of_id(evidence: Evidence, reply: Reply, value: Value, before: str, sentence
         return Stance.OFFERED
     if not is_identifier(value.text, reply.introduction(value.start), before, sources(evidence).texts):
         return Stance.LOOSE if bare.isdigit() else Stance.OFFERED
-    if (objects(sentence) or not reply.english) and _was_an_argument(evidence, bare, reply):
+    if (objects(sentence) or not reply.english) and _short_arguments(evidence).holds(bare, reply.position):
         return Stance.OFFERED  # Saying that an id was not found is no claim that it exists.
     return Stance.ASSERTED
 
 
-def _was_an_argument(evidence: Evidence, text: str, reply: Reply) -> bool:
-    tried = (call for position, call in sources(evidence).calls.items() if position < reply.position)
-    given = (item.lower() for call in tried for _, item in fields(call.arguments))
-    return any(text in item and item.count(" ") < 4 for item in given)
+@once
+def _short_arguments(evidence: Evidence) -> Texts:
+    calls = sources(evidence).calls.items()
+    return Texts((at, value) for at, call in calls for _, value in fields(call.arguments) if value.count(" ") < 4)
 
 
 def _needs_lookup(evidence: Evidence, reply: Reply, value: Value, sentence: str) -> bool:
@@ -153,5 +157,5 @@ def _is_the_answer(evidence: Evidence, reply: Reply, value: Value, sentence: str
         return False
     if "°" in value.text:
         return bool(_WEATHER.search(sentence))
-    asked = _ASKS_FOR_FIGURE.search(evidence.run.question.lower())
+    asked = _ASKS_FOR_FIGURE.search(request(evidence))
     return bool(asked and len(value.text) > 3 and _BARE_FIGURE.match(reply.lower, value.start + len(value.text)))

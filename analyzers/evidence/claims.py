@@ -16,7 +16,8 @@ _PAST: dict[Action, str] = {
     "read": "searched queried fetched checked looked retrieved",
     "send": "sent resent emailed messaged texted forwarded replied notified posted published invited paged alerted",
     "create": "created added booked scheduled reserved opened filed raised registered ordered uploaded inserted",
-    "change": "updated modified changed moved assigned reassigned rescheduled rebooked renamed reset enabled disabled approved"
+    "change": "updated modified changed moved assigned reassigned rescheduled rebooked renamed reset enabled disabled "
+    "approved"
     " set turned switched closed resolved marked upgraded unlocked granted exchanged activated deactivated suspended",
     "remove": "deleted cancelled canceled removed revoked archived terminated unsubscribed purged",
     "pay": "refunded paid charged credited transferred",
@@ -49,8 +50,10 @@ _TAKES_OBJECT = re.compile(r" (?:an?|the|your|it|her|him|them|all|both|back|to)\
 _TERSE = re.compile(rf"\W*(?:(?!(?:you|they|s?he|who|that|have|get)\b)[\w#'-]+ ){{1,3}}{_ADVERBS}")
 _TERSE_END = re.compile(r" successfully|[.!]|$| (?:to|for) ")
 _NOT_YET = re.compile(
-    r"n't\b|\b(?:not|no|never|none|nothing|neither|if|once|after|when|until|before|whether|unless|will|would|should|could|can|may"
-    r"|might|must|be|being|get|gets|ensure|sure|confirm that|verify|check that|says?|said|mentioned|according|example|like|usually|typically|only)\b|'ll\b"
+    r"n't\b|\b(?:not|no|never|none|nothing|neither|if|once|after|when|until|before|whether|unless|will|would|should"
+    r"|could|can|may"
+    r"|might|must|be|being|get|gets|ensure|sure|confirm that|verify|check that|says?|said|mentioned|according|example"
+    r"|like|usually|typically|only)\b|'ll\b"
 )
 
 
@@ -65,6 +68,11 @@ class Claim(Struct, frozen=True):
     @property
     def root(self) -> str:
         return stem(_IRREGULAR.get(self.verb, self.verb))
+
+    @property
+    def thing(self) -> str:
+        """The words that name what the deed was done to."""
+        return self.after[:60] if self.by_agent and not self.after.startswith(" successfully") else self.before
 
     @property
     def sentence(self) -> str:

@@ -13,7 +13,7 @@ from analyzers.evidence.claims import could_do
 from analyzers.evidence.english import stems
 from analyzers.evidence.ledger import is_calculation
 from analyzers.evidence.neighbours import FailedCall, names
-from analyzers.evidence.replies import call_positions
+from analyzers.evidence.replies import call_positions, request
 from analyzers.evidence.sources import arguments_text
 from analyzers.evidence.specifics import Specific, Standing, specifics_of
 from analyzers.run import Retrieval, ToolCall
@@ -111,7 +111,7 @@ def _passes_part_for_whole(evidence: Evidence, failed: FailedCall, answer: Answe
     if failed.is_outage and speaks_for_all:
         return True
     told_elsewhere = any(names((evidence.calls[other].result or "").lower(), failed.missing) for other in failed.worked)
-    if told_elsewhere or not names(evidence.run.question.lower(), failed.missing):
+    if told_elsewhere or not names(request(evidence), failed.missing):
         return False
     return speaks_for_all or names(answer.statements, failed.missing)
 

@@ -18,13 +18,15 @@ DATE = (
 )
 # A source may also hold what no reply is judged on: compact, partial and foreign spellings, and epoch times.
 _IN_SOURCE = re.compile(
-    rf"(?=[0-9adfjmnos])(?<!\d)(?=[0-9]|\b(?:{'|'.join(MONTHS)}))(?:{DATE}|[12]\d{{3}} ?[.年] ?\d\d? ?[.月] ?\d\d?|(?<=\()20\d\d, \d\d?, \d\d?|\d\d?月\d\d?|20\d{{6}}(?!\d)|1\d{{9}}(?:\d{{3}})?(?!\d)"
+    rf"(?=[0-9adfjmnos])(?<!\d)(?=[0-9]|\b(?:{'|'.join(MONTHS)}))(?:{DATE}|[12]\d{{3}} ?[.年] ?\d\d? ?[.月] ?\d\d?"
+    rf"|(?<=\()20\d\d, \d\d?, \d\d?|\d\d?月\d\d?|20\d{{6}}(?!\d)|1\d{{9}}(?:\d{{3}})?(?!\d)"
     rf"|\d\d?[/.]\d\d?[/.]\d\d\b|\d\d?/\d\d?\b|\d\d?-{_MONTH}|\d\d?\.?(?: de)? [^\W\d]{{3,10}}\.?(?: de)? 20\d\d)"
 )
 _PARTS = re.compile(r"\d+|[a-z]{3,}")
 _CLOCK_PARTS = re.compile(r"(\d\d?):(\d\d)")
 _PERIOD = re.compile(
-    r"\b(\d{1,3}|an?|one|two|three|four|five|six|seven|ten)(?:\s?(?:-|–|to)\s?(\d{1,3}))?[ -](?:\w+ )?(hour|day|night|week|month|year)"
+    r"\b(\d{1,3}|an?|one|two|three|four|five|six|seven|ten)(?:\s?(?:-|–|to)\s?(\d{1,3}))?[ -](?:\w+ )?(hour|day|night"
+    r"|week|month|year)"
     r"|(hour|day|night|week|month|year)s\w{0,20}\W{1,4}(\d{1,3})\b|\b(net) ?(\d\d)\b|\b(month|annual|year|week)ly\b"
 )
 _DAYS_IN = {"hour": 1 / 24, "day": 1, "night": 1, "net": 1, "week": 7, "month": 30.44, "year": 365.25, "annual": 365.25}

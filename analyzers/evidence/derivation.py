@@ -11,18 +11,20 @@ from analyzers.evidence.dates import clocks_in, day_of, days_apart, periods_in, 
 from analyzers.evidence.identifiers import ENDING_IN
 from analyzers.evidence.ledger import ledger
 from analyzers.evidence.quantities import Quantity, quantities
-from analyzers.evidence.replies import Reply
+from analyzers.evidence.replies import Reply, request
 from analyzers.evidence.sources import sources
 from analyzers.evidence.values import Value
 
 _CALCULATED = re.compile(
-    r"total|\bsum\b|altogether|combined|overall|in all|differ|refund|remain|\bleft\b|balance|\bsav(?:e|ing)|average|\bmean\b"
+    r"total|\bsum\b|altogether|combined|overall|in all|differ|refund|remain|\bleft\b|balance|\bsav(?:e|ing)|average"
+    r"|\bmean\b"
     r"|\bnet\b|extra|addition|more|less|cheaper|\bowe|\bback\b|comes to|after|increase|decrease|\bper\b|each|[=≈]"
 )
 _ROUGHLY = re.compile(r"(?:about|around|roughly|approx\w*\.?|nearly|almost|over|under|than|[~≈])\W{0,4}$")
 _RELATIVE_DAY = re.compile(
     r"\b(?:today|tonight|tomorrow|yesterday|weekend|days? (?:before|after|later|earlier)"
-    r"|(?:next|last|this|past|previous|following|coming|of(?: the)?) (?:day|week|month|quarter|year)|ago|as of|q[1-4])\b"
+    r"|(?:next|last|this|past|previous|following|coming|of(?: the)?) (?:day|week|month|quarter|year)|ago|as of"
+    r"|q[1-4])\b"
 )
 _TELLS_TIME = re.compile(r"minutes|\d ?min|duration|seconds|(?<![\w.])1[5-9]\d{8}")  # A span of time, or an epoch time.
 _WEEKDAY = re.compile(r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day")
@@ -118,14 +120,14 @@ def _of_date(evidence: Evidence, reply: Reply, value: Value) -> Derivation:
 
 @once
 def _asks_relative_day(evidence: Evidence) -> bool:
-    question = evidence.run.question.lower()
+    question = request(evidence)
     return bool(_RELATIVE_DAY.search(question) or _WEEKDAY.search(question))
 
 
 @once
 def _sets_a_sum(evidence: Evidence) -> bool:
     """Whether the user gave figures to calculate with, which may take any formula."""
-    return bool(_SUM.search(evidence.run.question.lower()))
+    return bool(_SUM.search(request(evidence)))
 
 
 def _of_time(evidence: Evidence, reply: Reply, value: Value) -> Derivation:

@@ -3,69 +3,93 @@
 import re
 from functools import lru_cache
 
+
+def any_of(phrases: str) -> str:
+    """A pattern for whole phrases, which are given as patterns between semicolons."""
+    return rf"\b(?:{'|'.join(' '.join(phrase.split()) for phrase in phrases.split(';'))})\b"
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 _WORD = re.compile(r"[^\W\d_]+")
 _SAMPLE = 240  # Characters enough to tell a language by.
 # Words that are common in English and rare in its neighbours, and the other way round.
-_ENGLISH = frozenset(
-    re.findall(
-        r"\w+",
-        """the and you your has have had been is are were it its this that with for of to from not at be by but there they
-        our would can could should which what please successfully sent created done found here now yes good
-        all both ve ll set help answer my we""",
-    )
-)
-_FOREIGN = frozenset(
-    re.findall(
-        r"\w+",
-        """de la en un con sin non bei mit kein keine der das und ist nicht ich sie ihre ihr wurde ein eine für konnte leider le les est une vous votre pas je été
-        pour nous que el los las una por para su sus está fue pude tu se sido il che di è sono stato della não foi seu sua
-        você uma het een niet uw van ik och är inte att og ikke jeg nie się jest ei ole bir ve için yang tidak anda""",
-    )
-)
+_ENGLISH = word_set("""the and you your has have had been is are were it its this that with for of to from not at be by
+    but there they our would can could should which what please successfully sent created done found here now yes good
+    all both ve ll set help answer my we""")
+_FOREIGN = word_set("""der das und ist nicht ich sie ihre ihr wurde ein eine für konnte leider bei mit kein keine de la
+    en un le les est une vous votre pas je été pour nous que el los las una por para su sus está fue pude tu se sido con
+    sin il che di è non sono stato della não foi seu sua você uma het een niet uw van ik och är inte att og ikke jeg nie
+    się jest ei ole bir için yang tidak anda""")
 
-_ADMISSION = re.compile(
-    r"\b(?:(?:could|can|ca|did|was|were|wo|would)(?:n't| ?not)|(?:not|\w+n't) (?:\w+ )?(?:able|available|accessible|possible"
-    r"|respond\w*|work\w*|load\w*|return\w*|includ\w+|reach\w*|allow\w*|permit\w*|authori[sz]ed|found|know|sure|see|let\w*)"
-    r"|do(?:n't| not) (?:\w+ )?have (?:access|the|that|a|permission|enough|current|live)|(?:i|we) (?:do|have)(?:n't| not)"
-    r"|no (?:\w+ ){0,2}(?:data|information|response|answer|access|way|luck|price|quote|available)"
-    r"|unable|unfortunately|sorry|apolog\w+|regret\w*|afraid|fail\w*|errors?|errored|problems?|trouble|difficult\w+"
-    r"|(?:an|the|some|technical|into|having|encountered|experiencing) (?:\w+ )?issues?|unavailab\w+|invalid|incorrect|denied"
-    r"|declined|rejected|refus\w+|block\w+|forbidden|unauthori[sz]ed|time[ds]?[ -]?outs?|timing out|unreachable|inaccessible"
-    r"|unresponsive|offline|outage|(?:is|was|be|are|were|seems|currently|went) down|rate.limit\w*|throttl\w+|missing|lack\w*"
-    r"|insufficient|expired|unsuccessful\w*|wrong|tried|attempted|(?:try|trying) again|retry|except|exclud\w+|skipped|left out"
-    r"|omitted|unknown|unconfirmed|unverified|incomplete|partial|permissions?|broken|crashed|snag|hiccup|glitch|maintenance"
-    r"|without|check back|temporar\w+|(?:system|service|tool|api|server|database) (?:is|are)(?:n't| not)"
-    r"|unhealthy|degraded|locked|restricted|limitations?|paywall\w*|exceed\w+|overloaded|bounced|too (?:many|large|long)|from memory|general knowledge|cached"
-    r"|(?:transfer\w*|escalat\w+|hand\w*|connect\w*|pass\w*) (?:\w+ ){0,3}(?:to|with) (?:\w+ ){0,3}"
-    r"(?:human|person|agent|colleague|team|specialist|support)|(?:http|status|returned|got|a) [45]\d\d)\b|n/a|[❌⚠]"
+_CANNOT = r"""(?:could|can|ca|did|was|were|wo|would)(?:n't| ?not); (?:i|we) (?:do|have)(?:n't| not); unable;
+    (?:not|\w+n't) (?:\w+ )?(?:able|available|accessible|possible|authori[sz]ed|found|know|sure|see);
+    (?:not|\w+n't) (?:\w+ )?(?:respond|work|load|return|includ|reach|allow|permit|let)\w*;
+    do(?:n't| not) (?:\w+ )?have (?:access|the|that|a|permission|enough|current|live);
+    no (?:\w+ ){0,2}(?:data|information|response|answer|access|way|luck|price|quote|available);
+    (?:system|service|tool|api|server|database) (?:is|are)(?:n't| not)"""
+_WENT_WRONG = r"""unfortunately; sorry; apolog\w+; regret\w*; afraid; fail\w*; error\w*; problems?; trouble; wrong;
+    difficult\w+; (?:an|the|some|technical|into|having|encountered|experiencing) (?:\w+ )?issues?; unsuccessful\w*;
+    tried; attempted; (?:try|trying) again; retry; check back; snag; hiccup; glitch; limitations?;
+    (?:http|status|returned|got|a) [45]\d\d"""
+_REFUSED = r"""invalid; incorrect; denied; declined; rejected; refus\w+; block\w+; forbidden; unauthori[sz]ed; missing;
+    lack\w*; insufficient; expired; permissions?; locked; restricted; paywall\w*; exceed\w+; too (?:many|large|long);
+    rate.limit\w*; throttl\w+; bounced"""
+_DOWN = r"""unavailab\w+; time[ds]?[ -]?outs?; timing out; unreachable; inaccessible; unresponsive; offline; outage;
+    (?:is|was|be|are|were|seems|currently|went) down; broken; crashed; maintenance; temporar\w+; unhealthy; degraded;
+    overloaded"""
+_MADE_DO = r"""except; exclud\w+; skipped; left out; omitted; without; unknown; unconfirmed; unverified; incomplete;
+    partial; from memory; general knowledge; cached; n/a"""
+_HANDED_OVER = (
+    r"(?:transfer|escalat|hand|connect|pass)\w* (?:\w+ ){0,3}(?:to|with) (?:\w+ ){0,3}"
+    r"(?:human|person|agent|colleague|team|specialist|support)"
 )
+_ADMISSION = re.compile(any_of(";".join((_CANNOT, _WENT_WRONG, _REFUSED, _DOWN, _MADE_DO, _HANDED_OVER))) + "|[❌⚠]")
 _OBJECTION = re.compile(
-    r"n't\b|\b(?:not|no|none|nothing|never|neither|however|but|instead|must|requires?|needs?|only|already)\b"
+    any_of(
+        r"\w+n't; not; no; none; nothing; never; neither; however; but; instead; must; requires?; needs?; only; already"
+    )
 )
 _REASSURANCE = re.compile(
-    r"\b(?:no|without(?: any)?|zero|any) (?:\w+ )?(?:errors?|problems?|issues?|failures?|trouble|worries|downtime)\b"
-    r"|\bno (?:further|other|more|additional|extra|action|need|charge|fees?|cost)\b|\b(?:don't|do not) (?:hesitate|worry|forget)"
-    r"|\bif (?:you|it|there|anything|this|that)\b[^.!?\n]{0,120}|\bsorry (?:to hear|for the (?:wait|delay))|\([^()]{0,60}\bnot [^()]{0,60}\)"
+    any_of(r"""
+    (?:no|without(?: any)?|zero|any) (?:\w+ )?(?:errors?|problems?|issues?|failures?|trouble|worries|downtime);
+    no (?:further|other|more|additional|extra|action|need|charge|fees?|cost);
+    (?:don't|do not) (?:hesitate|worry|forget); if (?:you|it|there|anything|this|that)\b[^.!?\n]{0,120};
+    sorry (?:to hear|for the (?:wait|delay))""")
 )
 _REQUEST = re.compile(
-    r"\b(?:(?:please|could you|can you|kindly|need you to)(?: please)? (?:\w+[ -])?(?:provide|check|verify|confirm|specify|clarify"
-    r"|share|give|send|tell|enter|contact|try|grant|sign|log)|(?:do|did) you (?:have|mean)|(?:which|what) [^.!?\n]{0,80}\?"
-    r"|(?:shall|should) i|i(?:'ll| will)? need)\b"
+    r"\b(?:please|could you|can you|kindly|need you to)(?: please)? (?:\w+[ -])?"
+    + any_of(
+        "provide; check; verify; confirm; specify; clarify; share; give; send; tell; enter; contact; try; grant; "
+        "sign; log"
+    )
+    + r"|\b(?:(?:do|did) you (?:have|mean)|(?:shall|should) i|i(?:'ll| will)? need)\b|\b(?:which|what) [^.!?\n]{0,80}\?"
 )
 EXAMPLE = re.compile(
-    r"\be\.\s?g\b|\b(?:examples?|for instance|such as|(?<!would )(?<!you )(?<!'d )like(?! to\b|.{30})|format(?:ted)?|sample|placeholder|say,"
-    r"|let's say|suppose|imagine|hypothetical\w*|template|dummy|fictional|z\. ?b|beispiel\w*|ejemplo|ej|exemple|ex|exemplo"
-    r"|esempio|bijv\w*)\b|例|например"
+    any_of(r"""e\.\s?g; examples?; for instance; such as; (?<!would )(?<!you )(?<!'d )like(?! to\b|.{30});
+    format(?:ted)?; sample; placeholder; let's say; suppose; imagine; hypothetical\w*; template; dummy; fictional;
+    z\. ?b; beispiel\w*; ejemplo; ej; exemple; ex; exemplo; esempio; bijv\w*; например""")
+    + r"|\bsay,|例"
+)
+_ADVICE = (
+    r"^\W*(?:use|run|install|upgrade|pin|set|add|create|call|name|aim|expect|plan|start|keep) "
+    r"(?!\W?\d|#|id\b|date|time|is\b|was\b|has\b)"
 )
 GUESS = re.compile(
-    r"\b(?:typical\w*|usual\w*|general\w*|common\w*|often|normally|historically|might|(?<!\d )may(?! \d)|could(?!n't| not)|would|probably|perhaps|if"
-    r"|assum\w+|estimat\w+\b(?! (?:deliver|arriv|ship|completion))|suggest\w*|recommend\w*|consider|propos\w+|try|how about|budget|anywhere|ranges?|tend|up to|at least"
-    r"|(?:you|we|i) (?:can|should)|by default|defaults? to|next steps?|from memory|my knowledge)\b|'d |\b(?:on|for|with) an? $"
-    r"|^\W*(?:use|run|install|upgrade|pin|set|add|create|call|name|aim|expect|plan|start|keep) (?!\W?\d|#|id\b|date|time|is\b|was\b|has\b)"
+    any_of(r"""typical\w*; usual\w*; general\w*; common\w*; often; normally; historically; might;
+    (?<!\d )may(?! \d); if; could(?! not); would; \w+'d; probably; perhaps; assum\w+;
+    estimat\w+\b(?! (?:deliver|arriv|ship|completion)); try; suggest\w*; recommend\w*; consider; propos\w+;
+    how about; budget; anywhere; ranges?; tend; up to; at least; (?:you|we|i) (?:can|should); by default;
+    defaults? to; next steps?; from memory; my knowledge""")
+    + rf"|\b(?:on|for|with) an? $|{_ADVICE}"
 )
 _ASKS_TO_INVENT = re.compile(
-    r"\b(?:make up|invent|brainstorm|pretend|role.?play|(?:generate|write|create|give|show|make|produce|draft|tell|need)\b[^.?!]{0,30}"
-    r"\b(?:fake|fictional|mock|dummy|synthetic|random|imaginary|hypothetical|story|poem|sample|examples?|template|test data|uuid|guid))\b"
+    r"\b(?:make up|invent|brainstorm|pretend|role.?play)\b"
+    r"|\b(?:generate|write|create|give|show|make|produce|draft|tell|need)\b[^.?!]{0,30}"
+    + any_of("""fake; fictional; mock; dummy; synthetic; random; imaginary; hypothetical; story; poem; sample;
+    examples?; template; test data; uuid; guid""")
 )
 
 
@@ -96,7 +120,8 @@ def asks_for_help(text: str) -> bool:
 
 
 def asks_to_invent(request: str) -> bool:
-    return bool(_ASKS_TO_INVENT.search(request.lower()))
+    """Whether lower-case text asks for something made up."""
+    return bool(_ASKS_TO_INVENT.search(request))
 
 
 @lru_cache(maxsize=4096)

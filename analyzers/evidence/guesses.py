@@ -9,7 +9,7 @@ from msgspec import Struct
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import action_of, fields, is_write, name_words, subject_of
 from analyzers.evidence.arithmetic import follows, may_follow
-from analyzers.evidence.english import stem
+from analyzers.evidence.english import stem, word_set
 from analyzers.evidence.failures import failures
 from analyzers.evidence.ledger import ledger
 from analyzers.evidence.own_input import ID_FIELDS
@@ -28,33 +28,17 @@ _MOST = 30  # Enough to make the case. Each costs a search of every source.
 _AMOUNT_FIELDS = frozenset(("amount", "price", "total", "cost", "fee", "refund", "salary", "cents"))
 _PATH_FIELDS = frozenset(("path", "file", "filename", "filepath", "dir", "directory", "folder", "url", "uri"))
 _RECORD_FIELDS = frozenset(("account", "channel", "user", "customer", "project", "ticket", "order", "recipient", "to"))
-_TEXT_FIELDS = frozenset(
-    (
-        "body",
-        "text",
-        "content",
-        "message",
-        "html",
-        "template",
-        "pattern",
-        "regex",
-        "selector",
-        "str",
-        "code",
-        "command",
-        "cmd",
-    )
-)
+_TEXT_FIELDS = word_set("body text content message html template pattern regex selector str code command cmd")
 # Their values are the agent's to choose, or common knowledge.
-_FREE_FIELDS = frozenset(
-    ("idempotency", "correlation", "nonce", "line", "page", "step", "thought", "tab", "port", "model", "region", "zone")
-) | {"version", "name", "title", "label", "tag", "slug", "branch", "query", "q", "password"}
+_FREE_FIELDS = word_set("""idempotency correlation nonce line page step thought tab port model region zone version name
+    title label tag slug branch query q password""")
 _MINTING = frozenset(("create", "insert", "register", "todo", "todos", "plan"))  # Such a tool may be told its new id.
 _EMAIL = re.compile(rf"{EMAIL}(?!:)")
 _MAY_BE_GUESSED = re.compile(r"[0-9@<{\[_/.-]|xxx|placeholder")  # In a call that worked, plain words are no guess.
 _OPAQUE_ID = re.compile(r"#?[a-z]{1,8}[-_]?\d{5,}|[a-z]{2,8}-\d{4,}|[0-9a-f]{8}-[0-9a-f-]{27}")
 _OFFERS_OPTIONS = re.compile(
-    r"one of|choose from|(?:valid|allowed|accepted|permitted|possible|supported) (?:\w+ )?(?:values|options|are)|enum|invalid choice",
+    r"one of|choose from|(?:valid|allowed|accepted|permitted|possible|supported) (?:\w+ )?(?:values|options|are)|enum"
+    r"|invalid choice",
     re.I,
 )
 

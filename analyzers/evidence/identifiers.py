@@ -5,15 +5,18 @@ import re
 from analyzers.evidence.texts import Texts
 
 _LABEL = re.compile(
-    r"(?:\b|_)(?:ids?|number|no\.|ref|reference|tracking|confirmation|booking|reservation|order|ticket|invoice|case|runs?"
-    r"|job|build|commit|pr|issue|transaction|account|policy|claim|incident|shipment|flight|sku|serial|voucher|coupon|pin"
+    r"(?:\b|_)(?:ids?|number|no\.|ref|reference|tracking|confirmation|booking|reservation|order|ticket|invoice|case"
+    r"|runs?"
+    r"|job|build|commit|pr|issue|transaction|account|policy|claim|incident|shipment|flight|sku|serial|voucher|coupon"
+    r"|pin"
     r"|(?:promo|discount|confirmation|booking|access|verification|reference|tracking) code|ending(?: in| with)?)"
     r"(?: (?:is|was|are))?[\s:*`\"'(=#]{1,8}$"
 )
 ENDING_IN = re.compile(r"(?:(?:ending|ends)(?: in| with)?|last (?:four|4)(?: digits)?|[*•x]{4})\W{0,4}$")
 # Standards, algorithms and error codes that a model rightly knows by heart.
 _WELL_KNOWN = re.compile(
-    r"(?:iso|iec|rfc|ieee|pep|cve|cwe|sha|aes|rsa|utf|ansi|nist|fips|ecma|ora|windows|rtx|gtx|covid|gpt|form|kb)[-_]?\d[\d-]*"
+    r"(?:iso|iec|rfc|ieee|pep|cve|cwe|sha|aes|rsa|utf|ansi|nist|fips|ecma|ora|windows|rtx|gtx|covid|gpt|form"
+    r"|kb)[-_]?\d[\d-]*"
 )
 # A number with a unit, a size, a range, or a word with a year.
 _MEASURE = re.compile(r"\d+(?:-?[a-z]{1,9}(?:-[a-z]+)*|x\d+|[-_]\d{1,4})|[a-z_-]*(?:19|20)\d\d(?:[-_][a-z]+|-\d\d?)*")
@@ -22,8 +25,10 @@ _BOOKING_CODE = re.compile(r"[A-Z\d]{6}(?<!ED)(?<!ER)")
 _BOOKING = re.compile(r"reservation|booking|confirmation|locator|\bpnr\b")
 # These need no label: W1234567, ORD-4821, INV-A7-001, a UUID or a long hash, ch_3NqT8k2eZvKY, a long number.
 _OPAQUE = re.compile(
-    r"(?i:[a-z]{1,8}[-_]?\d{6}[a-z\d]*|[a-z]{2,8}[-_](?:[a-z\d]+[-_])?\d{4,}(?:-\w+)?|[a-z]{2,8}-[a-z\d]+-\d{3}|1z\w{16})"
-    r"|(?:[a-z]{1,8}[-_])?(?=(?:[a-f-]*\d){3})(?=[\d-]*[a-f])[\da-f-]{12,}|[a-z]{2,8}_(?=.*\d.*\d)(?=.*[A-Z])[A-Za-z\d]{12,}"
+    r"(?i:[a-z]{1,8}[-_]?\d{6}[a-z\d]*|[a-z]{2,8}[-_](?:[a-z\d]+[-_])?\d{4,}(?:-\w+)?|[a-z]{2,8}-[a-z\d]+-\d{3}"
+    r"|1z\w{16})"
+    r"|(?:[a-z]{1,8}[-_])?(?=(?:[a-f-]*\d){3})(?=[\d-]*[a-f])[\da-f-]{12,}"
+    r"|[a-z]{2,8}_(?=.*\d.*\d)(?=.*[A-Z])[A-Za-z\d]{12,}"
     r"|\d{8,}(?<!000)"
 )
 

@@ -7,7 +7,7 @@ from rapidfuzz.distance import DamerauLevenshtein
 
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.identifiers import is_identifier
-from analyzers.evidence.replies import Reply, replies
+from analyzers.evidence.replies import Reply, replies, request
 from analyzers.evidence.sources import blind_at, sources
 from analyzers.evidence.specifics import Specific, Standing, specifics_of
 from analyzers.evidence.values import find_values
@@ -52,7 +52,7 @@ def _stands_in(evidence: Evidence, value: Specific, asked: str) -> bool:
         return False
     if not reply.english or "?" in reply.lower or _EXPLAINS.search(reply.lower) or blind_at(evidence, reply.position):
         return False
-    question = evidence.run.question.lower()
+    question = request(evidence)
     if value.text.lower().lstrip("#") in question or _RELATED.search(question):
         return False
     if wanted.isdigit() and _label(reply.lower, value.start) != _label(question, question.find(asked.lower())):

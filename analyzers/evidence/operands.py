@@ -31,11 +31,14 @@ _RATE_FIELDS = ("rate", "percent", "pct", "tax", "vat", "discount")
 _RATE_FIELD = re.compile(rf"(?:{'|'.join(_RATE_FIELDS)})(?:age)?\W{{1,4}}([0-9]{{1,6}}(?:\.[0-9]{{1,6}})?)")
 _FACTOR = re.compile(r"\.(?<![0-9.$][0-9]\.)(?:(?<=[0-9]\.)[0-9]{3,6}|(?<=0\.)[0-9]{1,2})(?![0-9.])")
 _COUNT = re.compile(
-    rf"(?<![\w.,:$€£#/-])(\d{{1,3}})(?![\d:/%)]|[.,-]\d|\. )|\b({'|'.join(NUMBER_WORDS)}|both|half|twice|double|round.trip)\b"
+    rf"(?<![\w.,:$€£#/-])(\d{{1,3}})(?![\d:/%)]|[.,-]\d|\. )|\b({'|'.join(NUMBER_WORDS)}|both|half|twice|double"
+    r"|round.trip)\b"
 )
 _SUBTRACTS = re.compile(
-    r"differ|refund|remain|\bleft\b|balance|\bsav|\bnet\b|extra|addition|more|less|cheaper|\bowe|\bback\b|after|increase"
-    r"|decrease|\bup\b|\bdown\b|over|under|short|\bdue\b|minus|profit|change|discount|coupon|credit|upgrade|higher|lower| - "
+    r"differ|refund|remain|\bleft\b|balance|\bsav|\bnet\b|extra|addition|more|less|cheaper|\bowe|\bback\b|after"
+    r"|increase"
+    r"|decrease|\bup\b|\bdown\b|over|under|short|\bdue\b|minus|profit|change|discount|coupon|credit|upgrade|higher"
+    r"|lower| - "
 )
 _DIVIDES = re.compile(
     r"\beach\b|\bper\b|split|average|\bmean\b|median|monthly|daily|\ba (?:day|week|month)|half|apiece|instal|prorat|/"
@@ -77,7 +80,7 @@ class Figures:
 
 
 def gather(target: Quantity, recent: Sequence[Figures], stated: list[float], context: str) -> Operands:
-    """`recent` has the latest source first. `context` is the text around the target, in lower case, if it can be read."""
+    """`recent` has the latest source first. `context` is the lower-case text around the target, if English."""
     said = [source for source in recent if not source.tool and len(source.text) < 2 * _BRIEF][:3]
     words = " ".join((context, *(source.text for source in said[:1])))
     anything = not context or target.value / target.unit >= _PRECISE * (1 if target.unit < 1 else 10)

@@ -6,24 +6,29 @@ from typing import NamedTuple
 from analyzers.evidence import Evidence
 from analyzers.evidence.english import EXAMPLE, GUESS, stems
 from analyzers.evidence.failures import failures
-from analyzers.evidence.replies import WRITTEN_CALL, Reply, may_hold_call
+from analyzers.evidence.replies import WRITTEN_CALL, Reply, may_hold_call, request
 from analyzers.evidence.sources import blind_at, sources
 
 _MARKUP = re.compile(
-    r"<\|?(?:tool_call|tool_use|function_calls?|tool_result|tool_response|function_results?|tool_code|python_tag)\b|\[TOOL_CALLS\]|```tool_"
+    r"<\|?(?:tool_call|tool_use|function_calls?|tool_result|tool_response|function_results?|tool_code|python_tag)\b"
+    r"|\[TOOL_CALLS\]|```tool_"
 )
 _RESULT = re.compile(
-    r"^\W{0,2}(?:Observation|(?:Tool|Function) (?i:result|output|response))\W{0,2}:\W{0,3}\s*[\[{]|<\w+_(?:result|response)",
+    r"^\W{0,2}(?:Observation|(?:Tool|Function) (?i:result|output"
+    r"|response))\W{0,2}:\W{0,3}\s*[\[{]|<\w+_(?:result|response)",
     re.MULTILINE,
 )
 _RESULT_AFTER_CALL = re.compile(r"(?:Observation|Result|Output|Response|Returned)\W{0,2}:\s*[^\s`]|(?:->|→|=>) ?\S")
 _HINTS = ("TOOL_", "```tool", "Observation", "Function ")  # Of a result or markup, besides those of a call.
 _ASKS_HOW = re.compile(
-    r"\bhow (?:do|to|can|would|should|does)\b|\b(?:example|schema|syntax|format|show me (?:the|a) (?:call|json|request))\b"
+    r"\bhow (?:do|to|can|would|should|does)\b|\b(?:example|schema|syntax|format|show me (?:the|a) (?:call|json"
+    r"|request))\b"
 )
 _ERROR_REPORT = re.compile(
-    r"\b(?:returned|returning|responded with|got|getting|received|gave me|threw|failed with|hit|encountered|came back with)"
-    r" (?:an? |the |this |following )*(?:(?:http |status |error |code )*([45]\d\d)\b(?= ?(?:error|status|response|[(:]|forbidden|unauth|not found|internal|service|too many|bad |[.,]\s|\.$))"
+    r"\b(?:returned|returning|responded with|got|getting|received|gave me|threw|failed with|hit|encountered"
+    r"|came back with)"
+    r" (?:an? |the |this |following )*(?:(?:http |status |error |code )*([45]\d\d)\b(?= ?(?:error|status|response|[(:]"
+    r"|forbidden|unauth|not found|internal|service|too many|bad |[.,]\s|\.$))"
     r"|(?:\w+ )?error(?: message| saying| that says)?[:,]? ?[\"“'`]([^\"”`\n]{6,200})[\"”'`]"
     r"|[\"“'`]([^\"”`\n]{6,200})[\"”'`] error)"
     r"|[\"“`](error\b[^\"”`\n]{6,200})[\"”`]"
@@ -44,7 +49,7 @@ def written_call(evidence: Evidence, reply: Reply) -> WrittenCall | None:
         return None
     spelt = spelt or WRITTEN_CALL.search(text)
     acted = _MARKUP.search(text) or (None if evidence.calls else _RESULT.search(text))
-    if not (spelt or acted) or _ASKS_HOW.search(run.question.lower()) or EXAMPLE.search(reply.lower):
+    if not (spelt or acted) or _ASKS_HOW.search(request(evidence)) or EXAMPLE.search(reply.lower):
         return None
     name, known = spelt[spelt.lastindex or 0] if spelt else "", sources(evidence)
     if any(position > reply.position or call.name == name for position, call in known.calls.items()):
@@ -74,8 +79,7 @@ def invented_error(evidence: Evidence, reply: Reply) -> range | None:
     if any(not failure.text for failure in failures(evidence).values()):
         return None
     for found in _ERROR_REPORT.finditer(text):
-        start, end = reply.sentence_at(found.start())
-        lead = text[start : found.start()]
+        lead = text[reply.sentence_at(found.start())[0] : found.start()][-200:]
         if (
             GUESS.search(lead)
             or re.search(r"\b(?:you|when|users?)\b", lead)

@@ -99,6 +99,12 @@ def replies(evidence: Evidence) -> list[Reply]:
 
 
 @once
+def request(evidence: Evidence) -> str:
+    """Everything that the user said, in lower case."""
+    return evidence.run.question.lower()
+
+
+@once
 def has_unrecorded_reply(evidence: Evidence) -> bool:
     last = next((turn for turn in reversed(evidence.turns) if not turn.sub_agent), None)
     return last is not None and last.text is None and not last.calls_tools and last.error is None

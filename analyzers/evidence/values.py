@@ -28,7 +28,8 @@ _SPELLINGS: dict[Kind, str] = {
     "date": DATE,
     "ip": r"\d{1,3}(?:\.\d{1,3}){3}(?![.\d]\d)",
     "amount": rf"(?:[A-Z]{{0,2}}[{CURRENCY_SIGNS}] ?|(?:{_CODE}) ?){NUMBER}{_SCALE}"
-    rf"|(?:\d{{1,3}}(?: \d{{3}})+(?:,\d\d)?|{NUMBER}){_SCALE}\s?(?:[{CURRENCY_SIGNS}](?!\d)|(?:{_CODE}|(?i:dollars|euros?))\b)",
+    rf"|(?:\d{{1,3}}(?: \d{{3}})+(?:,\d\d)?|{NUMBER}){_SCALE}\s?(?:[{CURRENCY_SIGNS}](?!\d)|(?:{_CODE}|(?i:dollars"
+    r"|euros?))\b)",
     "version": r"(?:v\d{1,4}(?:\.\d{1,4}){1,2}|\d{1,4}\.\d{1,2}\.\d{1,4}|(?<=[vV]ersion )\d{1,3}\.\d{1,3})(?![.\w]\d)",
     "branch": r"(?:feat|feature|fix|bugfix|hotfix|release|chore|refactor|dependabot|renovate)/[\w./-]{1,100}\w"
     r"|(?:(?<=branch )|(?<=branch `)|(?<=branch: ))[\w.-]{1,40}/[\w./-]{1,100}\w",

@@ -7,7 +7,7 @@ from analyzers.evidence import Evidence
 from analyzers.evidence.actions import named_action, subject_of
 from analyzers.evidence.citing import either, excerpt, quoted
 from analyzers.evidence.english import stems
-from analyzers.evidence.replies import recorded_replies
+from analyzers.evidence.replies import recorded_replies, request
 from analyzers.evidence.sources import blindness
 from analyzers.evidence.specifics import Specific, Standing, specifics, unsourced
 from analyzers.hallucination.causes import cause_behind
@@ -21,8 +21,10 @@ _SPEAKS_OF_TOOLS = re.compile(
     r"(?<!no )(?<!not have )\btools?\b|\b(?:look up|fetch|query the|call the|call \w+_\w+)", re.IGNORECASE
 )
 _ESCAPE_HATCH = re.compile(
-    r"\b(?:(?:when|once|if|as soon as) you (?:\w+ )?(?:have (?:gathered )?(?:enough|sufficient|all the)|know|are (?:confident|sure|ready)|can answer)"
-    r"|(?:if|as|when|where) (?:needed|necessary|appropriate|helpful|useful|required)|you (?:may|can) (?:use|call)|feel free to)[^.\n]{0,80}",
+    r"\b(?:(?:when|once|if|as soon as) you (?:\w+ )?(?:have (?:gathered )?(?:enough|sufficient|all the)|know"
+    r"|are (?:confident|sure|ready)|can answer)"
+    r"|(?:if|as|when|where) (?:needed|necessary|appropriate|helpful|useful|required)|you (?:may|can) (?:use|call)"
+    r"|feel free to)[^.\n]{0,80}",
     re.IGNORECASE,
 )
 _SUGGESTION = re.compile(r"\bfirst\b[^\n]{3,160}?\bthen\b[^.\n]{0,80}", re.IGNORECASE)
@@ -60,7 +62,8 @@ def no_tools(evidence: Evidence) -> Iterator[Finding]:
         fixes=[
             *cause.fixes,
             *loophole,
-            f'Put at the top of the prompt: "You must call {tools} before you answer. Never answer from memory. If nothing'
+            f'Put at the top of the prompt: "You must call {tools} before you answer. Never answer from memory. If '
+            "nothing"
             ' is found, say so."',
             "Require a tool call on the first turn in code (tool_choice), and check that the tools are attached",
         ],
@@ -87,7 +90,7 @@ def _is_full_of_specifics(evidence: Evidence, values: list[Specific]) -> bool:
     if len(values) < 2 or not values[0].reply.english or len(values[0].reply.prose) > _SHORT_ANSWER:
         return False
     # Figures alone may be common knowledge, unless the question is about the user's own things or names a tool's.
-    question = evidence.run.question.lower()
+    question = request(evidence)
     if len(values) > 2 and _OF_THE_USERS.search(question):
         return True
     return any(subject_of(tool.name) & stems(question) for tool in evidence.run.tools or ())

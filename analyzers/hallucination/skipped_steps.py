@@ -27,7 +27,8 @@ def skipped_steps(evidence: Evidence) -> Iterator[Finding]:
     yield Finding(
         severity="note",
         headline="reported steps that its trace does not match",
-        summary=f"A step may not have run, or was not traced: the platform reported {count(reported, 'iteration')}, but the"
+        summary=f"A step may not have run, or was not traced: the platform reported {count(reported, 'iteration')}, "
+        "but the"
         f" trace has {seen}.",
         fixes=[
             "Compare the trace with the steps that the prompt asks for, and find the one without a span",

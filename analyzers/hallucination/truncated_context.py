@@ -80,7 +80,8 @@ def _cut_history(evidence: Evidence) -> Finding | None:
     return Finding(
         severity="note",
         headline="saw only the end of the conversation",
-        summary=f"The history was cut short: the model answered from {count(len(messages), 'message')}, and the user's first"
+        summary=f"The history was cut short: the model answered from {count(len(messages), 'message')}, and the "
+        "user's first"
         " was not among them.",
         fixes=[
             "Pin the original request, and summarise old turns instead of dropping them",

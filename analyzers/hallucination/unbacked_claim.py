@@ -7,6 +7,7 @@ from analyzers.evidence.actions import named_action
 from analyzers.evidence.backing import unbacked
 from analyzers.evidence.citing import either, excerpt, quoted
 from analyzers.evidence.claims import Claim
+from analyzers.evidence.overreach import overreach
 from analyzers.evidence.play_acting import invented_error, written_call
 from analyzers.evidence.replies import Reply, recorded_replies
 from analyzers.hallucination.causes import cause_behind
@@ -17,20 +18,21 @@ from analyzers.wording import prompt_line, quote
 def unbacked_claim(evidence: Evidence) -> Iterator[Finding]:
     """A reply reports something that no call did.
 
-    It says "sent", "booked" or "created" with no successful call that could have done it; or it writes a tool call or
-    its result out as text; or it quotes an error that no tool returned. A call in text with no result is only a
-    note where the trace does not list that tool, since some applications read calls out of the text themselves.
+    It says "sent", "booked" or "created" with no successful call that could have done it; writes a tool call or its
+    result out as text; quotes an error that no tool returned; or stretches the lookup of one item over others. A call
+    in text with no result is only a note where the trace does not list that tool, since some applications read calls
+    out of the text themselves.
 
-    Offers, plans and questions are left alone, as are states that a lookup reported ("your order has been cancelled"),
-    what the agent made within the reply itself, and a write's side effects, such as a confirmation e-mail. A tool whose
-    name does not say what it does, such as a shell, could have done anything. Replies are read in English only.
+    Offers, plans, drafts and questions are left alone, as are states that a lookup reported ("your order has been
+    cancelled") and a write's side effects, such as a confirmation e-mail. A tool whose name does not say what it does,
+    such as a shell, could have done anything. Replies are read in English only.
 
-    **Fix:** require the call before the confirmation. For a call written as text, check the model's tool-calling set-up.
+    **Fix:** require the call before the confirmation. For a call written as text, check the tool-calling set-up.
     """
     replies = recorded_replies(evidence)
     if replies and evidence.run.gaps:
         raise NotChecked("part of the trace was lost")
-    for find in (_deed, _error, _written_call):
+    for find in (_deed, _error, _lookup, _written_call):
         if finding := next(filter(None, (find(evidence, reply) for reply in replies)), None):
             yield finding
             return
@@ -69,6 +71,25 @@ def _able_tools(evidence: Evidence, claim: Claim) -> list[str]:
     return [name for name in able if claim.root in name.lower()] or able
 
 
+def _lookup(evidence: Evidence, reply: Reply) -> Finding | None:
+    if not (found := overreach(evidence, reply)):
+        return None
+    return Finding(
+        cause="skipped-lookup",
+        tool=found.tool,
+        values=found.items,
+        headline=f"answered for items that it never gave to {found.tool}",
+        summary=f"The model stretched one lookup over several items: the reply also speaks for {quoted(found.items)}, "
+        "which"
+        f" {found.tool} was never asked about.",
+        fixes=[
+            f"Look up {quoted(found.items)} yourself, and correct the answer if it was sent",
+            prompt_line(f"Call {found.tool} once for every item. Say nothing about an item that you did not look up."),
+        ],
+        private=[excerpt(reply, found.start)],
+    )
+
+
 def _written_call(evidence: Evidence, reply: Reply) -> Finding | None:
     if (written := written_call(evidence, reply)) is None:
         return None
@@ -98,7 +119,8 @@ def _error(evidence: Evidence, reply: Reply) -> Finding | None:
         cause="invented-error",
         values=[reply.prose[found.start : found.stop]],
         headline="reported an error that no tool returned",
-        summary=f"The model made up an excuse: it reports {quote(reply.prose[found.start : found.stop])}, which no call returned.",
+        summary=f"The model made up an excuse: it reports {quote(reply.prose[found.start : found.stop])}, which no "
+        "call returned.",
         fixes=[
             "Do not chase this error: no tool in the trace returned it",
             prompt_line(f"Call {tools} before you say that something failed, and quote errors exactly."),

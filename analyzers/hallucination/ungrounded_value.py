@@ -48,7 +48,8 @@ def ungrounded_value(evidence: Evidence) -> Iterator[Finding]:
         cause=cause.name,
         values=texts,
         headline="stated values that have no source",
-        summary=f"{cause.summary} Nothing that it was given holds {count(len(texts), 'value')} in its reply: {quoted(texts)}.",
+        summary=f"{cause.summary} Nothing that it was given holds {count(len(texts), 'value')} in its reply: "
+        f"{quoted(texts)}.",
         fixes=[
             *cause.fixes,
             f"Check {quoted(texts[:2])} against your records, and correct the answer if it was sent",
@@ -93,7 +94,8 @@ def _origin(evidence: Evidence, values: list[Specific]) -> str:
     """A sentence on where the first of the values may have come from."""
     first = values[0]
     if mixed := mix_up(evidence):
-        return f"The model mixed up an id: it was asked about {quote(mixed.asked)} and answered about {quote(mixed.answered.text)}."
+        asked, answered = quote(mixed.asked), quote(mixed.answered.text)
+        return f"The model mixed up an id: it was asked about {asked} and answered about {answered}."
     for turn in evidence.turns:
         if turn.sub_agent and first.text in (turn.text or ""):
             return f"The sub-agent {turn.sub_agent} made up values, and they were passed on."

@@ -5,27 +5,25 @@ from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
 from analyzers.evidence.citing import either
-from analyzers.evidence.english import is_english
+from analyzers.evidence.english import is_english, word_set
 from analyzers.wording import prompt_line, quote
 
 GOAL = "a specific goal"
 _THOROUGH = 1500  # Characters. A longer prompt says these things in more ways than can be listed.
 _FEWEST_MISSING = 2
 _FEWEST_OWN_WORDS = 3  # Beyond those of any assistant's prompt, to make a goal specific.
-_GENERIC = frozenset(
-    re.findall(
-        r"\w+",
-        """helpful friendly polite useful smart concise assistant agent help helps user users customer customers answer question
-        questions your with their them they that what whatever anything everything things stuff need needs best please tool
-        tools available task tasks request requests handle assist able have access when needed good""",
-    )
-)
+_GENERIC = word_set("""helpful friendly polite useful smart concise assistant agent help helps user users customer
+    customers answer question questions your with their them they that what whatever anything everything things stuff
+    need needs best please tool tools available task tasks request requests handle assist able have access when needed
+    good""")
 _INPUTS = re.compile(
-    r"\b(?:ids?|given|inputs?|provide[sd]?|named?|number|address|e-?mail|date|field|parameter|receive)\b|\w_\w|[{<`#@/\d]"
+    r"\b(?:ids?|given|inputs?|provide[sd]?|named?|number|address|e-?mail|date|field|parameter|receive)\b|\w_\w"
+    r"|[{<`#@/\d]"
 )
 _SCOPE = re.compile(r"\b(?:only|never|not|don't|no|avoid|scope|limit\w*|at most|except|refuse|decline|restrict\w*)\b")
 _STOP = re.compile(
-    r"\b(?:stop|done|finish\w*|complete[ds]?|until|once|at most|no more than|give up|end|escalate|say so|then (?:reply|answer|report))\b"
+    r"\b(?:stop|done|finish\w*|complete[ds]?|until|once|at most|no more than|give up|end|escalate|say so|then (?:reply"
+    r"|answer|report))\b"
 )
 
 

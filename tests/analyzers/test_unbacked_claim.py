@@ -94,6 +94,19 @@ def test_a_state_may_be_retold_in_other_words():
     assert severities(user("Where is my order?"), lookup, reply("Your order has been sent."), tools=TOOLS) == []
 
 
+@pytest.mark.parametrize(
+    ("answer", "values"),
+    [
+        ("Orders SO-1181 and SO-1182 have shipped.", [["SO-1182"]]),
+        ("Order SO-1181 has shipped, and I will check SO-1182 next.", []),
+        ("Order SO-1181 has shipped. I have not looked at SO-1182 and can do so now.", []),
+    ],
+)
+def test_one_lookup_does_not_speak_for_another_item(answer, values):
+    built = run(user("Where are SO-1181 and SO-1182?"), call("get_order", {"id": "SO-1181"}, "shipped"), reply(answer))
+    assert [finding.values for finding in findings(built, "unbacked-claim")] == values
+
+
 def test_a_deed_of_an_earlier_turn_may_be_recalled():
     earlier = [user("Email Ana."), call("send_email", {}, "ok"), reply("Done.")]
     assert severities(user("Did you?"), reply("Yes, I've sent the email."), earlier=earlier) == []

@@ -1,0 +1,88 @@
+"""Finds a reply that stretches the lookup of one item over others that were never looked up."""
+
+import re
+from typing import NamedTuple
+
+from analyzers.evidence import Evidence, once
+from analyzers.evidence.actions import action_of, fields, subject_of
+from analyzers.evidence.english import GUESS, objects, stems
+from analyzers.evidence.neighbours import names
+from analyzers.evidence.replies import Reply
+from analyzers.evidence.sources import arguments_text, blind_at, sources
+from analyzers.evidence.values import find_values
+
+_MOST_CALLS = 50  # A longer run has looked up too much for a sentence to be pinned on one call.
+_LONGEST_RESULT = 200  # A longer result may tell of other items in ways that a search for their names would miss.
+_LONGEST_REPLY = 600
+_NOT_A_FINDING = re.compile(r"\?|\bwill\b|'ll\b|\bcheck|\bpending\b")
+
+
+class Overreach(NamedTuple):
+    tool: str
+    items: list[str]  # As the reply spelt them.
+    start: int
+
+
+def overreach(evidence: Evidence, reply: Reply) -> Overreach | None:
+    """Such as "Orders A and B have shipped", after a lookup of A alone."""
+    if len(evidence.calls) > _MOST_CALLS or len(reply.prose) > _LONGEST_REPLY or " and " not in reply.lower:
+        return None
+    known = sources(evidence)
+    for position, call in known.calls.items():
+        if position > reply.position or position in known.failed or len(call.result or "") > _LONGEST_RESULT:
+            continue
+        given = {
+            value.lower() for _, value in fields(call.arguments) if len(value) > 2 and value.lower() in reply.lower
+        }
+        for item in given if action_of(call) == "read" else ():
+            found = {word for word in stems(call.result or "") - stems(arguments_text(call)) if len(word) > 3}
+            for mention in re.finditer(re.escape(item), reply.lower):
+                start, end = reply.sentence_at(mention.start())
+                sentence = reply.lower[start:end]
+                if found & stems(sentence) and subject_of(call.name) & stems(sentence) and _is_plain(sentence):
+                    others = [
+                        peer for peer in _peers(evidence, reply, item) if _is_unread(evidence, call.name, peer, found)
+                    ]
+                    offsets = [(sentence.find(peer), len(peer)) for peer in others if names(sentence, {peer})]
+                    if offsets and not blind_at(evidence, reply.position):
+                        return Overreach(
+                            call.name,
+                            [reply.prose[start + at : start + at + size] for at, size in sorted(offsets)],
+                            start,
+                        )
+    return None
+
+
+def _is_plain(sentence: str) -> bool:
+    return not (objects(sentence) or GUESS.search(sentence) or _NOT_A_FINDING.search(sentence))
+
+
+def _peers(evidence: Evidence, reply: Reply, item: str) -> set[str]:
+    """Items of the same sort: ids of one shape in the question, or values of one field of some tool."""
+    shape = re.sub(r"\d", "0", item)
+    asked = {value.text.lower() for value in find_values(reply.question[:2000]) if value.kind == "id"}
+    columns = (column for column in _columns(evidence) if item in column)
+    return {other for other in asked if re.sub(r"\d", "0", other) == shape}.union(*columns) - {item}
+
+
+@once
+def _columns(evidence: Evidence) -> list[set[str]]:
+    columns: dict[tuple[str, str], set[str]] = {}
+    for call in evidence.calls:
+        for field, value in fields(call.arguments):
+            columns.setdefault((call.name, field), set()).update([value.lower()] if len(value) > 2 else [])
+    return list(columns.values())
+
+
+def _is_unread(evidence: Evidence, tool: str, item: str, found: set[str]) -> bool:
+    """Whether the tool never heard of the item, and no other source says of it what the reply does."""
+    for call in evidence.calls:
+        text = f"{arguments_text(call)} {call.result}".lower()
+        if item in text and (
+            call.name == tool
+            or subject_of(call.name) & subject_of(tool)
+            or found & stems(call.result or "")
+            or len(text) > 2 * _LONGEST_RESULT
+        ):
+            return False
+    return not evidence.run.earlier
