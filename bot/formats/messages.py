@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from bot.formats.payloads import arguments_of, result_of
+from bot.formats.payloads import ATTACHMENT, arguments_of, is_attachment, result_of
 from bot.formats.values import as_dict, as_list, as_name, as_text, first, parsed
 
 Role = Literal["system", "user", "assistant", "tool"]
@@ -158,6 +158,9 @@ def _type_of(part: dict[str, Any]) -> str:
 
 
 def _text_part(part: dict[str, Any]) -> str | None:
+    if is_attachment(part) and "text" not in part:
+        source = as_dict(part.get("source"))
+        return as_text(source.get("data")) if source.get("type") == "text" else ATTACHMENT
     if _type_of(part) not in _TEXT_TYPES or part.get("thought"):
         return None
     return as_text(first(part, "text", "content", "refusal"))

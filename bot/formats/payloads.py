@@ -5,6 +5,11 @@ from typing import Any
 from analyzers.run import Passage, Tool
 from bot.formats.values import as_count, as_dict, as_list, as_name, as_number, as_text, dig, first, parsed, parsed_repr
 
+ATTACHMENT = "[an image or file]"  # Stands in the text for what a model can read and we cannot.
+
+_ATTACHMENT_TYPES = {"image", "image_url", "image-url", "audio", "video", "file", "document", "blob", "uri", "binary"}
+_ATTACHMENT_KEYS = {"image", "document", "inline_data", "inlineData", "file_data", "fileData"}  # Bedrock and Gemini
+_IMAGE_KEYS = {"type", "source", "image_url", "data", "mimeType", "mime_type", "detail", "annotations", "meta"}
 _VERCEL_OUTPUTS = {"text", "json", "content", "error-text", "error-json"}
 _MCP_KEYS = {"content", "isError", "is_error", "structuredContent", "structured_content", "meta", "_meta"}
 _BLOCK_KEYS = {"type", "text", "json", "annotations", "meta", "_meta", "id", "cache_control", "citations"}
@@ -40,18 +45,27 @@ def result_of(value: Any) -> tuple[str | None, bool]:
         if isinstance(content, str):
             return content, False
     if isinstance(content, list) and content and all(map(_is_block, content)):
-        return "\n".join(as_text(first(block, "text", "json")) or "" for block in content), False
+        if all(map(is_attachment, content)):
+            return None, False  # Two screenshots must not read as the same result.
+        texts = (ATTACHMENT if is_attachment(block) else as_text(first(block, "text", "json")) for block in content)
+        return "\n".join(filter(None, texts)), False
     if isinstance(content, dict) and (opened := _open(content)) is not None:
         inner, failed = opened
         text, failed_inside = (inner, False) if isinstance(inner, str) else result_of(inner)
-        return text or "", failed or failed_inside
+        return "" if inner is None else text, failed or failed_inside
     return as_text(value), False
+
+
+def is_attachment(part: dict[str, Any]) -> bool:
+    """Whether a part of a message is an image, a sound or a file."""
+    kind = as_name(part.get("type")).removeprefix("input_")
+    return kind in _ATTACHMENT_TYPES if kind else not _ATTACHMENT_KEYS.isdisjoint(part)
 
 
 def _is_block(value: object) -> bool:
     if not isinstance(value, dict):
         return False
-    if value.get("type") in ("image", "image_url", "input_image"):
+    if as_name(value.get("type")).endswith(("image", "image_url")) and value.keys() <= _IMAGE_KEYS:
         return True
     is_text = value.get("type") in ("text", "input_text", "output_text") or len(value) == 1
     return is_text and ("text" in value or "json" in value) and value.keys() <= _BLOCK_KEYS

@@ -215,3 +215,24 @@ def test_a_span_that_names_its_tool_differently_is_still_the_call_that_was_asked
     first, _, last = steps_under(root)
     renamed = tool("count_stock", 2, 3, {"item": "nails"}, "40", parent=root)
     assert [call.name for call in calls(run_of(root, first, renamed, last))] == ["count_stock"]
+
+
+def test_a_user_may_say_the_same_thing_twice():
+    root = agent("shop", 0, 9)
+    again = model(6, 7, [*HISTORY, says("Forty."), *QUESTION], says("Still forty."), parent=root)
+    assert outline(run_of(root, *steps_under(root), again)) == [*OUTLINE, OUTLINE[0], "Still forty."]
+
+
+def test_a_loop_whose_tools_never_have_spans_is_not_waiting_for_approval():
+    root = agent("shop", 0, 5)
+    run = run_of(
+        root, model(1, 2, QUESTION, ASKING, parent=root), model(3, 4, HISTORY, asks("stock", "c2"), parent=root)
+    )
+    assert (run.ending, [call.result for call in calls(run)]) == (Ending.FINISHED, ["40", None])
+
+
+def test_a_history_that_the_provider_keeps_is_a_gap():
+    attributes = {"openinference.span.kind": "LLM", "input.value": "And the total?", "output.value": "Forty."}
+    attributes["llm.invocation_parameters"] = '{"previous_response_id": "resp_1"}'
+    run = run_of(span("Response", 0, 1, attributes=attributes))
+    assert (turns(run)[0].input, "earlier turns" in run.gaps[0]) == (None, True)

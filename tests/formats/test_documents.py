@@ -164,3 +164,29 @@ def test_the_manuals_examples_are_read():
     transcript, steps = map(json.loads, re.findall(r"```json\n(.*?)```", (ROOT / "docs/formats.md").read_text(), re.S))
     jsonschema.validate(steps, json_schema())
     assert [len(calls(load(example))) for example in (transcript, steps)] == [1, 1]
+
+
+IMAGE = {"type": "image", "source": {"type": "base64", "data": "AAAA"}}
+
+
+@pytest.mark.parametrize(
+    ("fields", "gap"),
+    [
+        ({"messages": [user([{"type": "image_url", "image_url": {"url": "data:"}}])]}, "an image or a file"),
+        ({"messages": [asks("look"), answers([{"type": "text", "text": "Page 1"}, IMAGE])]}, "an image or a file"),
+        ({"input": [user("And the total?")], "previous_response_id": "resp_1"}, "earlier turns"),
+    ],
+)
+def test_what_only_the_model_could_see_is_a_gap(fields, gap):
+    (told,) = load(fields).gaps
+    assert gap in told
+
+
+def test_a_screenshot_is_a_result_that_we_do_not_know():
+    assert calls(load([asks("look"), answers([IMAGE])]))[0].result is None
+
+
+def test_a_list_of_files_in_a_result_is_data():
+    listing = json.dumps([{"type": "image", "name": "a.png"}, {"type": "file", "name": "b.txt"}])
+    run = load([asks("list"), answers(listing)])
+    assert (calls(run)[0].result, run.gaps) == (listing, [])

@@ -14,6 +14,7 @@ from bot.formats.assembly.outline import fill_from_outline
 from bot.formats.assembly.steps import name_of
 from bot.formats.assembly.tree import STEP_KINDS, Node, tree_of
 from bot.formats.documents import read_document
+from bot.formats.gaps import conversation_gaps
 from bot.formats.span import DOCUMENT, DOCUMENT_SPAN, Span
 from bot.formats.values import as_count, as_name, first, web_address
 
@@ -53,7 +54,7 @@ def _assemble(nodes: list[Node], quiet: bool) -> Run:
         run.ending, run.error = ending_of(nodes, enclosing, main)
     if run.ending is Ending.PAUSED:
         main.drop(main.unfinished_calls())  # They are waiting for approval, and have not run.
-    elif main.waiting and not any(n.kind in ("tool", "agent") for n in nodes):
+    elif main.waiting and not any(node.kind == "tool" for node in nodes):
         main.add_unrecorded_calls()  # A bare client's last calls, whose results no model was given.
     run.steps, run.earlier = main.finish(), main.earlier
     run.instructions = "\n\n".join(main.instructions) or None
@@ -64,7 +65,7 @@ def _assemble(nodes: list[Node], quiet: bool) -> Run:
     run.spans = len(nodes)
     run.start = min((node.span.start for node in nodes if node.span.start is not None), default=None)
     run.end = max((node.span.end for node in nodes if node.span.end is not None), default=None)
-    run.gaps += _gaps(nodes, run.steps)
+    run.gaps += _span_gaps(nodes, run.steps) + conversation_gaps(run, main.history_is_elsewhere)
     return run
 
 
@@ -118,9 +119,9 @@ def _header(nodes: list[Node], roots: list[Node]) -> Run:
     )
 
 
-def _gaps(nodes: list[Node], steps: list[Step]) -> list[str]:
+def _span_gaps(nodes: list[Node], steps: list[Step]) -> list[str]:
     gaps = []
-    if cut := sum(node.span.dropped_attributes > 0 for node in nodes):
+    if cut := sum(node.span.dropped_attributes > 0 for node in nodes if node.reading.kind in STEP_KINDS):
         gaps.append(
             f"{cut} of the spans lost attributes to the exporter's limit, so some messages and token counts are "
             "missing; raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT"

@@ -86,7 +86,8 @@ def _is_paused(nodes: list[Node], enclosing: list[Node], lane: Lane) -> bool:
     if any(node.span.events and is_pause(exception_of(node)) for node in nodes):
         return True
     agents = [node for node in enclosing if node.kind == "agent"]
-    if lane.waiting and (agents or any(node.kind == "tool" for node in nodes)):
+    first_call = not any(isinstance(step, ToolCall) for step in lane.steps)
+    if lane.waiting and ((agents and first_call) or any(node.kind == "tool" for node in nodes)):
         return True  # A framework runs what the model asks for, unless it needs approval.
     if any(ending_of_status(as_name(node.reading.finish_reason)) is Ending.PAUSED for node in agents):
         return True

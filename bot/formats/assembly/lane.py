@@ -33,6 +33,7 @@ class Lane:
         self.waiting = _NO_REQUESTS
         self.unanswered = Unrecorded()
         self.interrupted = False
+        self.history_is_elsewhere = False
         self._number = first_turn
         self._turns = 0
         self._asked_openly = False
@@ -67,12 +68,12 @@ class Lane:
             if self.turn and call.error is None and not self.waiting:
                 self.turn.text, self.turn.calls_tools = answer_from(call.arguments) or self.turn.text, False
             return
-        self._match(call)
+        was_asked_for = self._match(call)
         self._ran_tools = True
         if call.error is not None and is_pause(call.error):
             self.interrupted = True
         elif call.error is not None or not (hands_on or node.span.name.startswith("handoff")):
-            call.turn = self._number if self._asked_openly or (self.turn and self.turn.text is None) else None
+            call.turn = self._number if was_asked_for or (self.turn and self.turn.text is None) else None
             self.calls.append(call)
             self.steps.append(call)
 
@@ -110,7 +111,7 @@ class Lane:
             self.turn.calls_tools = True
         return [step for step in self.steps if id(step) not in self._dropped] if self._dropped else self.steps
 
-    def _match(self, call: ToolCall) -> None:
+    def _match(self, call: ToolCall) -> bool:
         """Pairs a span with the model's request, whose arguments are free of what frameworks add or strip."""
         request, certain = self.waiting.take(call.name, call.call_id, call.arguments) if self.waiting else (None, False)
         if request and certain:
@@ -122,6 +123,7 @@ class Lane:
             call.arguments = {self._lone_parameter[call.name]: call.arguments}
         if request is None and (stand_in := self.unanswered.take(call.name)):
             self.drop([stand_in])
+        return request is not None
 
     def _read_input(self, node: Node) -> None:
         """Parses the input only where it can hold something new."""
@@ -139,7 +141,8 @@ class Lane:
         if previous and said and said[-1].role == "tool":
             previous.calls_tools = True  # It wrote code to run, or its output was lost.
         if previous is None:
-            self._inputs_are_whole = any(entry.text for entry in said)
+            self.history_is_elsewhere = bool(node.reading.history_is_elsewhere)
+            self._inputs_are_whole = any(entry.text for entry in said) and not self.history_is_elsewhere
         elif second and said and all(entry.role == "tool" for entry in said):
             self._inputs_are_whole = False  # The provider keeps the history, and only what is new is sent.
         if lacking or self.waiting:
@@ -163,7 +166,9 @@ class Lane:
         if self.turn is None and len(entries) > question.stop - question.start:
             self.earlier = steps_in(entries[: question.start] + entries[question.stop :])
         asked = dict.fromkeys(entry.text for entry in entries[question] if entry.role == "user" and entry.text)
-        new = [text for text in asked if text not in self._questions]
+        before = entries[question.start - 1].text if question.start else None
+        follows_reply = self.turn is not None and bool(before) and before == self.turn.text
+        new = [text for text in asked if follows_reply or text not in self._questions]
         self._questions.update(new)
         # The first question also precedes whatever was retrieved for it.
         position = 0 if self.turn is None else len(self.steps)

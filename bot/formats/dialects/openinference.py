@@ -58,6 +58,9 @@ def _read_model(span: Span, reading: Reading) -> None:
     reading.model = get("llm.model_name")
     reading.input_tokens, reading.output_tokens = get("llm.token_count.prompt"), get("llm.token_count.completion")
     reading.cost, reading.finish_reason = get("llm.cost.total"), get("llm.finish_reason")
+    parameters = get("llm.invocation_parameters")
+    if isinstance(parameters, str) and "previous_response_id" in parameters:
+        reading.history_is_elsewhere = bool(dig(parameters, "previous_response_id"))
     if span.dropped_attributes:
         # The SDK's limit on attributes took some of the flattened messages. The JSON is whole, if it is there at all.
         whole = isinstance(reading.input, str) and ('"role"' in reading.input or '"lc"' in reading.input)

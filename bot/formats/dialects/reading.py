@@ -40,6 +40,7 @@ class Reading(Struct):
     status: Any = None  # The run's, in its platform's words.
     error: str | None = None  # A failure that the span's own status may not show.
     phase: PhaseKind | None = None
+    history_is_elsewhere: bool | None = None  # The provider keeps the conversation, and is sent only what is new.
     forces_answer: bool | None = None  # A model call directly under this agent means that its steps ran out.
     completes: bool | None = None  # Only the outcome of the step that an earlier span began.
 

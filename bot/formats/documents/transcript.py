@@ -7,6 +7,7 @@ from bot.formats.conversation import instructions_in, steps_in
 from bot.formats.documents.header import canonical, run_from, validated
 from bot.formats.documents.schema import Header
 from bot.formats.errors import BadInput
+from bot.formats.gaps import conversation_gaps
 from bot.formats.messages import ROLES, Entry, read_messages
 from bot.formats.values import as_dict, as_list, as_name
 
@@ -35,6 +36,7 @@ def read_transcript(record: dict[str, Any]) -> Run:
     run.instructions = instructions_in([Entry("system", run.instructions), *entries])
     if run.ending is Ending.PAUSED:  # Calls that wait for approval have not run.
         run.steps = [step for step in run.steps if not (isinstance(step, ToolCall) and step.result is None)]
+    run.gaps = conversation_gaps(run, history_is_elsewhere=bool(record.get("previous_response_id")))
     return run
 
 
