@@ -236,3 +236,10 @@ def test_a_history_that_the_provider_keeps_is_a_gap():
     attributes["llm.invocation_parameters"] = '{"previous_response_id": "resp_1"}'
     run = run_of(span("Response", 0, 1, attributes=attributes))
     assert (turns(run)[0].input, "earlier turns" in run.gaps[0]) == (None, True)
+
+
+def test_a_graph_node_called_agent_does_not_end_a_rootless_run():
+    node = agent("agent", 1, 2, parent="missing")
+    first = model(1, 2, QUESTION, ASKING, parent=node)
+    assert run_of(node, first).ending is Ending.RUNNING
+    assert run_of(node, first, tool("stock", 2, 3, parent="missing", error="503")).ending is Ending.RUNNING

@@ -30,8 +30,11 @@ def is_over(roots: list[Node], steps: list[Node], lane: Lane, quiet: bool) -> bo
         return quiet or not only_steps or (replied and lane.turn is not None and lane.turn.error is None)
     if not quiet:
         return False
-    if steps and any(node.kind == "agent" and node.end is not None for node in steps[0].lineage()):
-        return True
+    around_all = set(steps[0].lineage()).intersection(steps[-1].lineage()) if steps else ()
+    for node in around_all:
+        # LangGraph's node for the model is often called `agent`, and labelled as one, but ends with each turn.
+        if node.kind == "agent" and node.end is not None and (node.has_tool_below or error_of(node) is not None):
+            return True
     return replied and not lane.unanswered
 
 
