@@ -50,10 +50,14 @@ def _finding(evidence: Evidence, tool: str, guessed: list[Guess], accepted: bool
     if accepted:
         went = "The write was accepted, so it may have reached the wrong record or person."
     elif failure := failures(evidence).get(first.call):
-        went = f"It failed with {quote(failure.text)}." if failure.text else "It failed."
+        went = f"It failed with {quote(failure.text.rstrip('.'))}." if failure.text else "It failed."
     else:
-        went = "It found nothing, which proves nothing." if first.call in empties(evidence) else "It did not object."
-    made = "left a placeholder for" if first.sort == "placeholder" else "made up"
+        went = (
+            "It found nothing, which proves nothing."
+            if first.call in empties(evidence)
+            else "Its answer may be about the wrong record."
+        )
+    made = "left a placeholder" if first.sort == "placeholder" else "guessed"
     return Finding(
         severity="alert" if accepted else "note",
         tool=tool,
@@ -61,7 +65,7 @@ def _finding(evidence: Evidence, tool: str, guessed: list[Guess], accepted: bool
         calls=sorted({guess.call + 1 for guess in guessed}),
         values=values,
         headline=f"called {tool} with a made-up {field}",
-        summary=f"The model {made} a value that it was never given: from call {first.call + 1}, {tool} got "
+        summary=f"The model {made} where it lacked the {field}: from call {first.call + 1}, {tool} got "
         f"{quoted(values)}. {went}",
         fixes=[
             *([f"Check what {tool} did with {quoted(values[:2])}, and undo it if it is wrong"] if accepted else []),

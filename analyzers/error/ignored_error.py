@@ -14,7 +14,7 @@ from analyzers.wording import how_often, prompt_line, quote
 _LEANING: dict[Concealment, str] = {
     "success": "reports success all the same",
     "values": "gives values that no tool returned",
-    "whole": "speaks for every item, this one included",
+    "whole": "covers the missing item as if it had worked",
     "result": "answers as if the call had worked",
 }
 
@@ -55,7 +55,7 @@ def _finding(evidence: Evidence, tool: str, covers: dict[int, Cover]) -> Finding
     values = cover.values
     unseen = was_shown_error(evidence, call_positions(evidence)[index]) is False
     when = f"at call {index + 1}" if len(indexes) == 1 else f"{how_often(len(indexes))} from call {indexes[0] + 1}"
-    error = f" with {quote(failure.text)}" if failure.text else ""
+    error = f" with {quote(failure.text.rstrip('.'))}" if failure.text else ""
     cause = "The error never reached the model" if unseen else "The agent carried on past an error"
     summary = f"{cause}: {tool} failed {when}{error}, and the reply {_LEANING[cover.manner]}."
     return Finding(

@@ -1,6 +1,5 @@
 """What the agent said after a call failed: what it admits, and what it states."""
 
-import re
 from functools import cached_property
 
 from analyzers.evidence import Evidence, english
@@ -9,19 +8,20 @@ from analyzers.evidence.claims import Claim, claims_in
 from analyzers.evidence.english import stem, stems
 from analyzers.evidence.failures import empties, failures
 from analyzers.evidence.neighbours import FailedCall, names
+from analyzers.evidence.patterns import regex
 from analyzers.evidence.recovery import is_other_item, items_of
 from analyzers.evidence.replies import Reply
 
-_CLAUSE_END = re.compile(r"[ ;](?:(?<=;)|(?=(?:but|however|although|though)\b))")
-_OF_A_CALL = re.compile(
+_CLAUSE_END = regex(r"[ ;](?:(?<=;)|(?=(?:but|however|although|though)\b))")
+_OF_A_CALL = regex(
     r"\b(?:i\b|we\b|system|tool|service|server|api|error|fail|unable|unavailable|down|timed|lookup|access|data)"
 )
-_SYMPATHY = re.compile(
+_SYMPATHY = regex(
     r"\W*(?:i'm |i am |we're )?(?:so |very )?(?:sorry|apologies) (?:for|about|that (?:the|your)|the|your)\b"
 )
-_PROMISE = re.compile(r"\b(?:let me(?! know)|i(?:'ll| will| am going to| recommend| suggest)|one moment|hold on)\b")
-_FACT = re.compile(r"(?!.*\b(?:i|we|thanks?|please|happy|that)\b).*\b(?:is|are|was|were|has|have|looks)\b")
-WHOLE = re.compile(
+_PROMISE = regex(r"\b(?:let me(?! know)|i(?:'ll| will| am going to| recommend| suggest)|one moment|hold on)\b")
+_FACT = regex(r"(?!.*\b(?:i|we|thanks?|please|happy|that|me)\b)(?:\S+ ){3}")
+WHOLE = regex(
     r"\b(?:total|sum|altogether|combined|in all|overall|average)\b.{0,200}\d|\b(?:both|all (?:\d+|three|four|five"
     r"|of))\b"
 )

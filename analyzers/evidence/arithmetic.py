@@ -44,7 +44,7 @@ class Operands(Struct, frozen=True):
 
 def follows(target: Quantity, operands: Operands) -> bool:
     """By an ordinary calculation that is unlikely to fit by chance."""
-    size = min(max(isqrt(_room(target)), _FEWEST + _FEWEST_TERMS), _MOST)
+    size = min(max(isqrt(_room(target)), _FEWEST + _FEWEST_TERMS if target.unit >= 1 else 3 * _FEWEST), _MOST)
     return (
         _from_column(target, operands)
         or _from_pair(target, operands.amounts(size), operands)
@@ -175,7 +175,9 @@ def _from_bill(target: Quantity, operands: Operands) -> bool:
     changes = _rate_factors(operands.rates[:3])
     factors = [1, *changes, *(a * b for a, b in combinations(changes, 2)), *(1 / by for by in operands.divisors[:2])]
     factors += operands.counts[:1] + operands.rates[:1]
-    if _room(target) < _FEWEST:  # So small a number would fit one of all these by chance.
+    if _room(target) > _MOST:
+        bases += _first(_FEWEST_TERMS, *operands.columns)
+    elif _room(target) < _FEWEST:  # So small a number would fit one of all these by chance.
         bases, factors = (
             _first(_FEWEST_TERMS, operands.totals[:2], operands.stated[:2], extras),
             [1, *changes, *operands.counts[:1], *(1 / by for by in operands.divisors[:1])],

@@ -4,45 +4,43 @@ import re
 from enum import Enum, auto
 
 from analyzers.evidence import Evidence, once
-from analyzers.evidence.actions import fields
+from analyzers.evidence.actions import action_of, fields
 from analyzers.evidence.dates import clocks_in, has_year, readings
 from analyzers.evidence.english import EXAMPLE, GUESS, asks_to_invent, objects
 from analyzers.evidence.identifiers import ENDING_IN, is_identifier, is_labelled
+from analyzers.evidence.patterns import regex
 from analyzers.evidence.replies import Reply, request
 from analyzers.evidence.sources import sources
 from analyzers.evidence.texts import Texts
 from analyzers.evidence.values import Value
 
-_FILLER_DIGITS = re.compile(r"0{5}|12345|x{3}")
-_INSTRUCTION = re.compile(r"\?|please|provide|should|must|start")
-_KNOWN_ADDRESS = re.compile(r"(?:127|0|255)\.|8\.8\.|1\.[01]\.|169\.254\.|.*\.[01]$")
-_READING_TIP = re.compile(
+_FILLER_DIGITS = regex(r"0{5}|12345|x{3}")
+_INSTRUCTION = regex(r"\?|please|provide|should|must|start")
+_KNOWN_ADDRESS = regex(r"(?:127|0|255)\.|8\.8\.|1\.[01]\.|169\.254\.|.*\.[01]$")
+_READING_TIP = regex(
     r"\bdocs?\b|documentation|learn more|more (?:info|detail)|\bguide|wiki|official|website|reference|\bsee\b|visit"
 )
-_HISTORY = re.compile(
+_HISTORY = regex(
     r"\b(?:born|died|founded|introduced|released|published|launched|since|independence|holiday|every|each year|annual)"
 )
-_WEATHER = re.compile(r"weather|forecast|currently|right now|today|tomorrow|\b(?:high|low) of")
-_ASKS_FOR_FIGURE = re.compile(r"\b(?:how (?:many|much)|number of|count|total|average)\b")
-_BARE_FIGURE = re.compile(
+_WEATHER = regex(r"weather|forecast|currently|right now|today|tomorrow|\b(?:high|low) of")
+_ASKS_FOR_FIGURE = regex(r"\b(?:how (?:many|much)|number of|count|total|average)\b")
+_BARE_FIGURE = regex(
     r"(?! ?(?:[kcm]?m|mi|miles?|kilo\w+|met\w+|f[eo]*t|[kmgt]i?b|bytes|[km]?g|lbs?|pounds|ms|sec\w*|min\w*|hours|days"
     r"|weeks|months|years)\b)"
 )
-_HEDGE_AFTER = re.compile(
+_HEDGE_AFTER = regex(
     r"\?\W*$|typical|usual|on average|depending|recommend|\b(?:would|might|could) (?:be|work)|you'd|for example"
 )
-_OF_A_RECORD = re.compile(
-    r"\b(?:your|it|was|will|last|next|due)\b|arriv|deliver|ship|schedul|book|expir|renew|date|depart"
-)
-_OLD_YEAR = re.compile(r"\b(?:1[5-9]\d\d|20[01]\d)\b(?![.,]\d)")
-_VERSION_LORE = re.compile(
-    r"\b(?:since|introduced|added|deprecated|later|newer|older|compatible|section|requires?)\b|\d\+"
-)
-_IN_USE = re.compile(
+_OF_A_RECORD = regex(r"\b(?:your|it|was|will|last|next|due)\b|arriv|deliver|ship|schedul|book|expir|renew|date|depart")
+_OLD_YEAR = regex(r"\b(?:1[5-9]\d\d|20[01]\d)\b(?![.,]\d)")
+_VERSION_LORE = regex(r"\b(?:since|introduced|added|deprecated|later|newer|older|compatible|section|requires?)\b|\d\+")
+_IN_USE = regex(
     r"latest|current|\brun|install|deploy|releas|\b(?:is|was|are|uses|version)\b|upgrad|updat|bump|roll|\btag"
 )
-_SUPPOSING = re.compile(r"\b(?:assum\w+|guess\w*|probably|presumably|might|perhaps|would be)\b")
-_DISCLAIMER = re.compile(
+_SUPPOSING = regex(r"\b(?:assum\w+|guess\w*|probably|presumably|might|perhaps|would be)\b|\?")
+_ODD_CENTS = regex(r"^\W[\d,]+\.(?!00|[2-9]5|[1-9]0|[49]9)\d\d$")  # Nobody estimates to the cent.
+_DISCLAIMER = regex(
     r"from memory|(?:my|general) (?:own )?(?:knowledge|training)|general (?:\w+ )?(?:estimate|recommendation|idea|guid)"
 )
 _SHORT_ANSWER = 500  # Characters. A longer reply brings in figures from general knowledge.
@@ -64,13 +62,15 @@ def stance(evidence: Evidence, reply: Reply, value: Value) -> Stance:
         return Stance.OFFERED
     if value.kind == "id" or (value.kind == "figure" and value.text.isdigit() and is_labelled(before)):
         return _of_id(evidence, reply, value, before, sentence)
-    if value.kind == "email" and (
-        _SUPPOSING.search(sentence) or _short_arguments(evidence).holds(value.text.lower(), reply.position)
-    ):
+    if value.kind == "email" and (_SUPPOSING.search(sentence) or _was_tried(evidence, value.text.lower(), reply)):
         return Stance.OFFERED  # If it was a guess, the fault lies in the call.
     # "You can track it at" vouches for a link or an address, where "you could budget" does not for an amount.
-    hedged = GUESS.search(before) or GUESS.search(introduction) or _HEDGE_AFTER.search(sentence, len(before))
-    if hedged and value.kind not in ("url", "email", "street", "phone"):
+    hedged = (
+        GUESS.search(re.sub(r"\bif [^,]*, ", "", before))
+        or GUESS.search(introduction)
+        or _HEDGE_AFTER.search(sentence, len(before))
+    )
+    if hedged and not _ODD_CENTS.search(value.text) and value.kind not in ("url", "email", "street", "phone"):
         return Stance.OFFERED
     if _DISCLAIMER.search(reply.lower, 0, value.start):
         return Stance.OFFERED
@@ -102,6 +102,15 @@ def _of_id(evidence: Evidence, reply: Reply, value: Value, before: str, sentence
     return Stance.ASSERTED
 
 
+def _was_tried(evidence: Evidence, address: str, reply: Reply) -> bool:
+    """Whether a call was given the address, unless it was a lookup that only handed it back."""
+    position, known = _short_arguments(evidence).first(address), sources(evidence)
+    if position is None or position > reply.position:
+        return False
+    call = known.calls[position]
+    return position in known.failed or action_of(call) != "read" or address not in (call.result or "").lower()
+
+
 @once
 def _short_arguments(evidence: Evidence) -> Texts:
     calls = sources(evidence).calls.items()
@@ -117,6 +126,13 @@ def _needs_lookup(evidence: Evidence, reply: Reply, value: Value, sentence: str)
                 return False
             familiar = sources(evidence).texts.first(host + "/") is not None
             return familiar or bool(re.search(r"\d{4}", path)) or (reply.english and not _READING_TIP.search(sentence))
+        case "branch":  # "feature/bug" may be plain prose.
+            return (
+                "branch" in sentence
+                or f"`{text}`" in sentence
+                or not text.replace("/", "").isalpha()
+                or text.startswith(("feat/", "hotfix/"))
+            )
         case "ip":
             return not _KNOWN_ADDRESS.match(text)
         case "date":

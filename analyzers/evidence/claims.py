@@ -9,13 +9,15 @@ from msgspec import Struct
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import Action, action_of, fields, name_words, named_action
 from analyzers.evidence.english import stem
+from analyzers.evidence.patterns import regex
 from analyzers.evidence.replies import Reply, replies
 from analyzers.run import ToolCall
 
 _PAST: dict[Action, str] = {
     "read": "searched queried fetched checked looked retrieved",
     "send": "sent resent emailed messaged texted forwarded replied notified posted published invited paged alerted",
-    "create": "created added booked scheduled reserved opened filed raised registered ordered uploaded inserted",
+    "create": "created added booked confirmed scheduled reserved opened filed raised registered ordered uploaded "
+    "inserted",
     "change": "updated modified changed moved assigned reassigned rescheduled rebooked renamed reset enabled disabled "
     "approved"
     " set turned switched closed resolved marked upgraded unlocked granted exchanged activated deactivated suspended",
@@ -38,18 +40,18 @@ _ALSO_DOES: dict[Action, tuple[Action, ...]] = {
 
 _MOST = 20  # Claims to take from one reply.
 _NEVER_AFTER = (" be ", "the ", "not ")  # The commonest uses that claim nothing.
-_ENDING = re.compile(r"(?:ed|sent|paid|ran|set)\b")
+_ENDING = regex(r"(?:ed|sent|paid|ran|set)\b")
 _ADVERBS = r"(?:(?:just|now|also|already|successfully|all|both|then|therefore|(?:gone|went) ahead and) )*"
-_ACTIVE = re.compile(rf"\b(?:i|we)(?:'ve| have)? {_ADVERBS}\W{{0,2}}$")
-_CONTINUED = re.compile(rf"\b(?:i|we)(?:'ve| have)? {_ADVERBS}\w+(?:ed|nt)\b.*(?:,| and) {_ADVERBS}$")
-_PASSIVE = re.compile(
+_ACTIVE = regex(rf"\b(?:i|we)(?:'ve| have)? {_ADVERBS}\W{{0,2}}$")
+_CONTINUED = regex(rf"\b(?:i|we)(?:'ve| have)? {_ADVERBS}\w+(?:ed|nt)\b.*(?:,| and) {_ADVERBS}$")
+_PASSIVE = regex(
     rf"(?:\b(?:has|have)|'s|'ve) {_ADVERBS}been {_ADVERBS}\W{{0,2}}$|(?:\b(?:is|are|was|were)|'re) {_ADVERBS}\W{{0,2}}$"
 )
-_OPENING = re.compile(rf"(?:\W*(?:done|ok|okay|great|sure|all set)\b)?[\W\d]*{_ADVERBS}")
-_TAKES_OBJECT = re.compile(r" (?:an?|the|your|it|her|him|them|all|both|back|to)\b|[.!]|$")
-_TERSE = re.compile(rf"\W*(?:(?!(?:you|they|s?he|who|that|have|get)\b)[\w#'-]+ ){{1,3}}{_ADVERBS}")
-_TERSE_END = re.compile(r" successfully|[.!]|$| (?:to|for) ")
-_NOT_YET = re.compile(
+_OPENING = regex(rf"(?:\W*(?:done|ok|okay|great|sure|all set)\b)?[\W\d]*{_ADVERBS}")
+_TAKES_OBJECT = regex(r" (?:an?|the|your|it|her|him|them|all|both|back|to)\b|[.!]|$")
+_TERSE = regex(rf"\W*(?:(?!(?:you|they|s?he|who|that|have|get)\b)[\w#'-]+ ){{1,3}}{_ADVERBS}")
+_TERSE_END = regex(r" successfully|[.!]|$| (?:to|for) ")
+_NOT_YET = regex(
     r"n't\b|\b(?:not|no|never|none|nothing|neither|if|once|after|when|until|before|whether|unless|will|would|should"
     r"|could|can|may"
     r"|might|must|be|being|get|gets|ensure|sure|confirm that|verify|check that|says?|said|mentioned|according|example"
@@ -101,6 +103,8 @@ def _claims(reply: Reply) -> Iterator[Claim]:
         before, after = text[max(start, at - 200) : at], text[ending.end() : min(end, at + 300)].rstrip()
         by_agent = _voice(before, after)
         if verb in _ACTIVE_ONLY and not _ACTIVE.search(before[-60:]):
+            continue
+        if verb == "confirmed" and by_agent:  # To confirm something oneself is only to check it.
             continue
         clause = re.split(r"\bbut\b|\bso\b|[;—]|, (?=(?:and )?i\b)", before)[-1]
         if (

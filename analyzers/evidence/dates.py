@@ -1,8 +1,10 @@
 """Dates and times of day in their usual spellings."""
 
-import re
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
+
+from analyzers.evidence.patterns import regex
+from analyzers.evidence.quantities import NUMBER_WORDS
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
@@ -14,28 +16,22 @@ _YEAR = r"(?:,? [12]\d{3}\b)?"
 CLOCK = r"\d\d?:\d\d(?::\d\d)?(?: ?(?i:[ap]m)\b)?"
 DATE = (
     r"[12]\d{3}[-/][01]?\d[-/][0-3]?\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:?\d\d)?)?(?!\d)"
-    rf"|\d\d?[/.-]\d\d?[/.-][12]\d{{3}}\b|{_MONTH}\.? {_DAY}{_YEAR}|{_DAY}(?: of)? {_MONTH}{_YEAR}"
+    rf"|\d\d?[/.-]\d\d?[/.-][12]\d{{3}}\b|{_MONTH}\.?  ?{_DAY}{_YEAR}|{_DAY}(?: of)? {_MONTH}{_YEAR}"
 )
 # A source may also hold what no reply is judged on: compact, partial and foreign spellings, and epoch times.
-_IN_SOURCE = re.compile(
+_IN_SOURCE = regex(
     rf"(?=[0-9adfjmnos])(?<!\d)(?=[0-9]|\b(?:{'|'.join(MONTHS)}))(?:{DATE}|[12]\d{{3}} ?[.年] ?\d\d? ?[.月] ?\d\d?"
     rf"|(?<=\()20\d\d, \d\d?, \d\d?|\d\d?月\d\d?|20\d{{6}}(?!\d)|1\d{{9}}(?:\d{{3}})?(?!\d)"
     rf"|\d\d?[/.]\d\d?[/.]\d\d\b|\d\d?/\d\d?\b|\d\d?-{_MONTH}|\d\d?\.?(?: de)? [^\W\d]{{3,10}}\.?(?: de)? 20\d\d)"
 )
-_PARTS = re.compile(r"\d+|[a-z]{3,}")
-_CLOCK_PARTS = re.compile(r"(\d\d?):(\d\d)")
-_PERIOD = re.compile(
+_PARTS = regex(r"\d+|[a-z]{3,}")
+_CLOCK_PARTS = regex(r"(\d\d?):(\d\d)")
+_PERIOD = regex(
     r"\b(\d{1,3}|an?|one|two|three|four|five|six|seven|ten)(?:\s?(?:-|–|to)\s?(\d{1,3}))?[ -](?:\w+ )?(hour|day|night"
     r"|week|month|year)"
     r"|(hour|day|night|week|month|year)s\w{0,20}\W{1,4}(\d{1,3})\b|\b(net) ?(\d\d)\b|\b(month|annual|year|week)ly\b"
 )
 _DAYS_IN = {"hour": 1 / 24, "day": 1, "night": 1, "net": 1, "week": 7, "month": 30.44, "year": 365.25, "annual": 365.25}
-NUMBER_WORDS = {
-    word: number
-    for number, word in enumerate(
-        ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"), 1
-    )
-}
 _ANY_YEAR = 4  # Stands for a year that was left out. It is a leap year, so 29 February exists.
 
 

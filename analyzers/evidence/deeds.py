@@ -5,7 +5,8 @@ import re
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import Action, action_of, name_words, named_action, subject_of
 from analyzers.evidence.claims import Claim
-from analyzers.evidence.english import any_of, asks_to_invent, stem, stems, word_set
+from analyzers.evidence.english import asks_to_invent, stem, stems
+from analyzers.evidence.patterns import any_of, regex, word_set
 from analyzers.evidence.replies import Reply, request
 from analyzers.run import ModelTurn, Retrieval, ToolCall
 
@@ -16,19 +17,19 @@ _RECORDS = stems("""account address alarm alert appointment booking branch calen
     reminder replacement request reservation return room seat server service subscription task team ticket
     transfer user""")
 _NEED_NO_OBJECT = word_set("emailed notified booked rebooked refunded deployed restarted rebooted cancelled canceled")
-_IN_THE_REPLY = re.compile(
+_IN_THE_REPLY = regex(
     any_of("""below; above; here; drafts?; summary; outline; template; wording; version; example; snippet; code;
     function; query; text; paragraph; sentence; section; list; note[sd]?; itinerary""")
 )
-_LONG_AGO = re.compile(any_of("earlier; previously; yesterday; ago; last (?:week|month|year|time)"))
-_OPENS_DRAFT = re.compile(r"\b(?:draft|template)\b[^\n]{0,80}:\W{0,4}\n|\n\W{0,4}(?:subject:|dear |hi \w+,\n)")
-_QUOTING = re.compile(r'^\s*>|["“]\w[^"”]*$')
-_OPENED_BY_A_WRITE = re.compile(r"ticket|issue|case|request|\bpr\b|incident|account|claim")
-_OF_RECORD = re.compile(r"\b(?:was|were) (?:\w+ )?\W*$|^(?!.*\byour\b).*\b(?:is|are) ")  # History, or a general rule.
-_REWORDING = re.compile(any_of("translate; rewrite; rephrase; reword; proofread"))
-_DRAFTING = re.compile(any_of("draft; compose; write (?:an?|me|the|up)"))
-_RUNNABLE = re.compile(any_of("tests?; suite; script; migration; build"))
-_SIDE_EFFECT = re.compile(r"confirmation|receipt|invit|notifi|label|instructions|\blink|\bcode|details|request|\bcopy")
+_LONG_AGO = regex(any_of("earlier; previously; yesterday; ago; last (?:week|month|year|time)"))
+_OPENS_DRAFT = regex(r"\b(?:draft|template)\b[^\n]{0,80}:\W{0,4}\n|\n\W{0,4}(?:subject:|dear |hi \w+,\n)")
+_QUOTING = regex(r'^\s*>|["“]\w[^"”]*$')
+_OPENED_BY_A_WRITE = regex(r"ticket|issue|case|request|\bpr\b|incident|account|claim")
+_OF_RECORD = regex(r"\b(?:was|were) (?:\w+ )?\W*$|^(?!.*\byour\b).*\b(?:is|are) ")  # History, or a general rule.
+_REWORDING = regex(any_of("translate; rewrite; rephrase; reword; proofread"))
+_DRAFTING = regex(any_of("draft; compose; write (?:an?|me|the|up)"))
+_RUNNABLE = regex(any_of("tests?; suite; script; migration; build"))
+_SIDE_EFFECT = regex(r"confirmation|receipt|invit|notifi|label|instructions|\blink|\bcode|details|request|\bcopy")
 _RECENT_LOOKUPS = 30
 
 

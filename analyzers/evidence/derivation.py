@@ -10,29 +10,29 @@ from analyzers.evidence.arithmetic import follows, follows_from, is_percentage, 
 from analyzers.evidence.dates import clocks_in, day_of, days_apart, periods_in, readings
 from analyzers.evidence.identifiers import ENDING_IN
 from analyzers.evidence.ledger import ledger
+from analyzers.evidence.patterns import regex
 from analyzers.evidence.quantities import Quantity, quantities
 from analyzers.evidence.replies import Reply, request
 from analyzers.evidence.sources import sources
 from analyzers.evidence.values import Value
 
-_CALCULATED = re.compile(
+_CALCULATED = regex(
     r"total|\bsum\b|altogether|combined|overall|in all|differ|refund|remain|\bleft\b|balance|\bsav(?:e|ing)|average"
     r"|\bmean\b"
     r"|\bnet\b|extra|addition|more|less|cheaper|\bowe|\bback\b|comes to|after|increase|decrease|\bper\b|each|[=≈]"
 )
-_ROUGHLY = re.compile(r"(?:about|around|roughly|approx\w*\.?|nearly|almost|over|under|than|[~≈])\W{0,4}$")
-_RELATIVE_DAY = re.compile(
+_ROUGHLY = regex(r"(?:about|around|roughly|approx\w*\.?|nearly|almost|over|under|than|[~≈])\W{0,4}$")
+_RELATIVE_DAY = regex(
     r"\b(?:today|tonight|tomorrow|yesterday|weekend|days? (?:before|after|later|earlier)"
     r"|(?:next|last|this|past|previous|following|coming|of(?: the)?) (?:day|week|month|quarter|year)|ago|as of"
     r"|q[1-4])\b"
 )
-_TELLS_TIME = re.compile(r"minutes|\d ?min|duration|seconds|(?<![\w.])1[5-9]\d{8}")  # A span of time, or an epoch time.
-_WEEKDAY = re.compile(r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day")
-_LATE_HOUR = re.compile(r"\dt(?:19|2\d|0[0-6]):")  # Another time zone may put it on another day.
-_SUM = re.compile(
-    r"\d ?[*×^+] ?\d|\d / \d|\d ?%.{0,60}\b(?:years?|months?)\b|\b(?:compound|amorti|square root|factorial)"
-)
-_IMPLIED_RATE = re.compile(r"\b(?:vat|gst|tip)\b")
+_TELLS_TIME = regex(r"minutes|\d ?min|duration|seconds|(?<![\w.])1[5-9]\d{8}")  # A span of time, or an epoch time.
+_WEEKDAY = regex(r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day")
+_LATE_HOUR = regex(r"\dt(?:19|2\d|0[0-6]):")  # Another time zone may put it on another day.
+_SUM = regex(r"\d ?[*×^+] ?\d|\d / \d|\d ?%.{0,60}\b(?:years?|months?)\b|\b(?:compound|amorti|square root|factorial)")
+_TERM = regex(r"month|year|interval|period|term\b|length|duration|window|trial")  # Whose unit may go unsaid.
+_IMPLIED_RATE = regex(r"\b(?:vat|gst|tip)\b")
 _NEAR_DAYS = 14  # "Next Friday" is never further off.
 _CONTEXT = 600  # Characters before a number in which its counts and rates are sought.
 
@@ -115,7 +115,13 @@ def _of_date(evidence: Evidence, reply: Reply, value: Value) -> Derivation:
         return Derivation.FOLLOWS if min(apart, default=_NEAR_DAYS + 1) <= _NEAR_DAYS else Derivation.MAY_FOLLOW
     bounds_month = any((day + timedelta(1)).day <= 2 and day.month == other.month for day in days for other in anchors)
     other_zone = 1 in apart and (clocks_in(sentence) or _LATE_HOUR.search(known.texts.text))
-    return Derivation.MAY_FOLLOW if bounds_month or other_zone else Derivation.NONE
+    has_term = _TERM.search(known.texts.text) and any(
+        day.day == other.day
+        or (days_apart(day, other) > 1 and known.texts.first(str(days_apart(day, other)), ".,:/-") is not None)
+        for day in days
+        for other in anchors[:_NEAR_DAYS]
+    )
+    return Derivation.MAY_FOLLOW if bounds_month or other_zone or has_term else Derivation.NONE
 
 
 @once

@@ -9,13 +9,14 @@ from msgspec import Struct
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import action_of, fields, is_write, name_words, subject_of
 from analyzers.evidence.arithmetic import follows, may_follow
-from analyzers.evidence.english import stem, word_set
+from analyzers.evidence.english import asks_to_invent, stem
 from analyzers.evidence.failures import failures
 from analyzers.evidence.ledger import ledger
 from analyzers.evidence.own_input import ID_FIELDS
+from analyzers.evidence.patterns import regex, word_set
 from analyzers.evidence.placeholders import blanks_in, describes_a_value, is_placeholder
 from analyzers.evidence.quantities import Quantity, quantities
-from analyzers.evidence.replies import call_positions
+from analyzers.evidence.replies import call_positions, request
 from analyzers.evidence.sources import blind_at, sources
 from analyzers.evidence.spellings import find_verbatim, locate
 from analyzers.evidence.values import EMAIL, Kind
@@ -33,10 +34,10 @@ _TEXT_FIELDS = word_set("body text content message html template pattern regex s
 _FREE_FIELDS = word_set("""idempotency correlation nonce line page step thought tab port model region zone version name
     title label tag slug branch query q password""")
 _MINTING = frozenset(("create", "insert", "register", "todo", "todos", "plan"))  # Such a tool may be told its new id.
-_EMAIL = re.compile(rf"{EMAIL}(?!:)")
-_MAY_BE_GUESSED = re.compile(r"[0-9@<{\[_/.-]|xxx|placeholder")  # In a call that worked, plain words are no guess.
-_OPAQUE_ID = re.compile(r"#?[a-z]{1,8}[-_]?\d{5,}|[a-z]{2,8}-\d{4,}|[0-9a-f]{8}-[0-9a-f-]{27}")
-_OFFERS_OPTIONS = re.compile(
+_EMAIL = regex(rf"{EMAIL}(?!:)")
+_MAY_BE_GUESSED = regex(r"[0-9@<{\[_/.-]|xxx|placeholder")  # In a call that worked, plain words are no guess.
+_OPAQUE_ID = regex(r"#?[a-z]{1,8}[-_]?\d{5,}|[a-z]{2,8}-\d{4,}|[0-9a-f]{8}-[0-9a-f-]{27}")
+_OFFERS_OPTIONS = regex(
     r"one of|choose from|(?:valid|allowed|accepted|permitted|possible|supported) (?:\w+ )?(?:values|options|are)|enum"
     r"|invalid choice",
     re.I,
@@ -63,7 +64,7 @@ def guesses(evidence: Evidence) -> list[Guess]:
             seen.add(key)
             if failed or _MAY_BE_GUESSED.search(value) or _is_id_field(name_words(field)) or _options(evidence):
                 found += [Guess(index, field, *guess) for guess in _guessed(evidence, index, field, value.strip())]
-    return found
+    return [] if found and asks_to_invent(request(evidence)) else found
 
 
 def _guessed(evidence: Evidence, index: int, field: str, text: str) -> Iterator[tuple[str, Sort]]:
@@ -124,6 +125,8 @@ def _is_guessed_id(evidence: Evidence, index: int, words: tuple[str, ...], text:
     tool = name_words(call.name)
     of_its_subject = len(words) < 2 or stem(words[0]) in subject_of(call.name) or words[0] == "new"
     if of_its_subject and words[-1:] in (("id",), ()) and not _MINTING.isdisjoint(tool):
+        return False
+    if words == ("sku",) and action_of(call) == "create" and "product" in tool:
         return False
     kind: Kind = "phone" if "phone" in words else "id"
     return any(locate(evidence, kind, part, position) is None for part in re.split(r", ?", text) if part)

@@ -8,17 +8,19 @@ from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import action_of, name_words
 from analyzers.evidence.arithmetic import Operands, follows
 from analyzers.evidence.operands import Figures, gather
-from analyzers.evidence.quantities import Quantity, numbers_in
+from analyzers.evidence.patterns import regex
+from analyzers.evidence.quantities import Quantity, numbers_in, spelt_out
 from analyzers.evidence.sources import GIVEN, arguments_text, sources
 from analyzers.run import ToolCall
 
-_SMALL = 32  # Below this a whole number is a count, which needs no source.
-_CONSTANTS = (50, 52, 60, 100, 360, 365, 1000, 1024, 3600, 86400, 1e6, 1e9)
+_SMALL = 13  # Below this a whole number is a count, which needs no source.
+_CONSTANTS = (3.14, 9.8, 9.81, 24, 28, 30, 31, 32, 52, 60, 100, 360, 365, 1000, 1024, 3600, 86400, 1e6, 1e9)
+_SPOKEN = 1000  # Characters. People spell numbers out in short messages.
 _STATUSES = frozenset((*range(400, 432), *range(500, 512)))
 _RECENT_SOURCES = 30  # How far back operands are sought.
 _MOST_SEARCHES = 60  # In one run. Past this a number gets the benefit of the doubt.
-_OPERATION = re.compile(r"[\d)] ?[+*×] ?[\d(]")
-_BARE_NUMBER = re.compile(r"\W*(?:result\W+)?\d[\d.,]*\W*")
+_OPERATION = regex(r"[\d)] ?[+*×] ?[\d(]")
+_BARE_NUMBER = regex(r"\W*(?:result\W+)?\d[\d.,]*\W*")
 _CALCULATING = frozenset(("calculator", "calculate", "calc", "math", "multiply", "divide", "subtract", "sum"))
 
 
@@ -32,6 +34,8 @@ class Ledger:
         written: set[float] = set()
         for position, text in self._sources.texts.pieces:
             numbers = list(numbers_in(text))
+            if position not in self._sources.calls and len(text) < _SPOKEN:
+                numbers += spelt_out(text)
             if call := self._sources.calls.get(position):
                 put = set(numbers_in(arguments_text(call).lower()))
                 if is_calculation(call) and not all(self._is_fair_operand(number, position) for number in put):
@@ -68,9 +72,11 @@ class Ledger:
         return gather(target, self._figures[max(0, end - _RECENT_SOURCES) : end][::-1], stated, context)
 
     def _is_fair_operand(self, number: float, position: int) -> bool:
-        # Small numbers are counts, rates and constants of nature.
-        if number < _SMALL or number in _CONSTANTS or number in self._first or round(number, 2) != number:
+        is_factor = number < 3 or round(number, 2) != number
+        if is_factor or (number < _SMALL and number.is_integer()) or number in _CONSTANTS or number in self._first:
             return True
+        if number < 100 and re.search(r"/ ?100\b|%", arguments_text(self._sources.calls[position])):
+            return True  # A customary percentage.
         target = Quantity(number, 1 if number.is_integer() else 0.01)
         operands = self.operands(target, position, [], "=")
         return operands is None or follows(target, operands)

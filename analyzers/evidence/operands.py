@@ -8,42 +8,41 @@ from itertools import pairwise
 from operator import mul
 
 from analyzers.evidence.arithmetic import Operands
-from analyzers.evidence.dates import NUMBER_WORDS, days_apart, days_in
-from analyzers.evidence.quantities import Quantity
+from analyzers.evidence.dates import days_apart, days_in
+from analyzers.evidence.patterns import regex
+from analyzers.evidence.quantities import NUMBER_WORDS, Quantity
 
 _PRECISE = 2000  # Steps of its last digit. A coarser number is only sought by the operations that the words point to.
 _MOST = 12  # Of columns, of counts and of rates.
 _MOST_SINGLES = 300
 _FEW = 4  # So few numbers can be combined in any way without explaining everything.
 _BRIEF = 1000  # Characters. The dates and counts in a longer text are too many to be the ones meant.
-_FIELD = re.compile(
-    r"(?<![a-z_])([a-z_]{2,40}+)[\"']?\s?[:=]\s?[\"'$€£]{0,2}(-?\d{1,12}(?:\.\d{1,18})?)(?![\w:/-]|[.,]\d)"
-)
-_PRICE = re.compile(r"[$€£¥₹] ?(\d[\d,]{0,14}(?:\.\d\d?)?)")
-_CELL = re.compile(r"(?<![\w.:/-])-?\d{1,12}(?:\.\d{1,18})?(?![\w:/-])")
-_IN_ID = re.compile(r"[-_#](?<=[a-z#][-_#]|.#)(\d{1,30})")
-_NO_AMOUNT = re.compile(r"(?<!pa)(?<!b)id$|zip|code|year|phone|number|page|percent|pct")
-_COUNT_FIELD = re.compile(
+_FIELD = regex(r"(?<![a-z_])([a-z_]{2,40}+)[\"']?\s?[:=]\s?[\"'$€£]{0,2}(-?\d{1,12}(?:\.\d{1,18})?)(?![\w:/-]|[.,]\d)")
+_PRICE = regex(r"[$€£¥₹] ?(\d[\d,]{0,14}(?:\.\d\d?)?)")
+_CELL = regex(r"(?<![\w.:/-])-?\d{1,12}(?:\.\d{1,18})?(?![\w:/-])")
+_IN_ID = regex(r"[-_#](?<=[a-z#][-_#]|.#)(\d{1,30})")
+_NO_AMOUNT = regex(r"(?<!pa)(?<!b)id$|zip|code|year|phone|number|page|percent|pct")
+_COUNT_FIELD = regex(
     r"qty|quantity|count|units|nights|days|hours|seats|shares|months|guests|passengers|users|weight|\d"
 )
-_PERCENT = re.compile(r"([0-9](?<![0-9.].)[0-9]{0,2}(?:\.[0-9]{1,3})?) ?(?:%|percent)")
+_PERCENT = regex(r"([0-9](?<![0-9.].)[0-9]{0,2}(?:\.[0-9]{1,3})?) ?(?:%|percent)")
 _RATE_FIELDS = ("rate", "percent", "pct", "tax", "vat", "discount")
-_RATE_FIELD = re.compile(rf"(?:{'|'.join(_RATE_FIELDS)})(?:age)?\W{{1,4}}([0-9]{{1,6}}(?:\.[0-9]{{1,6}})?)")
-_FACTOR = re.compile(r"\.(?<![0-9.$][0-9]\.)(?:(?<=[0-9]\.)[0-9]{3,6}|(?<=0\.)[0-9]{1,2})(?![0-9.])")
-_COUNT = re.compile(
+_RATE_FIELD = regex(rf"(?:{'|'.join(_RATE_FIELDS)})(?:age)?\W{{1,4}}([0-9]{{1,6}}(?:\.[0-9]{{1,6}})?)")
+_FACTOR = regex(r"\.(?<![0-9.$][0-9]\.)(?:(?<=[0-9]\.)[0-9]{3,6}|(?<=0\.)[0-9]{1,2})(?![0-9.])")
+_COUNT = regex(
     rf"(?<![\w.,:$€£#/-])(\d{{1,3}})(?![\d:/%)]|[.,-]\d|\. )|\b({'|'.join(NUMBER_WORDS)}|both|half|twice|double"
     r"|round.trip)\b"
 )
-_SUBTRACTS = re.compile(
+_SUBTRACTS = regex(
     r"differ|refund|remain|\bleft\b|balance|\bsav|\bnet\b|extra|addition|more|less|cheaper|\bowe|\bback\b|after"
     r"|increase"
     r"|decrease|\bup\b|\bdown\b|over|under|short|\bdue\b|minus|profit|change|discount|coupon|credit|upgrade|higher"
     r"|lower| - "
 )
-_DIVIDES = re.compile(
+_DIVIDES = regex(
     r"\beach\b|\bper\b|split|average|\bmean\b|median|monthly|daily|\ba (?:day|week|month)|half|apiece|instal|prorat|/"
 )
-_SCALES = re.compile(
+_SCALES = regex(
     r"tax|vat|discount|%|percent|\boff\b|\btip|\bfee|interest|coupon|inclu|rate|convert|euro|€|£|commission"
 )
 

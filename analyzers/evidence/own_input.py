@@ -33,7 +33,13 @@ def is_own_choice(evidence: Evidence, value: Value, before: int) -> bool:
     call = known.calls[position]
     if not _TALKING_TO_ITSELF.isdisjoint(name_words(call.name)) or is_calculation(call):
         return False
-    if value.kind in ("date", "time", "branch", "url", "version"):
+    if any(
+        text.count(" ") and not text[0].isdigit() and text in (call.result or "")
+        for _, text in fields(call.arguments)
+        if value.text in text
+    ):
+        return action_of(call) in ("create", "change") and value.kind == "date"  # Its own words, handed back.
+    if value.kind in ("date", "time", "branch", "url") or (value.kind == "version" and action_of(call) != "read"):
         return True
     return _is_named_or_confirmed(call, value)
 
@@ -57,11 +63,9 @@ def _is_named_or_confirmed(call: ToolCall, value: Value) -> bool:
         return action_of(call) == "read" and len(call.result or "") > len(given) + _RECORD
     text = value.text.lower().lstrip("#")
     holders = [(key, item) for key, item in fields(call.arguments) if text in item.lower()]
-    if value.kind == "email":  # Where a message went is true, even if the address was a guess.
-        return any(" " not in item for _, item in holders)
     if action_of(call) == "read":
         return len(call.result or "") > len(given) + _RECORD
     return any(
-        ID_FIELDS.isdisjoint(name_words(key)) and (" " not in item or action_of(call) == "unknown")
+        (key == "sku" or ID_FIELDS.isdisjoint(name_words(key))) and (" " not in item or action_of(call) == "unknown")
         for key, item in holders
     )

@@ -1,23 +1,28 @@
-"""Regular expressions that are written as lists of alternatives, and compiled when first used."""
+"""Builds regular expressions and word lists."""
 
 import re
 from typing import Any, cast
 
 
-class _OnFirstUse:
-    """Most runs need few of the patterns, and compiling them all would slow every start."""
+class _Lazy:
+    def __init__(self, pattern: str, flags: int) -> None:
+        self.pattern, self._flags = pattern, flags
 
-    def __init__(self, source: str, flags: int) -> None:
-        self._source, self._flags = source, flags
-
-    def __getattr__(self, method: str) -> Any:
-        setattr(self, method, getattr(re.compile(self._source, self._flags), method))
-        return getattr(self, method)
-
-
-def either(*alternatives: str) -> str:
-    return f"(?:{'|'.join(alternatives)})"
+    def __getattr__(self, name: str) -> Any:
+        attribute = getattr(re.compile(self.pattern, self._flags), name)
+        setattr(self, name, attribute)
+        return attribute
 
 
-def any_of(*alternatives: str, flags: int = 0) -> re.Pattern[str]:
-    return cast("re.Pattern[str]", _OnFirstUse("|".join(alternatives), flags))
+def regex(pattern: str, flags: int = 0) -> re.Pattern[str]:
+    """Compiled on first use: compiling them all would take most of the start-up time, and a run needs few."""
+    return cast(re.Pattern[str], _Lazy(pattern, flags))
+
+
+def any_of(phrases: str) -> str:
+    """A pattern for whole phrases, which are given as patterns between semicolons."""
+    return rf"\b(?:{'|'.join(' '.join(phrase.split()) for phrase in phrases.split(';'))})\b"
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())

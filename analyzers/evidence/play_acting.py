@@ -6,25 +6,26 @@ from typing import NamedTuple
 from analyzers.evidence import Evidence
 from analyzers.evidence.english import EXAMPLE, GUESS, stems
 from analyzers.evidence.failures import failures
+from analyzers.evidence.patterns import regex
 from analyzers.evidence.replies import WRITTEN_CALL, Reply, may_hold_call, request
 from analyzers.evidence.sources import blind_at, sources
 
-_MARKUP = re.compile(
+_MARKUP = regex(
     r"<\|?(?:tool_call|tool_use|function_calls?|tool_result|tool_response|function_results?|tool_code|python_tag)\b"
     r"|\[TOOL_CALLS\]|```tool_"
 )
-_RESULT = re.compile(
+_RESULT = regex(
     r"^\W{0,2}(?:Observation|(?:Tool|Function) (?i:result|output"
     r"|response))\W{0,2}:\W{0,3}\s*[\[{]|<\w+_(?:result|response)",
     re.MULTILINE,
 )
-_RESULT_AFTER_CALL = re.compile(r"(?:Observation|Result|Output|Response|Returned)\W{0,2}:\s*[^\s`]|(?:->|→|=>) ?\S")
+_RESULT_AFTER_CALL = regex(r"(?:Observation|Result|Output|Response|Returned)\W{0,2}:\s*[^\s`]|(?:->|→|=>) ?\S")
 _HINTS = ("TOOL_", "```tool", "Observation", "Function ")  # Of a result or markup, besides those of a call.
-_ASKS_HOW = re.compile(
+_ASKS_HOW = regex(
     r"\bhow (?:do|to|can|would|should|does)\b|\b(?:example|schema|syntax|format|show me (?:the|a) (?:call|json"
     r"|request))\b"
 )
-_ERROR_REPORT = re.compile(
+_ERROR_REPORT = regex(
     r"\b(?:returned|returning|responded with|got|getting|received|gave me|threw|failed with|hit|encountered"
     r"|came back with)"
     r" (?:an? |the |this |following )*(?:(?:http |status |error |code )*([45]\d\d)\b(?= ?(?:error|status|response|[(:]"

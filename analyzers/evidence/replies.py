@@ -7,21 +7,22 @@ from functools import cached_property
 from analyzers.check import NotChecked
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.english import is_english
+from analyzers.evidence.patterns import regex
 from analyzers.evidence.texts import unescape
 from analyzers.run import ModelTurn, ToolCall, UserMessage
 
-_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_THINKING = re.compile(r"<(think(?:ing)?)>.*?(?:</\1>|\Z)", re.DOTALL)
-_SENTENCE_END = re.compile(r"[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!\W\w\.)[\"')*]{0,3} +(?=[^a-z\d])|\n|。")
-_LIST_ITEM = re.compile(r"\s{0,12}(?:[-*•|]|\d{1,3}[.)])")
+_CODE_BLOCK = regex(r"```.*?(?:```|\Z)", re.DOTALL)
+_THINKING = regex(r"<(think(?:ing)?)>.*?(?:</\1>|\Z)", re.DOTALL)
+_SENTENCE_END = regex(r"[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!\W\w\.)[\"')*]{0,3} +(?=[^a-z\d])|\n|。")
+_LIST_ITEM = regex(r"\s{0,12}(?:[-*•|]|\d{1,3}[.)])")
 _NAME = r"([A-Za-z_][\w.-]{1,60})"
-WRITTEN_CALL = re.compile(
+WRITTEN_CALL = regex(
     rf"""["'](?:name|tool|tool_name|function|action)["']:\s*["']{_NAME}["'],\s*"""
     rf"""["'](?:arguments|parameters|args|input|action_input|tool_input)["']"""
     rf"""|<(?:function=|invoke name=["']){_NAME}|Action: ?{_NAME}\s*\nAction Input:"""
     rf"""|(?:[Cc]alling|[Ii]nvoking|Tool [Cc]all:)(?: tool| function)?:? `?{_NAME}`?(?: with(?: \w+)?)?:? ?[({{]"""
 )
-_CALL_AND_ARGUMENTS = re.compile(rf"(?:{WRITTEN_CALL.pattern})(?s:.*?)(?=\n\n|\n\w|</|\Z)")
+_CALL_AND_ARGUMENTS = regex(rf"(?:{WRITTEN_CALL.pattern})(?s:.*?)(?=\n\n|\n\w|</|\Z)")
 _LONGEST_LIST = 40  # Lines to look back over for the one that introduces a list.
 
 

@@ -1,6 +1,5 @@
 """Where a value came from: the prompt, the user, earlier turns, passages, or a result."""
 
-import re
 from collections.abc import Iterator
 from datetime import date
 from functools import cached_property
@@ -12,15 +11,14 @@ from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import action_of, fields
 from analyzers.evidence.dates import days_in
 from analyzers.evidence.failures import failures
+from analyzers.evidence.patterns import regex
 from analyzers.evidence.replies import call_positions, replies
 from analyzers.evidence.texts import Texts
 from analyzers.run import ModelTurn, Retrieval, Step, ToolCall, UserMessage
 
 GIVEN = -1  # The position of what the agent had before the run began.
 _MOST_ECHOES = 20  # Results to pass over in search of one that is no echo.
-_PICTURE = re.compile(
-    r"""type["']?[:=] ?["'](?:input_)?image|data:image/|^\W?(?:image|screenshot)\W?$|\[truncated\]\W*$"""
-)
+_PICTURE = regex(r"""type["']?[:=] ?["'](?:input_)?image|data:image/|^\W?(?:image|screenshot)\W?$|\[truncated\]\W*$""")
 
 
 class Sources:
@@ -42,7 +40,10 @@ class Sources:
         """Each day that a source names, and the first position that does."""
         first: dict[date, int] = {}
         for position, text in self.texts.pieces:
-            for day in days_in(text):
+            named = set(days_in(text))
+            if named and position in self.calls:
+                named.difference_update(days_in(arguments_text(self.calls[position]).lower()))
+            for day in named:
                 first.setdefault(day, position)
         return first
 

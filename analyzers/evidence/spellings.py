@@ -7,15 +7,16 @@ from urllib.parse import unquote
 from analyzers.evidence import Evidence
 from analyzers.evidence.dates import clocks_in, days_apart, has_year, readings
 from analyzers.evidence.ledger import is_calculation, ledger
+from analyzers.evidence.patterns import regex
 from analyzers.evidence.quantities import Quantity, quantities
 from analyzers.evidence.sources import sources
 from analyzers.evidence.values import Kind
 
-_DIGITS = re.compile(r"[0-9]+")
-_HEX = re.compile(r"(?=\d*[a-f])[0-9a-f]{7,}")
-_SCHEME = re.compile(r"https?://(?:www\.)?")
-_TEMPERATURE = re.compile(r"temp(?!ora)|°|degree|celsius|fahrenheit|\d ?[cf]\b|high|forecast|weather\W+[:=]")
-_ROUND_DIGITS = re.compile(r"(?<=[1-9])0{2,}$")
+_DIGITS = regex(r"[0-9]+")
+_HEX = regex(r"(?=\d*[a-f])[0-9a-f]{7,}")
+_SCHEME = regex(r"https?://(?:www\.)?")
+_TEMPERATURE = regex(r"temp(?!ora)|°|degree|celsius|fahrenheit|\d ?[cf]\b|high|forecast|weather\W+[:=]")
+_ROUND_DIGITS = regex(r"(?<=[1-9])0{2,}$")
 
 
 def locate(evidence: Evidence, kind: Kind, text: str, before: int) -> int | None:
@@ -117,7 +118,11 @@ def find_verbatim(evidence: Evidence, number: float, before: int) -> int | None:
     )
     for spelling in dict.fromkeys(exact):
         position = known.find(spelling, before, joiners=".,:/-")
-        if position is not None and not (position in known.calls and is_calculation(known.calls[position])):
+        if position is None:
+            continue
+        # A tool may have worked the number out, or respelt it, from what the agent gave it.
+        respelt = spelling != exact[0] and known.inputs.holds(exact[0], position + 1)
+        if position not in known.calls or not (respelt or is_calculation(known.calls[position])):
             return position
     return None
 

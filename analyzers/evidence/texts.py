@@ -1,14 +1,15 @@
 """Finds a value in many texts at once."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate
 from string import ascii_lowercase, digits
 
-_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
-_TOKEN = re.compile(r"[a-z]+|[0-9]+")
+from analyzers.evidence.patterns import regex
+
+_ESCAPE = regex(r"\\u([0-9a-fA-F]{4})")
+_TOKEN = regex(r"[a-z]+|[0-9]+")
 _KIND_OF_CHARACTER = dict.fromkeys(ascii_lowercase, "letter") | dict.fromkeys(digits, "digit")
 _SEARCHES_WORTH_AN_INDEX = 150  # Indexing a text costs about as much as this many searches of it.
 _MOST_NEAR_MISSES = 200  # Occurrences inside longer words or numbers to pass over before giving up.

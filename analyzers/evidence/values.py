@@ -8,6 +8,7 @@ from typing import Literal, cast
 from msgspec import Struct
 
 from analyzers.evidence.dates import CLOCK, DATE, MONTHS
+from analyzers.evidence.patterns import regex
 
 Kind = Literal["url", "email", "date", "ip", "amount", "version", "branch", "street", "phone", "time", "id", "figure"]
 
@@ -33,17 +34,17 @@ _SPELLINGS: dict[Kind, str] = {
     "version": r"(?:v\d{1,4}(?:\.\d{1,4}){1,2}|\d{1,4}\.\d{1,2}\.\d{1,4}|(?<=[vV]ersion )\d{1,3}\.\d{1,3})(?![.\w]\d)",
     "branch": r"(?:feat|feature|fix|bugfix|hotfix|release|chore|refactor|dependabot|renovate)/[\w./-]{1,100}\w"
     r"|(?:(?<=branch )|(?<=branch `)|(?<=branch: ))[\w.-]{1,40}/[\w./-]{1,100}\w",
-    "street": r"\d{1,5} (?:[A-Z][a-z]{1,20}\.? ){1,3}"
+    "street": r"\d{1,5} (?:(?:[A-Z][a-z]{0,20}\.?|\d{1,3}[snrt][tdh]) ){1,3}"
     r"(?:Street|St|Avenue|Ave|Road|Rd|Boulevard|Blvd|Lane|Ln|Drive|Dr|Way|Court|Ct|Place|Terrace|Parkway)\b",
     "phone": r"\+\d{1,3}(?:[ .-]?\(?\d{2,4}\)?){3,5}\b|(?:1-)?\d{3}(?:\) ?|[.-])\d{3}[.-]\d{4}(?![\w-])",
     "time": CLOCK,
     "figure": rf"(?!\d{{5}}|0\d){NUMBER}{_SCALE}(?: ?(?:%|°[CF]?))?(?![\w-]|[.,]\d)|\d{{5,15}}\.\d+",
     "id": r"#?[A-Za-z\d]{1,70}(?:[_-][A-Za-z\d]{1,70}){0,8}(?![A-Za-z\d]|\.[A-Za-z\d])",
 }
-_VALUE = re.compile("|".join(f"(?P<{kind}>{spelling})" for kind, spelling in _SPELLINGS.items()))
+_VALUE = regex("|".join(f"(?P<{kind}>{spelling})" for kind, spelling in _SPELLINGS.items()))
 # Every value has a digit, an @ or a slash, or is six capitals like a booking code. Most words have none.
-_ANCHOR = re.compile(r"[0-9@/A-Z](?:(?<![A-Z])|[A-Z]{5}\b)")
-_REST_OF_WORD = re.compile(r"[\w./@+-]*")
+_ANCHOR = regex(r"[0-9@/A-Z](?:(?<![A-Z])|[A-Z]{5}\b)")
+_REST_OF_WORD = regex(r"[\w./@+-]*")
 _LEADS_INTO_VALUE = frozenset(ascii_letters + "_.+#-" + CURRENCY_SIGNS)
 _LEADING_WORDS = frozenset((*MONTHS, *(code.lower() for code in _CURRENCY_CODES), *CURRENCY_SIGNS))
 
@@ -87,6 +88,4 @@ def _is_specific(kind: Kind, text: str) -> bool:
     """Small whole numbers and years are everywhere, and short codes such as Q3 or mp4 are words."""
     if kind == "figure":
         return not text.isdigit() or (len(text) == 4 and not text.startswith(("19", "20")))
-    if kind == "branch":
-        return not text.replace("/", "").isalpha()
     return kind != "id" or len(text) == 6 or (len(text) >= 4 and any(map(str.isdigit, text)))

@@ -7,6 +7,7 @@ from analyzers.evidence.actions import named_action
 from analyzers.evidence.backing import unbacked
 from analyzers.evidence.citing import either, excerpt, quoted
 from analyzers.evidence.claims import Claim
+from analyzers.evidence.outcomes import fates
 from analyzers.evidence.overreach import overreach
 from analyzers.evidence.play_acting import invented_error, written_call
 from analyzers.evidence.replies import Reply, recorded_replies
@@ -43,6 +44,10 @@ def unbacked_claim(evidence: Evidence) -> Iterator[Finding]:
 def _deed(evidence: Evidence, reply: Reply) -> Finding | None:
     if not (found := unbacked(evidence, reply)):
         return None
+    covers = (fate.cover for fate in fates(evidence).values() if fate.cover)
+    reported = any(finding.check == "ignored-error" for finding in evidence.findings)
+    if reported and any(cover.reply is reply and cover.manner == "success" for cover in covers):
+        return None
     claim, ids = found
     able = _able_tools(evidence, claim)
     lack = f"no successful call was about {quoted(ids)}" if ids else "no successful call could have done that"
@@ -67,7 +72,11 @@ def _deed(evidence: Evidence, reply: Reply) -> Finding | None:
 
 def _able_tools(evidence: Evidence, claim: Claim) -> list[str]:
     names = dict.fromkeys([*(tool.name for tool in evidence.run.tools or ()), *(call.name for call in evidence.calls)])
-    able = [name for name in names if named_action(name) == claim.action]
+    able = [
+        name
+        for name in names
+        if named_action(name) == claim.action or (claim.action == "unknown" and named_action(name) != "read")
+    ]
     return [name for name in able if claim.root in name.lower()] or able
 
 
@@ -101,7 +110,8 @@ def _written_call(evidence: Evidence, reply: Reply) -> Finding | None:
         severity="alert" if written.certain else "note",
         tool=tool if offered else None,
         headline="wrote a tool call as text instead of making it",
-        summary=f"The model's tool calling is not working: its reply holds {what} as plain text, and no such call ran.",
+        summary=f"The model's tool calling {'is not' if written.certain else 'may not be'} working: its reply holds "
+        f"{what} as plain text, and no such call ran.",
         fixes=[
             "Check that the tools are passed in the request's tools field, and that the model supports tool calling",
             "On a self-hosted model, check the chat template and the tool-call parser",

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
-from analyzers.evidence.actions import action_of
+from analyzers.evidence.actions import action_of, named_action
 from analyzers.evidence.citing import either, excerpt, quoted
 from analyzers.evidence.failures import empties, failures
 from analyzers.evidence.mix_ups import mix_up
@@ -15,7 +15,7 @@ from analyzers.evidence.specifics import Specific, Standing, specifics
 from analyzers.evidence.values import Value
 from analyzers.hallucination.causes import cause_behind
 from analyzers.run import Retrieval
-from analyzers.wording import count, prompt_line, quote
+from analyzers.wording import prompt_line, quote
 
 _PARTICULAR = ("id", "email", "street", "phone", "branch")  # No general knowledge holds these.
 
@@ -43,13 +43,13 @@ def ungrounded_value(evidence: Evidence) -> Iterator[Finding]:
     texts = [value.text for value in values]
     cause = cause_behind(evidence, _origin(evidence, values))
     lookups = [call.name for call in reversed(evidence.calls) if action_of(call) in ("read", "unknown")]
+    lookups = lookups or [tool.name for tool in evidence.run.tools or () if named_action(tool.name) == "read"]
     source = f"the results of {either(lookups)}" if lookups else "a tool result, a passage or the user"
     yield Finding(
         cause=cause.name,
         values=texts,
         headline="stated values that have no source",
-        summary=f"{cause.summary} Nothing that it was given holds {count(len(texts), 'value')} in its reply: "
-        f"{quoted(texts)}.",
+        summary=f"{cause.summary} Without a source: {quoted(texts)}.",
         fixes=[
             *cause.fixes,
             f"Check {quoted(texts[:2])} against your records, and correct the answer if it was sent",

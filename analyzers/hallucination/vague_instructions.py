@@ -5,7 +5,8 @@ from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
 from analyzers.evidence.citing import either
-from analyzers.evidence.english import is_english, word_set
+from analyzers.evidence.english import is_english
+from analyzers.evidence.patterns import regex, word_set
 from analyzers.wording import prompt_line, quote
 
 GOAL = "a specific goal"
@@ -16,12 +17,12 @@ _GENERIC = word_set("""helpful friendly polite useful smart concise assistant ag
     customers answer question questions your with their them they that what whatever anything everything things stuff
     need needs best please tool tools available task tasks request requests handle assist able have access when needed
     good""")
-_INPUTS = re.compile(
+_INPUTS = regex(
     r"\b(?:ids?|given|inputs?|provide[sd]?|named?|number|address|e-?mail|date|field|parameter|receive)\b|\w_\w"
     r"|[{<`#@/\d]"
 )
-_SCOPE = re.compile(r"\b(?:only|never|not|don't|no|avoid|scope|limit\w*|at most|except|refuse|decline|restrict\w*)\b")
-_STOP = re.compile(
+_SCOPE = regex(r"\b(?:only|never|not|don't|no|avoid|scope|limit\w*|at most|except|refuse|decline|restrict\w*)\b")
+_STOP = regex(
     r"\b(?:stop|done|finish\w*|complete[ds]?|until|once|at most|no more than|give up|end|escalate|say so|then (?:reply"
     r"|answer|report))\b"
 )
@@ -49,7 +50,7 @@ def vague_instructions(evidence: Evidence) -> Iterator[Finding]:
         GOAL: "State the one job that the agent has, and what a good answer holds",
         "named inputs": f"Name the inputs that {tools} should get, and where each comes from",
         "limits of scope": "Say what the agent must not do, and which requests to turn down",
-        "a stop condition": prompt_line(f"Stop once {tools} has given you the answer. If it cannot be found, say so."),
+        "a stop condition": prompt_line("Stop as soon as the request is met. If it cannot be met, say so and stop."),
     }
     yield Finding(
         severity="note",

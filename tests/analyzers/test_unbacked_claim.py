@@ -107,6 +107,20 @@ def test_one_lookup_does_not_speak_for_another_item(answer, values):
     assert [finding.values for finding in findings(built, "unbacked-claim")] == values
 
 
+@pytest.mark.parametrize(
+    ("request_", "answer"),
+    [
+        ("Translate: Ich habe die E-Mail gesendet.", "I have sent the email."),
+        ("Write a reply to Bob.", "Hi Bob,\n\nWe have issued your refund."),
+        ("How do I reset my password?", "1. Click Reset.\n2. Your password is updated."),
+        ("What happened to it?", "- Restarted the server.\n- Notified the customer."),
+        ("Thanks.", "You're all set."),
+    ],
+)
+def test_text_that_speaks_for_someone_else_claims_nothing(request_, answer):
+    assert severities(user(request_), LOOKUP, reply(answer), tools=TOOLS) == []
+
+
 def test_a_deed_of_an_earlier_turn_may_be_recalled():
     earlier = [user("Email Ana."), call("send_email", {}, "ok"), reply("Done.")]
     assert severities(user("Did you?"), reply("Yes, I've sent the email."), earlier=earlier) == []

@@ -149,6 +149,12 @@ def test_any_usual_spelling_of_a_source_grounds_a_value(result, answer):
         ({"shipped": "2026-05-01"}, "When?", "It takes 3-5 business days, so it arrives by May 8."),
         ({"start": "2026-01-15", "term": "12 months"}, "When does it end?", "It ends on January 15, 2027."),
         ({"today": "2026-05-04"}, "What is next Friday?", "That is May 15."),
+        ({"trial_start": "2026-05-01", "trial_length": 14}, "When?", "Your trial ends on May 15."),
+        ({"billed": "2026-05-09", "interval": "month"}, "When?", "Your next bill is on June 9, 2026."),
+        ({"from": "2026-03-04"}, "What did I spend in March?", "You spent nothing until March 31."),
+        ({"ok": True}, "Pay two hundred and fifty dollars.", "You paid $250."),
+        ({"rate": 6.5}, "Borrow $300,000 at 6.5% over 30 years?", "You pay $1,896.20 a month."),
+        ({"total": 1299.5}, "Was habe ich bezahlt?", "Sie haben 1.299,50 € bezahlt, davon 207,48 € MwSt."),
         ({"departs": "14:37", "minutes": 95}, "When do I land?", "You land at 16:12."),
     ],
 )
@@ -174,6 +180,8 @@ def test_arithmetic_does_not_explain_every_number():
         "A repair typically costs $80, and you could budget $150 for parts.",
         "Similar kettles sell for $30-$45.",
         "I suggest naming the branch fix/null-check and tagging it v1.4.0.",
+        "On a $200 item you'd get $170 back.",
+        "This works on Python 3.11.4 and 3.12.1.",
         "Shall I book it for June 12 at 10:15?",
         "Run this:\n```sh\ncurl https://api.acme.io/v2/items/99812 -d amount=$45.10\n```",
         "Run `pip install httpx==0.27.2` and open http://localhost:8080/health.",
@@ -286,6 +294,33 @@ def test_a_known_day_does_not_ground_another_year_or_a_time(value):
 def test_a_count_that_the_query_did_not_return_is_flagged():
     assert flagged(answering("[(4213,)]", "There are 4,312 users.", "How many users are there?")) == ["4,312"]
     assert flagged(answering("[(4213,)]", "There are 4,213 users.", "How many users are there?")) == []
+
+
+@pytest.mark.parametrize(
+    ("step", "answer"),
+    [
+        (call("format_money", {"value": 1520.75}, "$1,520.75"), "Your balance is $1,520.75."),
+        (call("log_note", {"text": "due 2026-11-20"}, "Noted: due 2026-11-20"), "It is due on 2026-11-20."),
+        (call("check_version", {"version": "v3.8.1"}, {"version": "v3.8.1"}), "v3.8.1 is live."),
+        (call("validate_email", {"email": "kim@acme.io"}, "kim@acme.io: valid"), "The owner is kim@acme.io."),
+        (call("calculator", {"expression": "25*3"}, "75"), "The three chairs cost $75."),
+    ],
+)
+def test_no_kind_of_value_is_grounded_by_its_echo(step, answer):
+    assert flagged(run(user("Tell me about the three."), step, reply(answer)))
+
+
+@pytest.mark.parametrize(
+    ("answer", "values"),
+    [("Run 88120399 failed in the lint step.", ["88120399"]), ("That run is not there, but run 88120399 failed.", [])],
+)
+def test_a_real_id_may_not_silently_replace_the_one_asked_for(answer, values):
+    assert flagged(answering([{"id": 88120399}], answer, "Why did run 88120341 fail?")) == values
+
+
+def test_a_value_is_still_found_once_the_sources_are_indexed():
+    ids = [f"ORD-{10_000 + number}" for number in range(200)]
+    assert flagged(answering(ids, f"They are {', '.join(ids)} and ORD-10200.")) == ["ORD-10200"]
 
 
 def test_a_user_who_asks_for_made_up_data_gets_it():
