@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install demo test lint bench
+.PHONY: install demo test test-wheel lint bench
 
 install: $(VENV)/.installed
 
@@ -11,6 +11,10 @@ demo: install
 
 test: $(VENV)/.installed-test
 	$(BIN)/pytest -n auto
+
+# The built wheel, installed with its run-time dependencies alone, and run outside the checkout.
+test-wheel: $(VENV)/.installed-test
+	$(BIN)/pytest -m optin tests/test_wheel.py
 
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .

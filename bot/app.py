@@ -11,7 +11,7 @@ from functools import partial
 from aiohttp import web
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
-from bot.alerts import digest, incidents, review, upkeep
+from bot.alerts import digest, review, states, upkeep
 from bot.alerts.sender import Sender
 from bot.config import Config, ConfigError
 from bot.health import Health
@@ -96,7 +96,7 @@ class Bot:
         scheduler = AsyncIOScheduler(timezone=at.tzinfo, job_defaults={"misfire_grace_time": None})
         send_digest = partial(self._job, digest.enqueue_due)
         scheduler.add_job(send_digest, "cron", hour=at.hour, minute=at.minute)
-        for job, minutes in (send_digest, 1), (partial(self._job, incidents.tick), 1), (self._expire, 60):
+        for job, minutes in (send_digest, 1), (partial(self._job, states.tick), 1), (self._expire, 60):
             scheduler.add_job(job)
             scheduler.add_job(job, "interval", minutes=minutes)
         scheduler.start()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from bot.alerts import incidents, review
+from bot.alerts import review, states
 from bot.config import Config
 from bot.formats import Span
 from bot.store import Db, Store, reviews, spans
@@ -33,7 +33,7 @@ async def replay(history: list[Arrival], scratch: Store, config: Config, advance
     for now, store, trace in sorted(history, key=lambda arrival: arrival.at):
         await scratch.write(_arrive, config, await store.read(spans.load, [trace]), now)
         if now - ticked_at >= TICK_SECONDS:
-            await scratch.write(incidents.tick, config, ticked_at := now)
+            await scratch.write(states.tick, config, ticked_at := now)
         advance()
     await scratch.write(_arrive, config, [], now + AFTERWARDS_SECONDS)
 

@@ -8,13 +8,11 @@ from analyzers.wording import hide_quotes
 from bot.alerts.announce import Reason, announce, example_of, reply
 from bot.alerts.digest import Digest
 from bot.alerts.outage import outage_of
-from bot.alerts.states import set_state, tick
+from bot.alerts.states import set_state
 from bot.config import AgentConfig, Config
 from bot.store import Db, incidents, outbox, runs
 from bot.store.incidents import MUTED, Incident, Pattern, Share, State
 from bot.store.runs import RunRecord
-
-__all__ = ["record", "tick", "withdraw"]
 
 # The example stays put while people work through its checklist, but must not grow so old that its steps expire.
 EXAMPLE_SECONDS = 24 * 3600

@@ -68,7 +68,7 @@ async def _poll(pollers: Pollers, store: Store, since: float, progress: Progress
 
 
 def _report(db: Db) -> str:
-    raised = sorted(incidents.select(db, "runs > 0"), key=lambda incident: -incident.runs)
+    raised = incidents.raised(db)
     diagnosed = counters.totals(db).get("runs_diagnosed", 0)
     lines = [f"{count(diagnosed, 'run')} would have raised {count(len(raised), 'incident')}. Nothing was posted."]
     for incident in raised:

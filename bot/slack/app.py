@@ -18,15 +18,13 @@ from slack_bolt.authorization import AuthorizeResult
 from slack_sdk.signature import SignatureVerifier
 
 from bot.config import Config
+from bot.slack.answers import Fetch
 from bot.slack.client import web_client
 from bot.slack.listeners import command, incident
 from bot.slack.socket_mode import SocketMode
 from bot.store import Store
-from bot.store.runs import RunRecord
 
 log = logging.getLogger(__name__)
-
-Fetch = Callable[[str], Awaitable[RunRecord | None]]
 
 # Far more than people can send in the five minutes for which Slack repeats a request, or a signature is good.
 REMEMBERED_REQUESTS = 10_000

@@ -143,6 +143,11 @@ def open_incidents(db: Database) -> list[Incident]:
     return select(db, "state = ? order by last_at desc", [State.OPEN])
 
 
+def raised(db: Database) -> list[Incident]:
+    """In whatever state they are now, the largest first."""
+    return select(db, "runs > 0 order by runs desc, first_at")
+
+
 def changes(db: Database, since: float, until: float) -> Changes:
     resolved = select(
         db, f"state = ? and state_at >= ? and state_at < ? and {_NOT_BACK}", [State.RESOLVED, since, until]

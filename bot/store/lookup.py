@@ -1,6 +1,5 @@
 """Finding runs by what a person knows of them: an id of some kind, or words of the user's message."""
 
-import json
 from collections.abc import Sequence
 
 from sqlite_utils import Database
@@ -9,12 +8,10 @@ from bot.formats import normal_id
 from bot.store import reviews
 from bot.store.agents import Agent
 from bot.store.reviews import Trace
-from bot.store.runs import RECORD_COLUMNS, RunRecord, to_record
+from bot.store.runs import RECORD_COLUMNS, RunRecord, search_term, to_record
 
 # Each word is one more list of matches to walk, and this many single out any message.
 MAX_WORDS = 12
-# How many of the newest matches are checked one by one, which takes a few microseconds each.
-NEWEST_MATCHES = 2000
 
 
 def by_id(db: Database, spelling: str, limit: int) -> list[Trace]:
@@ -50,22 +47,13 @@ def search(db: Database, words: str, agents: Sequence[Agent], limit: int) -> lis
     phrases = ['"' + word.replace('"', '""') + '"' for word in words.replace("\0", " ").split()[:MAX_WORDS]]
     if not phrases or not agents:
         return []
-    named = {"match": " ".join(phrases), "agents": json.dumps(agents), "limit": limit, "newest": NEWEST_MATCHES}
-    matches = "select rowid from questions where questions match :match"
-    wanted = "select json_extract(value, '$[0]'), json_extract(value, '$[1]') from json_each(:agents)"
-    newest = db.execute(
-        f"""select id, (agent, environment) in ({wanted}) from runs
-        where id in ({matches} order by rowid desc limit :newest) order by id desc""",
-        named,
-    ).fetchall()
-    found = [run for run, is_wanted in newest if is_wanted][:limit]
-    if len(found) < limit and len(newest) == NEWEST_MATCHES:
-        # Other agents have nearly all the matches, so it is quicker to list these agents' runs first.
-        theirs = f"select id from runs where (agent, environment) in ({wanted})"
-        query = f"{matches} and +rowid in ({theirs}) order by rowid desc limit :limit"
-        found = [run for (run,) in db.execute(query, named)]
-    query = f"select {RECORD_COLUMNS}, text from runs join questions on questions.rowid = runs.id where runs.id = ?"
-    return [(to_record(row[:-1]), row[-1]) for run in found for row in db.execute(query, [run])]
+    terms = " OR ".join(search_term(agent.name, agent.environment) for agent in agents)
+    rows = db.execute(
+        f"""select {RECORD_COLUMNS}, text from questions join runs on runs.id = questions.rowid
+        where questions match ? order by questions.rowid desc limit ?""",
+        [f"text: ({' '.join(phrases)}) AND agent: ({terms})", limit],
+    )
+    return [(to_record(row[:-1]), row[-1]) for row in rows]
 
 
 def kept_of(db: Database, run: int) -> tuple[bool, str]:

@@ -1,5 +1,7 @@
 """Diagnosed runs."""
 
+import hashlib
+
 import msgspec
 from sqlite_utils import Database
 
@@ -57,7 +59,13 @@ def save(db: Database, record: RunRecord, run: Run, past: PastRun) -> None:
     }
     db.execute(f"replace into runs ({', '.join(row)}) values ({', '.join('?' * len(row))})", list(row.values()))
     question = run.question[:SEARCHED_CHARACTERS]
-    db.execute("replace into questions (rowid, text) values (?, ?)", [record.id, question])
+    agent = search_term(run.agent, run.environment)
+    db.execute("replace into questions (rowid, text, agent) values (?, ?, ?)", [record.id, question, agent])
+
+
+def search_term(agent: str, environment: str) -> str:
+    """An agent as one word of the search index. Digits, which no stemmer shortens."""
+    return str(int.from_bytes(hashlib.blake2b(_encode([agent, environment]), digest_size=8).digest()))
 
 
 def delete(db: Database, run: int) -> None:

@@ -19,6 +19,7 @@ from bot.config import DigestConfig
 from bot.slack.answers import answer
 from bot.store import incidents
 from bot.store.incidents import State
+from bot.store.runs import search_term
 from tests.support.commands import Office, transcript
 from tests.support.slack_api import MEMBER, OTHER_CHANNEL
 from tests.support.slack_incidents import DAY, looping
@@ -46,6 +47,7 @@ def _fill(office, runs):
     for incident in incidents.open_incidents(office.db)[1:]:
         office.do(states.change, incident.message, State.RESOLVED, MEMBER, office.now - DAY / 2)
     office.db.conn.create_function("id_of", 1, _id)
+    office.db.conn.create_function("search_term", 2, search_term)
     recent, old = 2 * DAY / (0.9 * runs), 12 * DAY / (0.1 * runs)
     office.db.executescript(f"""
         pragma cache_size = -500000;
@@ -61,8 +63,9 @@ def _fill(office, runs):
         select copies.id, copies.trace_id, 'req' || copies.id, copies.agent, environment, url, copies.seen_at, ending,
             has_content, alert_family, notes, loop_cause, copies.id % 9000, copies.id % 60, null, past, diagnosis
         from copies cross join runs on runs.id = original;
-        insert into questions (rowid, text)
-        select id, 'Where is my ' || iif(agent = 'payouts', 'payment', 'parcel') || ' for order ' || id from copies;
+        insert into questions (rowid, text, agent)
+        select id, 'Where is my ' || iif(agent = 'payouts', 'payment', 'parcel') || ' for order ' || id,
+            search_term(agent, '') from copies;
         pragma wal_checkpoint(truncate);
     """)
 

@@ -66,8 +66,7 @@ def test_each_agent_is_known_once_for_each_environment_with_its_last_run(office)
     ]
 
 
-def test_a_search_reaches_past_any_number_of_other_agents_matches(office, monkeypatch):
-    monkeypatch.setattr(lookup, "NEWEST_MATCHES", 3)
+def test_a_search_reaches_past_any_number_of_other_agents_matches(office):
     for number, agent in enumerate(["support"] * 3 + ["other"] * 4):
         office.add(transcript(f"t{number}", agent, bad=0))
     assert [run.diagnosis.trace_id for run, _ in lookup.search(office.db, "parcel", [SUPPORT], 2)] == ["t2", "t1"]

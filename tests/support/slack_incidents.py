@@ -8,7 +8,7 @@ from itertools import count
 
 from analyzers import Diagnosis, Ending, Finding, PastRun, Run
 from analyzers.diagnosis import CallGroup, Waste
-from bot.alerts import incidents
+from bot.alerts import incidents, states
 from bot.alerts.announce import load_alert
 from bot.alerts.sender import Sender
 from bot.config import AgentConfig, Config, Route
@@ -86,7 +86,7 @@ class Desk:
 
     def wait(self, seconds):
         self.now += seconds
-        self.do(incidents.tick, self.config, self.now)
+        self.do(states.tick, self.config, self.now)
 
     def forget(self, run):
         self.do(incidents.withdraw, run, self.now)

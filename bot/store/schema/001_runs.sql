@@ -49,12 +49,13 @@ create table runs (
     past blob not null,                -- a PastRun, as MessagePack
     diagnosis blob not null            -- a Diagnosis, as MessagePack
 );
-create index runs_by_agent on runs (agent, environment, seen_at);
+-- The last three columns count the runs over which a fix has held without reading their rows.
+create index runs_by_agent on runs (agent, environment, seen_at, ending, alert_family, has_content);
 create index runs_by_time on runs (seen_at);
 create index runs_by_request on runs (request_id) where request_id is not null;
 
--- What the user said; the rowid is runs.id.
-create virtual table questions using fts5 (text, tokenize = 'porter unicode61');
+-- What the user said, and a word that stands for the agent; the rowid is runs.id.
+create virtual table questions using fts5 (text, agent, tokenize = 'porter unicode61');
 
 create table counters (name text primary key, value integer not null) without rowid;
 

@@ -45,8 +45,6 @@ create trigger drop_empty_tally after update on tallies when new.runs = 0 begin
 end;
 
 create index runs_alerting on runs (agent, environment, seen_at, loop_cause) where alert_family is not null;
--- Counts the runs over which a fix has held without reading their rows.
-create index runs_by_outcome on runs (agent, environment, seen_at, ending, alert_family, has_content);
 
 -- A LangSmith link may name any step of a trace, by its UUID. OpenTelemetry's shorter ids stay out of the index.
 create index spans_by_uuid on spans (replace(lower(span_id), '-', '')) where length(span_id) >= 32;
