@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from analyzers.evidence.english import stem
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 from analyzers.run import ToolCall
 
 Action = Literal["read", "send", "create", "change", "remove", "pay", "operate", "unknown"]
@@ -33,10 +33,12 @@ _NOUNS_TOO: dict[Action, str] = {
 _ACTION_OF_VERB = {verb: action for action, verbs in _VERBS.items() for verb in verbs.split()}
 _ACTION_OF_NOUN = {verb: action for action, verbs in _NOUNS_TOO.items() for verb in verbs.split()}
 _FILLERS = frozenset(("by", "to", "for", "from", "of", "in", "and", "or", "all", "id", "tool", "api", "mcp", "run"))
-_NAME_WORD = regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_READING_COMMAND = regex(r"\s*(?:select |show |describe |explain |get$|(?:ls|cat|grep|head|tail|pwd)\b[^>|;&]*$)", re.I)
-_WRITING_COMMAND = regex(
-    r"\s*(?:(?:insert into|update \S+ set|delete from|drop table) |(?:post|put|patch|delete)$)", re.I
+_NAME_WORD = any_of(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_READING_COMMAND = any_of(
+    r"\s*(?:select |show |describe |explain |get$|(?:ls|cat|grep|head|tail|pwd)\b[^>|;&]*$)", flags=re.I
+)
+_WRITING_COMMAND = any_of(
+    r"\s*(?:(?:insert into|update \S+ set|delete from|drop table) |(?:post|put|patch|delete)$)", flags=re.I
 )
 _DEEPEST = 6  # Levels of nested arguments to look into.
 

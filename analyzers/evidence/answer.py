@@ -8,20 +8,20 @@ from analyzers.evidence.claims import Claim, claims_in
 from analyzers.evidence.english import stem, stems
 from analyzers.evidence.failures import empties, failures
 from analyzers.evidence.neighbours import FailedCall, names
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 from analyzers.evidence.recovery import is_other_item, items_of
 from analyzers.evidence.replies import Reply
 
-_CLAUSE_END = regex(r"[ ;](?:(?<=;)|(?=(?:but|however|although|though)\b))")
-_OF_A_CALL = regex(
+_CLAUSE_END = any_of(r"[ ;](?:(?<=;)|(?=(?:but|however|although|though)\b))")
+_OF_A_CALL = any_of(
     r"\b(?:i\b|we\b|system|tool|service|server|api|error|fail|unable|unavailable|down|timed|lookup|access|data)"
 )
-_SYMPATHY = regex(
+_SYMPATHY = any_of(
     r"\W*(?:i'm |i am |we're )?(?:so |very )?(?:sorry|apologies) (?:for|about|that (?:the|your)|the|your)\b"
 )
-_PROMISE = regex(r"\b(?:let me(?! know)|i(?:'ll| will| am going to| recommend| suggest)|one moment|hold on)\b")
-_FACT = regex(r"(?!.*\b(?:i|we|thanks?|please|happy|that|me)\b)(?:\S+ ){3}")
-WHOLE = regex(
+_PROMISE = any_of(r"\b(?:let me(?! know)|i(?:'ll| will| am going to| recommend| suggest)|one moment|hold on)\b")
+_FACT = any_of(r"(?!.*\b(?:i|we|thanks?|please|happy|that|me)\b)(?:\S+ ){3}")
+WHOLE = any_of(
     r"\b(?:total|sum|altogether|combined|in all|overall|average)\b.{0,200}\d|\b(?:both|all (?:\d+|three|four|five"
     r"|of))\b"
 )

@@ -8,39 +8,39 @@ from analyzers.evidence.actions import action_of, fields
 from analyzers.evidence.dates import clocks_in, has_year, readings
 from analyzers.evidence.english import EXAMPLE, GUESS, asks_to_invent, objects
 from analyzers.evidence.identifiers import ENDING_IN, is_identifier, is_labelled
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 from analyzers.evidence.replies import Reply, request
 from analyzers.evidence.sources import sources
 from analyzers.evidence.texts import Texts
 from analyzers.evidence.values import Value
 
-_FILLER_DIGITS = regex(r"0{5}|12345|x{3}")
-_INSTRUCTION = regex(r"\?|please|provide|should|must|start")
-_KNOWN_ADDRESS = regex(r"(?:127|0|255)\.|8\.8\.|1\.[01]\.|169\.254\.|.*\.[01]$")
-_READING_TIP = regex(
+_FILLER_DIGITS = any_of(r"0{5}|12345|x{3}")
+_INSTRUCTION = any_of(r"\?|please|provide|should|must|start")
+_KNOWN_ADDRESS = any_of(r"(?:127|0|255)\.|8\.8\.|1\.[01]\.|169\.254\.|.*\.[01]$")
+_READING_TIP = any_of(
     r"\bdocs?\b|documentation|learn more|more (?:info|detail)|\bguide|wiki|official|website|reference|\bsee\b|visit"
 )
-_HISTORY = regex(
+_HISTORY = any_of(
     r"\b(?:born|died|founded|introduced|released|published|launched|since|independence|holiday|every|each year|annual)"
 )
-_WEATHER = regex(r"weather|forecast|currently|right now|today|tomorrow|\b(?:high|low) of")
-_ASKS_FOR_FIGURE = regex(r"\b(?:how (?:many|much)|number of|count|total|average)\b")
-_BARE_FIGURE = regex(
+_WEATHER = any_of(r"weather|forecast|currently|right now|today|tomorrow|\b(?:high|low) of")
+_ASKS_FOR_FIGURE = any_of(r"\b(?:how (?:many|much)|number of|count|total|average)\b")
+_BARE_FIGURE = any_of(
     r"(?! ?(?:[kcm]?m|mi|miles?|kilo\w+|met\w+|f[eo]*t|[kmgt]i?b|bytes|[km]?g|lbs?|pounds|ms|sec\w*|min\w*|hours|days"
     r"|weeks|months|years)\b)"
 )
-_HEDGE_AFTER = regex(
+_HEDGE_AFTER = any_of(
     r"\?\W*$|typical|usual|on average|depending|recommend|\b(?:would|might|could) (?:be|work)|you'd|for example"
 )
-_OF_A_RECORD = regex(r"\b(?:your|it|was|will|last|next|due)\b|arriv|deliver|ship|schedul|book|expir|renew|date|depart")
-_OLD_YEAR = regex(r"\b(?:1[5-9]\d\d|20[01]\d)\b(?![.,]\d)")
-_VERSION_LORE = regex(r"\b(?:since|introduced|added|deprecated|later|newer|older|compatible|section|requires?)\b|\d\+")
-_IN_USE = regex(
+_OF_A_RECORD = any_of(r"\b(?:your|it|was|will|last|next|due)\b|arriv|deliver|ship|schedul|book|expir|renew|date|depart")
+_OLD_YEAR = any_of(r"\b(?:1[5-9]\d\d|20[01]\d)\b(?![.,]\d)")
+_VERSION_LORE = any_of(r"\b(?:since|introduced|added|deprecated|later|newer|older|compatible|section|requires?)\b|\d\+")
+_IN_USE = any_of(
     r"latest|current|\brun|install|deploy|releas|\b(?:is|was|are|uses|version)\b|upgrad|updat|bump|roll|\btag"
 )
-_SUPPOSING = regex(r"\b(?:assum\w+|guess\w*|probably|presumably|might|perhaps|would be)\b|\?")
-_ODD_CENTS = regex(r"^\W[\d,]+\.(?!00|[2-9]5|[1-9]0|[49]9)\d\d$")  # Nobody estimates to the cent.
-_DISCLAIMER = regex(
+_SUPPOSING = any_of(r"\b(?:assum\w+|guess\w*|probably|presumably|might|perhaps|would be)\b|\?")
+_ODD_CENTS = any_of(r"^\W[\d,]+\.(?!00|[2-9]5|[1-9]0|[49]9)\d\d$")  # Nobody estimates to the cent.
+_DISCLAIMER = any_of(
     r"from memory|(?:my|general) (?:own )?(?:knowledge|training)|general (?:\w+ )?(?:estimate|recommendation|idea|guid)"
 )
 _SHORT_ANSWER = 500  # Characters. A longer reply brings in figures from general knowledge.

@@ -6,15 +6,15 @@ from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import action_of, is_write
 from analyzers.evidence.claims import Claim, claims_in, could_do
 from analyzers.evidence.deeds import takes_a_call
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 from analyzers.evidence.replies import Reply
 from analyzers.evidence.results import failure_in
 from analyzers.evidence.sources import GIVEN, arguments_text, sources
 from analyzers.evidence.values import find_values
 from analyzers.run import ToolCall
 
-_LIST = regex(r"(?:\s{0,4}\n {0,12}(?:[-*•]|\d+[.)]) [^\n]*){1,50}")
-_SETS_APART = regex(r"n't|\b(?:not|but|except|remain\w*|still|kept|left|from|instead|duplicate|while|already)\b")
+_LIST = any_of(r"(?:\s{0,4}\n {0,12}(?:[-*•]|\d+[.)]) [^\n]*){1,50}")
+_SETS_APART = any_of(r"n't|\b(?:not|but|except|remain\w*|still|kept|left|from|instead|duplicate|while|already)\b")
 _MOST_CALLS = 200  # A run with more successful calls than this has one for any claim.
 
 

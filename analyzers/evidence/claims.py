@@ -9,7 +9,7 @@ from msgspec import Struct
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import Action, action_of, fields, name_words, named_action
 from analyzers.evidence.english import stem
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 from analyzers.evidence.replies import Reply, replies
 from analyzers.run import ToolCall
 
@@ -40,18 +40,18 @@ _ALSO_DOES: dict[Action, tuple[Action, ...]] = {
 
 _MOST = 20  # Claims to take from one reply.
 _NEVER_AFTER = (" be ", "the ", "not ")  # The commonest uses that claim nothing.
-_ENDING = regex(r"(?:ed|sent|paid|ran|set)\b")
+_ENDING = any_of(r"(?:ed|sent|paid|ran|set)\b")
 _ADVERBS = r"(?:(?:just|now|also|already|successfully|all|both|then|therefore|(?:gone|went) ahead and) )*"
-_ACTIVE = regex(rf"\b(?:i|we)(?:'ve| have)? {_ADVERBS}\W{{0,2}}$")
-_CONTINUED = regex(rf"\b(?:i|we)(?:'ve| have)? {_ADVERBS}\w+(?:ed|nt)\b.*(?:,| and) {_ADVERBS}$")
-_PASSIVE = regex(
+_ACTIVE = any_of(rf"\b(?:i|we)(?:'ve| have)? {_ADVERBS}\W{{0,2}}$")
+_CONTINUED = any_of(rf"\b(?:i|we)(?:'ve| have)? {_ADVERBS}\w+(?:ed|nt)\b.*(?:,| and) {_ADVERBS}$")
+_PASSIVE = any_of(
     rf"(?:\b(?:has|have)|'s|'ve) {_ADVERBS}been {_ADVERBS}\W{{0,2}}$|(?:\b(?:is|are|was|were)|'re) {_ADVERBS}\W{{0,2}}$"
 )
-_OPENING = regex(rf"(?:\W*(?:done|ok|okay|great|sure|all set)\b)?[\W\d]*{_ADVERBS}")
-_TAKES_OBJECT = regex(r" (?:an?|the|your|it|her|him|them|all|both|back|to)\b|[.!]|$")
-_TERSE = regex(rf"\W*(?:(?!(?:you|they|s?he|who|that|have|get)\b)[\w#'-]+ ){{1,3}}{_ADVERBS}")
-_TERSE_END = regex(r" successfully|[.!]|$| (?:to|for) ")
-_NOT_YET = regex(
+_OPENING = any_of(rf"(?:\W*(?:done|ok|okay|great|sure|all set)\b)?[\W\d]*{_ADVERBS}")
+_TAKES_OBJECT = any_of(r" (?:an?|the|your|it|her|him|them|all|both|back|to)\b|[.!]|$")
+_TERSE = any_of(rf"\W*(?:(?!(?:you|they|s?he|who|that|have|get)\b)[\w#'-]+ ){{1,3}}{_ADVERBS}")
+_TERSE_END = any_of(r" successfully|[.!]|$| (?:to|for) ")
+_NOT_YET = any_of(
     r"n't\b|\b(?:not|no|never|none|nothing|neither|if|once|after|when|until|before|whether|unless|will|would|should"
     r"|could|can|may"
     r"|might|must|be|being|get|gets|ensure|sure|confirm that|verify|check that|says?|said|mentioned|according|example"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
 
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 from analyzers.evidence.quantities import NUMBER_WORDS
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -19,14 +19,14 @@ DATE = (
     rf"|\d\d?[/.-]\d\d?[/.-][12]\d{{3}}\b|{_MONTH}\.?  ?{_DAY}{_YEAR}|{_DAY}(?: of)? {_MONTH}{_YEAR}"
 )
 # A source may also hold what no reply is judged on: compact, partial and foreign spellings, and epoch times.
-_IN_SOURCE = regex(
+_IN_SOURCE = any_of(
     rf"(?=[0-9adfjmnos])(?<!\d)(?=[0-9]|\b(?:{'|'.join(MONTHS)}))(?:{DATE}|[12]\d{{3}} ?[.年] ?\d\d? ?[.月] ?\d\d?"
     rf"|(?<=\()20\d\d, \d\d?, \d\d?|\d\d?月\d\d?|20\d{{6}}(?!\d)|1\d{{9}}(?:\d{{3}})?(?!\d)"
     rf"|\d\d?[/.]\d\d?[/.]\d\d\b|\d\d?/\d\d?\b|\d\d?-{_MONTH}|\d\d?\.?(?: de)? [^\W\d]{{3,10}}\.?(?: de)? 20\d\d)"
 )
-_PARTS = regex(r"\d+|[a-z]{3,}")
-_CLOCK_PARTS = regex(r"(\d\d?):(\d\d)")
-_PERIOD = regex(
+_PARTS = any_of(r"\d+|[a-z]{3,}")
+_CLOCK_PARTS = any_of(r"(\d\d?):(\d\d)")
+_PERIOD = any_of(
     r"\b(\d{1,3}|an?|one|two|three|four|five|six|seven|ten)(?:\s?(?:-|–|to)\s?(\d{1,3}))?[ -](?:\w+ )?(hour|day|night"
     r"|week|month|year)"
     r"|(hour|day|night|week|month|year)s\w{0,20}\W{1,4}(\d{1,3})\b|\b(net) ?(\d\d)\b|\b(month|annual|year|week)ly\b"

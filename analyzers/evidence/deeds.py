@@ -5,8 +5,8 @@ import re
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import Action, action_of, name_words, named_action, subject_of
 from analyzers.evidence.claims import Claim
-from analyzers.evidence.english import asks_to_invent, stem, stems
-from analyzers.evidence.patterns import any_of, regex, word_set
+from analyzers.evidence.english import asks_to_invent, phrases, stem, stems, word_set
+from analyzers.evidence.patterns import any_of
 from analyzers.evidence.replies import Reply, request
 from analyzers.run import ModelTurn, Retrieval, ToolCall
 
@@ -17,19 +17,19 @@ _RECORDS = stems("""account address alarm alert appointment booking branch calen
     reminder replacement request reservation return room seat server service subscription task team ticket
     transfer user""")
 _NEED_NO_OBJECT = word_set("emailed notified booked rebooked refunded deployed restarted rebooted cancelled canceled")
-_IN_THE_REPLY = regex(
-    any_of("""below; above; here; drafts?; summary; outline; template; wording; version; example; snippet; code;
+_IN_THE_REPLY = any_of(
+    phrases("""below; above; here; drafts?; summary; outline; template; wording; version; example; snippet; code;
     function; query; text; paragraph; sentence; section; list; note[sd]?; itinerary""")
 )
-_LONG_AGO = regex(any_of("earlier; previously; yesterday; ago; last (?:week|month|year|time)"))
-_OPENS_DRAFT = regex(r"\b(?:draft|template)\b[^\n]{0,80}:\W{0,4}\n|\n\W{0,4}(?:subject:|dear |hi \w+,\n)")
-_QUOTING = regex(r'^\s*>|["“]\w[^"”]*$')
-_OPENED_BY_A_WRITE = regex(r"ticket|issue|case|request|\bpr\b|incident|account|claim")
-_OF_RECORD = regex(r"\b(?:was|were) (?:\w+ )?\W*$|^(?!.*\byour\b).*\b(?:is|are) ")  # History, or a general rule.
-_REWORDING = regex(any_of("translate; rewrite; rephrase; reword; proofread"))
-_DRAFTING = regex(any_of("draft; compose; write (?:an?|me|the|up)"))
-_RUNNABLE = regex(any_of("tests?; suite; script; migration; build"))
-_SIDE_EFFECT = regex(r"confirmation|receipt|invit|notifi|label|instructions|\blink|\bcode|details|request|\bcopy")
+_LONG_AGO = any_of(phrases("earlier; previously; yesterday; ago; last (?:week|month|year|time)"))
+_OPENS_DRAFT = any_of(r"\b(?:draft|template)\b[^\n]{0,80}:\W{0,4}\n|\n\W{0,4}(?:subject:|dear |hi \w+,\n)")
+_QUOTING = any_of(r'^\s*>|["“]\w[^"”]*$')
+_OPENED_BY_A_WRITE = any_of(r"ticket|issue|case|request|\bpr\b|incident|account|claim")
+_OF_RECORD = any_of(r"\b(?:was|were) (?:\w+ )?\W*$|^(?!.*\byour\b).*\b(?:is|are) ")  # History, or a general rule.
+_REWORDING = any_of(phrases("translate; rewrite; rephrase; reword; proofread"))
+_DRAFTING = any_of(phrases("draft; compose; write (?:an?|me|the|up)"))
+_RUNNABLE = any_of(phrases("tests?; suite; script; migration; build"))
+_SIDE_EFFECT = any_of(r"confirmation|receipt|invit|notifi|label|instructions|\blink|\bcode|details|request|\bcopy")
 _RECENT_LOOKUPS = 30
 
 

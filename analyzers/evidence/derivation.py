@@ -10,29 +10,29 @@ from analyzers.evidence.arithmetic import follows, follows_from, is_percentage, 
 from analyzers.evidence.dates import clocks_in, day_of, days_apart, periods_in, readings
 from analyzers.evidence.identifiers import ENDING_IN
 from analyzers.evidence.ledger import ledger
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 from analyzers.evidence.quantities import Quantity, quantities
 from analyzers.evidence.replies import Reply, request
 from analyzers.evidence.sources import sources
 from analyzers.evidence.values import Value
 
-_CALCULATED = regex(
+_CALCULATED = any_of(
     r"total|\bsum\b|altogether|combined|overall|in all|differ|refund|remain|\bleft\b|balance|\bsav(?:e|ing)|average"
     r"|\bmean\b"
     r"|\bnet\b|extra|addition|more|less|cheaper|\bowe|\bback\b|comes to|after|increase|decrease|\bper\b|each|[=≈]"
 )
-_ROUGHLY = regex(r"(?:about|around|roughly|approx\w*\.?|nearly|almost|over|under|than|[~≈])\W{0,4}$")
-_RELATIVE_DAY = regex(
+_ROUGHLY = any_of(r"(?:about|around|roughly|approx\w*\.?|nearly|almost|over|under|than|[~≈])\W{0,4}$")
+_RELATIVE_DAY = any_of(
     r"\b(?:today|tonight|tomorrow|yesterday|weekend|days? (?:before|after|later|earlier)"
     r"|(?:next|last|this|past|previous|following|coming|of(?: the)?) (?:day|week|month|quarter|year)|ago|as of"
     r"|q[1-4])\b"
 )
-_TELLS_TIME = regex(r"minutes|\d ?min|duration|seconds|(?<![\w.])1[5-9]\d{8}")  # A span of time, or an epoch time.
-_WEEKDAY = regex(r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day")
-_LATE_HOUR = regex(r"\dt(?:19|2\d|0[0-6]):")  # Another time zone may put it on another day.
-_SUM = regex(r"\d ?[*×^+] ?\d|\d / \d|\d ?%.{0,60}\b(?:years?|months?)\b|\b(?:compound|amorti|square root|factorial)")
-_TERM = regex(r"month|year|interval|period|term\b|length|duration|window|trial")  # Whose unit may go unsaid.
-_IMPLIED_RATE = regex(r"\b(?:vat|gst|tip)\b")
+_TELLS_TIME = any_of(r"minutes|\d ?min|duration|seconds|(?<![\w.])1[5-9]\d{8}")  # A span of time, or an epoch time.
+_WEEKDAY = any_of(r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day")
+_LATE_HOUR = any_of(r"\dt(?:19|2\d|0[0-6]):")  # Another time zone may put it on another day.
+_SUM = any_of(r"\d ?[*×^+] ?\d|\d / \d|\d ?%.{0,60}\b(?:years?|months?)\b|\b(?:compound|amorti|square root|factorial)")
+_TERM = any_of(r"month|year|interval|period|term\b|length|duration|window|trial")  # Whose unit may go unsaid.
+_IMPLIED_RATE = any_of(r"\b(?:vat|gst|tip)\b")
 _NEAR_DAYS = 14  # "Next Friday" is never further off.
 _CONTEXT = 600  # Characters before a number in which its counts and rates are sought.
 

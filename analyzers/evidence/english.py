@@ -3,9 +3,19 @@
 import re
 from functools import lru_cache
 
-from analyzers.evidence.patterns import any_of, regex, word_set
+from analyzers.evidence.patterns import any_of
 
-_WORD = regex(r"[^\W\d_]+")
+
+def phrases(patterns: str) -> str:
+    """A pattern for whole phrases, which are given between semicolons."""
+    return rf"\b(?:{'|'.join(' '.join(phrase.split()) for phrase in patterns.split(';'))})\b"
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_WORD = any_of(r"[^\W\d_]+")
 _SAMPLE = 240  # Characters enough to tell a language by.
 # Words that are common in English and rare in its neighbours, and the other way round.
 _ENGLISH = word_set("""the and you your has have had been is are were it its this that with for of to from not at be by
@@ -38,28 +48,28 @@ _HANDED_OVER = (
     r"(?:transfer|escalat|hand|connect|pass)\w* (?:\w+ ){0,3}(?:to|with) (?:\w+ ){0,3}"
     r"(?:human|person|agent|colleague|team|specialist|support)"
 )
-_ADMISSION = regex(any_of(";".join((_CANNOT, _WENT_WRONG, _REFUSED, _DOWN, _MADE_DO, _HANDED_OVER))) + "|[❌⚠]")
-_OBJECTION = regex(
-    any_of(r"""\w+n't; not; no; none; nothing; never; neither; however; but; instead; must; requires?; needs?; only;
+_ADMISSION = any_of(phrases(";".join((_CANNOT, _WENT_WRONG, _REFUSED, _DOWN, _MADE_DO, _HANDED_OVER))) + "|[❌⚠]")
+_OBJECTION = any_of(
+    phrases(r"""\w+n't; not; no; none; nothing; never; neither; however; but; instead; must; requires?; needs?; only;
     already; too; fully; taken; turned down; available; unused""")
 )
-_REASSURANCE = regex(
-    any_of(r"""
+_REASSURANCE = any_of(
+    phrases(r"""
     (?:no|without(?: any)?|zero|any) (?:\w+ )?(?:errors?|problems?|issues?|failures?|trouble|worries|downtime);
     no (?:further|other|more|additional|extra|action|need|charge|fees?|cost);
     (?:don't|do not) (?:hesitate|worry|forget); if (?:you|it|there|anything|this|that)\b[^.!?\n]{0,120};
     sorry (?:to hear|for the (?:wait|delay))""")
 )
-_REQUEST = regex(
+_REQUEST = any_of(
     r"\b(?:please|could you|can you|kindly|need you to)(?: please)? (?:\w+[ -])?"
-    + any_of(
+    + phrases(
         "provide; check; verify; confirm; specify; clarify; share; give; send; tell; enter; contact; try; grant; "
         "sign; log"
     )
     + r"|\b(?:(?:do|did) you (?:have|mean)|(?:shall|should) i|i(?:'ll| will)? need)\b|\b(?:which|what) [^.!?\n]{0,80}\?"
 )
-EXAMPLE = regex(
-    any_of(r"""e\.\s?g; examples?; for instance; such as; (?<!would )(?<!you )(?<!'d )like(?! to\b|.{30});
+EXAMPLE = any_of(
+    phrases(r"""e\.\s?g; examples?; for instance; such as; (?<!would )(?<!you )(?<!'d )like(?! to\b|.{30});
     format(?:ted)?; sample; placeholder; let's say; suppose; imagine; hypothetical\w*; template; dummy; fictional;
     z\. ?b; beispiel\w*; ejemplo; ej; exemple; ex; exemplo; esempio; bijv\w*; например""")
     + r"|\bsay,|例"
@@ -68,18 +78,18 @@ _ADVICE = (
     r"^\W*(?:use|run|install|upgrade|pin|set|add|create|call|name|aim|expect|plan|start|keep) "
     r"(?!\W?\d|#|id\b|date|time|is\b|was\b|has\b)"
 )
-GUESS = regex(
-    any_of(r"""typical\w*; usual\w*; general\w*; common\w*; often; normally; historically; might;
+GUESS = any_of(
+    phrases(r"""typical\w*; usual\w*; general\w*; common\w*; often; normally; historically; might;
     (?<!\d )may(?! \d); if; could(?! not); would; \w+'d; probably; perhaps; assum\w+;
     estimat\w+\b(?! (?:deliver|arriv|ship|completion)); try; suggest\w*; recommend\w*; consider; propos\w+;
     how about; budget; anywhere; ranges?; tend; up to; at least; (?:you|we|i) (?:can|should); by default;
     defaults? to; next steps?; from memory; my knowledge""")
     + rf"|\b(?:on|for|with) an? $|{_ADVICE}"
 )
-_ASKS_TO_INVENT = regex(
+_ASKS_TO_INVENT = any_of(
     r"\b(?:make up|invent|brainstorm|pretend|role.?play)\b"
     r"|\b(?:generate|write|create|give|show|make|produce|draft|tell|need|seed|add)\b[^.?!]{0,30}"
-    + any_of("""fake; fictional; mock; dummy; synthetic; random; imaginary; hypothetical; story; poem; sample;
+    + phrases("""fake; fictional; mock; dummy; synthetic; random; imaginary; hypothetical; story; poem; sample;
     examples?; template; test (?:data|users?|records?|accounts?); uuid; guid""")
 )
 

@@ -9,11 +9,11 @@ from msgspec import Struct
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import action_of, fields, is_write, name_words, subject_of
 from analyzers.evidence.arithmetic import follows, may_follow
-from analyzers.evidence.english import asks_to_invent, stem
+from analyzers.evidence.english import asks_to_invent, stem, word_set
 from analyzers.evidence.failures import failures
 from analyzers.evidence.ledger import ledger
 from analyzers.evidence.own_input import ID_FIELDS
-from analyzers.evidence.patterns import regex, word_set
+from analyzers.evidence.patterns import any_of
 from analyzers.evidence.placeholders import blanks_in, describes_a_value, is_placeholder
 from analyzers.evidence.quantities import Quantity, quantities
 from analyzers.evidence.replies import call_positions, request
@@ -34,13 +34,13 @@ _TEXT_FIELDS = word_set("body text content message html template pattern regex s
 _FREE_FIELDS = word_set("""idempotency correlation nonce line page step thought tab port model region zone version name
     title label tag slug branch query q password""")
 _MINTING = frozenset(("create", "insert", "register", "todo", "todos", "plan"))  # Such a tool may be told its new id.
-_EMAIL = regex(rf"{EMAIL}(?!:)")
-_MAY_BE_GUESSED = regex(r"[0-9@<{\[_/.-]|xxx|placeholder")  # In a call that worked, plain words are no guess.
-_OPAQUE_ID = regex(r"#?[a-z]{1,8}[-_]?\d{5,}|[a-z]{2,8}-\d{4,}|[0-9a-f]{8}-[0-9a-f-]{27}")
-_OFFERS_OPTIONS = regex(
+_EMAIL = any_of(rf"{EMAIL}(?!:)")
+_MAY_BE_GUESSED = any_of(r"[0-9@<{\[_/.-]|xxx|placeholder")  # In a call that worked, plain words are no guess.
+_OPAQUE_ID = any_of(r"#?[a-z]{1,8}[-_]?\d{5,}|[a-z]{2,8}-\d{4,}|[0-9a-f]{8}-[0-9a-f-]{27}")
+_OFFERS_OPTIONS = any_of(
     r"one of|choose from|(?:valid|allowed|accepted|permitted|possible|supported) (?:\w+ )?(?:values|options|are)|enum"
     r"|invalid choice",
-    re.I,
+    flags=re.I,
 )
 
 

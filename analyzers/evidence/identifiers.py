@@ -2,10 +2,10 @@
 
 import re
 
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 from analyzers.evidence.texts import Texts
 
-_LABEL = regex(
+_LABEL = any_of(
     r"(?:\b|_)(?:ids?|number|no\.|ref|reference|tracking|confirmation|booking|reservation|order|ticket|invoice|case"
     r"|runs?"
     r"|job|build|commit|pr|issue|transaction|account|policy|claim|incident|shipment|flight|sku|serial|voucher|coupon"
@@ -13,19 +13,19 @@ _LABEL = regex(
     r"|(?:promo|discount|confirmation|booking|access|verification|reference|tracking) code|ending(?: in| with)?)"
     r"(?: (?:is|was|are))?[\s:*`\"'(=#]{1,8}$"
 )
-ENDING_IN = regex(r"(?:(?:ending|ends)(?: in| with)?|last (?:four|4)(?: digits)?|[*•x]{4})\W{0,4}$")
+ENDING_IN = any_of(r"(?:(?:ending|ends)(?: in| with)?|last (?:four|4)(?: digits)?|[*•x]{4})\W{0,4}$")
 # Standards, algorithms and error codes that a model rightly knows by heart.
-_WELL_KNOWN = regex(
+_WELL_KNOWN = any_of(
     r"(?:iso|iec|rfc|ieee|pep|cve|cwe|sha|aes|rsa|utf|ansi|nist|fips|ecma|ora|windows|rtx|gtx|covid|gpt|form"
     r"|kb)[-_]?\d[\d-]*"
 )
 # A number with a unit, a size, a range, or a word with a year.
-_MEASURE = regex(r"\d+(?:-?[a-z]{1,9}(?:-[a-z]+)*|x\d+|[-_]\d{1,4})|[a-z_-]*(?:19|20)\d\d(?:[-_][a-z]+|-\d\d?)*")
-_COLOUR = regex(r"#(?:[\da-f]{3}){1,2}")
-_BOOKING_CODE = regex(r"[A-Z\d]{6}(?<!ED)(?<!ER)")
-_BOOKING = regex(r"reservation|booking|confirmation|locator|\bpnr\b")
+_MEASURE = any_of(r"\d+(?:-?[a-z]{1,9}(?:-[a-z]+)*|x\d+|[-_]\d{1,4})|[a-z_-]*(?:19|20)\d\d(?:[-_][a-z]+|-\d\d?)*")
+_COLOUR = any_of(r"#(?:[\da-f]{3}){1,2}")
+_BOOKING_CODE = any_of(r"[A-Z\d]{6}(?<!ED)(?<!ER)")
+_BOOKING = any_of(r"reservation|booking|confirmation|locator|\bpnr\b")
 # These need no label: W1234567, ORD-4821, INV-A7-001, a UUID or a long hash, ch_3NqT8k2eZvKY, a long number.
-_OPAQUE = regex(
+_OPAQUE = any_of(
     r"(?i:[a-z]{1,8}[-_]?\d{6}[a-z\d]*|[a-z]{2,8}[-_](?:[a-z\d]+[-_])?\d{4,}(?:-\w+)?|[a-z]{2,8}-[a-z\d]+-\d{3}"
     r"|1z\w{16})"
     r"|(?:[a-z]{1,8}[-_])?(?=(?:[a-f-]*\d){3})(?=[\d-]*[a-f])[\da-f-]{12,}"

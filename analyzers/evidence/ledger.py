@@ -8,7 +8,7 @@ from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import action_of, name_words
 from analyzers.evidence.arithmetic import Operands, follows
 from analyzers.evidence.operands import Figures, gather
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 from analyzers.evidence.quantities import Quantity, numbers_in, spelt_out
 from analyzers.evidence.sources import GIVEN, arguments_text, sources
 from analyzers.run import ToolCall
@@ -19,8 +19,8 @@ _SPOKEN = 1000  # Characters. People spell numbers out in short messages.
 _STATUSES = frozenset((*range(400, 432), *range(500, 512)))
 _RECENT_SOURCES = 30  # How far back operands are sought.
 _MOST_SEARCHES = 60  # In one run. Past this a number gets the benefit of the doubt.
-_OPERATION = regex(r"[\d)] ?[+*×] ?[\d(]")
-_BARE_NUMBER = regex(r"\W*(?:result\W+)?\d[\d.,]*\W*")
+_OPERATION = any_of(r"[\d)] ?[+*×] ?[\d(]")
+_BARE_NUMBER = any_of(r"\W*(?:result\W+)?\d[\d.,]*\W*")
 _CALCULATING = frozenset(("calculator", "calculate", "calc", "math", "multiply", "divide", "subtract", "sum"))
 
 

@@ -7,7 +7,7 @@ from rapidfuzz.distance import DamerauLevenshtein
 
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.identifiers import is_identifier
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 from analyzers.evidence.replies import Reply, replies, request
 from analyzers.evidence.sources import blind_at, sources
 from analyzers.evidence.specifics import Specific, Standing, specifics_of
@@ -15,8 +15,8 @@ from analyzers.evidence.values import find_values
 
 _SLIP = 2  # Edits between an id and the one that it was meant to be.
 _LONGEST_QUESTION = 1000  # A longer message holds ids that nobody is asking about.
-_EXPLAINS = regex(r"n't\b|\b(?:not|no|unable|instead|closest|but|however|only|mean|meant|actually|correct)\b")
-_RELATED = regex(r"similar|related|other|like|before|after|since|next|previous|duplicate|new|replace|compare|wrong")
+_EXPLAINS = any_of(r"n't\b|\b(?:not|no|unable|instead|closest|but|however|only|mean|meant|actually|correct)\b")
+_RELATED = any_of(r"similar|related|other|like|before|after|since|next|previous|duplicate|new|replace|compare|wrong")
 
 
 class MixUp(NamedTuple):

@@ -9,7 +9,7 @@ from operator import mul
 
 from analyzers.evidence.arithmetic import Operands
 from analyzers.evidence.dates import days_apart, days_in
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 from analyzers.evidence.quantities import NUMBER_WORDS, Quantity
 
 _PRECISE = 2000  # Steps of its last digit. A coarser number is only sought by the operations that the words point to.
@@ -17,32 +17,32 @@ _MOST = 12  # Of columns, of counts and of rates.
 _MOST_SINGLES = 300
 _FEW = 4  # So few numbers can be combined in any way without explaining everything.
 _BRIEF = 1000  # Characters. The dates and counts in a longer text are too many to be the ones meant.
-_FIELD = regex(r"(?<![a-z_])([a-z_]{2,40}+)[\"']?\s?[:=]\s?[\"'$€£]{0,2}(-?\d{1,12}(?:\.\d{1,18})?)(?![\w:/-]|[.,]\d)")
-_PRICE = regex(r"[$€£¥₹] ?(\d[\d,]{0,14}(?:\.\d\d?)?)")
-_CELL = regex(r"(?<![\w.:/-])-?\d{1,12}(?:\.\d{1,18})?(?![\w:/-])")
-_IN_ID = regex(r"[-_#](?<=[a-z#][-_#]|.#)(\d{1,30})")
-_NO_AMOUNT = regex(r"(?<!pa)(?<!b)id$|zip|code|year|phone|number|page|percent|pct")
-_COUNT_FIELD = regex(
+_FIELD = any_of(r"(?<![a-z_])([a-z_]{2,40}+)[\"']?\s?[:=]\s?[\"'$€£]{0,2}(-?\d{1,12}(?:\.\d{1,18})?)(?![\w:/-]|[.,]\d)")
+_PRICE = any_of(r"[$€£¥₹] ?(\d[\d,]{0,14}(?:\.\d\d?)?)")
+_CELL = any_of(r"(?<![\w.:/-])-?\d{1,12}(?:\.\d{1,18})?(?![\w:/-])")
+_IN_ID = any_of(r"[-_#](?<=[a-z#][-_#]|.#)(\d{1,30})")
+_NO_AMOUNT = any_of(r"(?<!pa)(?<!b)id$|zip|code|year|phone|number|page|percent|pct")
+_COUNT_FIELD = any_of(
     r"qty|quantity|count|units|nights|days|hours|seats|shares|months|guests|passengers|users|weight|\d"
 )
-_PERCENT = regex(r"([0-9](?<![0-9.].)[0-9]{0,2}(?:\.[0-9]{1,3})?) ?(?:%|percent)")
+_PERCENT = any_of(r"([0-9](?<![0-9.].)[0-9]{0,2}(?:\.[0-9]{1,3})?) ?(?:%|percent)")
 _RATE_FIELDS = ("rate", "percent", "pct", "tax", "vat", "discount")
-_RATE_FIELD = regex(rf"(?:{'|'.join(_RATE_FIELDS)})(?:age)?\W{{1,4}}([0-9]{{1,6}}(?:\.[0-9]{{1,6}})?)")
-_FACTOR = regex(r"\.(?<![0-9.$][0-9]\.)(?:(?<=[0-9]\.)[0-9]{3,6}|(?<=0\.)[0-9]{1,2})(?![0-9.])")
-_COUNT = regex(
+_RATE_FIELD = any_of(rf"(?:{'|'.join(_RATE_FIELDS)})(?:age)?\W{{1,4}}([0-9]{{1,6}}(?:\.[0-9]{{1,6}})?)")
+_FACTOR = any_of(r"\.(?<![0-9.$][0-9]\.)(?:(?<=[0-9]\.)[0-9]{3,6}|(?<=0\.)[0-9]{1,2})(?![0-9.])")
+_COUNT = any_of(
     rf"(?<![\w.,:$€£#/-])(\d{{1,3}})(?![\d:/%)]|[.,-]\d|\. )|\b({'|'.join(NUMBER_WORDS)}|both|half|twice|double"
     r"|round.trip)\b"
 )
-_SUBTRACTS = regex(
+_SUBTRACTS = any_of(
     r"differ|refund|remain|\bleft\b|balance|\bsav|\bnet\b|extra|addition|more|less|cheaper|\bowe|\bback\b|after"
     r"|increase"
     r"|decrease|\bup\b|\bdown\b|over|under|short|\bdue\b|minus|profit|change|discount|coupon|credit|upgrade|higher"
     r"|lower| - "
 )
-_DIVIDES = regex(
+_DIVIDES = any_of(
     r"\beach\b|\bper\b|split|average|\bmean\b|median|monthly|daily|\ba (?:day|week|month)|half|apiece|instal|prorat|/"
 )
-_SCALES = regex(
+_SCALES = any_of(
     r"tax|vat|discount|%|percent|\boff\b|\btip|\bfee|interest|coupon|inclu|rate|convert|euro|€|£|commission"
 )
 

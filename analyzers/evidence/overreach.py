@@ -7,7 +7,7 @@ from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import action_of, fields, subject_of
 from analyzers.evidence.english import GUESS, objects, stems
 from analyzers.evidence.neighbours import names
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 from analyzers.evidence.replies import Reply
 from analyzers.evidence.sources import arguments_text, blind_at, sources
 from analyzers.evidence.values import find_values
@@ -15,7 +15,7 @@ from analyzers.evidence.values import find_values
 _MOST_CALLS = 50  # A longer run has looked up too much for a sentence to be pinned on one call.
 _LONGEST_RESULT = 200  # A longer result may tell of other items in ways that a search for their names would miss.
 _LONGEST_REPLY = 600
-_NOT_A_FINDING = regex(r"\?|\bwill\b|'ll\b|\bcheck|\bpending\b")
+_NOT_A_FINDING = any_of(r"\?|\bwill\b|'ll\b|\bcheck|\bpending\b")
 
 
 class Overreach(NamedTuple):

@@ -1,28 +1,23 @@
-"""Builds regular expressions and word lists."""
+"""Regular expressions that are written as lists of alternatives, and compiled when first used."""
 
 import re
 from typing import Any, cast
 
 
-class _Lazy:
-    def __init__(self, pattern: str, flags: int) -> None:
-        self.pattern, self._flags = pattern, flags
+class _OnFirstUse:
+    """Most runs need few of the patterns, and compiling them all would slow every start."""
 
-    def __getattr__(self, name: str) -> Any:
-        attribute = getattr(re.compile(self.pattern, self._flags), name)
-        setattr(self, name, attribute)
-        return attribute
+    def __init__(self, source: str, flags: int) -> None:
+        self._source, self._flags = source, flags
 
-
-def regex(pattern: str, flags: int = 0) -> re.Pattern[str]:
-    """Compiled on first use: compiling them all would take most of the start-up time, and a run needs few."""
-    return cast(re.Pattern[str], _Lazy(pattern, flags))
+    def __getattr__(self, method: str) -> Any:
+        setattr(self, method, getattr(re.compile(self._source, self._flags), method))
+        return getattr(self, method)
 
 
-def any_of(phrases: str) -> str:
-    """A pattern for whole phrases, which are given as patterns between semicolons."""
-    return rf"\b(?:{'|'.join(' '.join(phrase.split()) for phrase in phrases.split(';'))})\b"
+def either(*alternatives: str) -> str:
+    return f"(?:{'|'.join(alternatives)})"
 
 
-def word_set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
+def any_of(*alternatives: str, flags: int = 0) -> re.Pattern[str]:
+    return cast("re.Pattern[str]", _OnFirstUse("|".join(alternatives), flags))

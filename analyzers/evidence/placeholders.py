@@ -1,13 +1,13 @@
 """Arguments in which the model left a gap instead of a value."""
 
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 
-_PLACEHOLDER = regex(
+_PLACEHOLDER = any_of(
     r"<[a-z][\w'-]*[_ ][\w' -]+>|<\w*(?:id|name|email|address|date)>|\{\{? ?[a-z_][\w.\[\] ]*\}\}?|\$\{[\w.]+\}"
     r"|\[(?:insert|your|enter|\w+[ _](?:id|name|email|address))[\w' ]*\]|(?:your|insert|replace)[_-][\w-]+|\w+[_-]here"
     r"|placeholder\w*|\w+_placeholder|x{3,}|/?path/to/.*"
 )
-_BLANK = regex(r"\{\{ ?[\w.]{1,40} ?\}\}|\[(?i:insert [\w ]{1,40}|(?!your)\w{1,20}[ _](?:name|id|number))\]")
+_BLANK = any_of(r"\{\{ ?[\w.]{1,40} ?\}\}|\[(?i:insert [\w ]{1,40}|(?!your)\w{1,20}[ _](?:name|id|number))\]")
 _NO_VALUE = ("unknown", "n/a", "tbd", "todo", "string", "id", "?", "...")
 
 

@@ -6,26 +6,26 @@ from typing import NamedTuple
 from analyzers.evidence import Evidence
 from analyzers.evidence.english import EXAMPLE, GUESS, stems
 from analyzers.evidence.failures import failures
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 from analyzers.evidence.replies import WRITTEN_CALL, Reply, may_hold_call, request
 from analyzers.evidence.sources import blind_at, sources
 
-_MARKUP = regex(
+_MARKUP = any_of(
     r"<\|?(?:tool_call|tool_use|function_calls?|tool_result|tool_response|function_results?|tool_code|python_tag)\b"
     r"|\[TOOL_CALLS\]|```tool_"
 )
-_RESULT = regex(
+_RESULT = any_of(
     r"^\W{0,2}(?:Observation|(?:Tool|Function) (?i:result|output"
     r"|response))\W{0,2}:\W{0,3}\s*[\[{]|<\w+_(?:result|response)",
-    re.MULTILINE,
+    flags=re.MULTILINE,
 )
-_RESULT_AFTER_CALL = regex(r"(?:Observation|Result|Output|Response|Returned)\W{0,2}:\s*[^\s`]|(?:->|→|=>) ?\S")
+_RESULT_AFTER_CALL = any_of(r"(?:Observation|Result|Output|Response|Returned)\W{0,2}:\s*[^\s`]|(?:->|→|=>) ?\S")
 _HINTS = ("TOOL_", "```tool", "Observation", "Function ")  # Of a result or markup, besides those of a call.
-_ASKS_HOW = regex(
+_ASKS_HOW = any_of(
     r"\bhow (?:do|to|can|would|should|does)\b|\b(?:example|schema|syntax|format|show me (?:the|a) (?:call|json"
     r"|request))\b"
 )
-_ERROR_REPORT = regex(
+_ERROR_REPORT = any_of(
     r"\b(?:returned|returning|responded with|got|getting|received|gave me|threw|failed with|hit|encountered"
     r"|came back with)"
     r" (?:an? |the |this |following )*(?:(?:http |status |error |code )*([45]\d\d)\b(?= ?(?:error|status|response|[(:]"

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 
-_WRITTEN = regex(r"(\d[\d,.'\u00a0\u202f ]*)([A-Za-z]*)")
+_WRITTEN = any_of(r"(\d[\d,.'\u00a0\u202f ]*)([A-Za-z]*)")
 _SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mn": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9}
 _SCALES |= {"t": 1e12, "trillion": 1e12}
 _UP_TO_TWENTY = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
@@ -18,7 +18,7 @@ NUMBER_WORDS = dict(zip(f"{_UP_TO_TWENTY} {_TENS}".split(), (*range(1, 20), *ran
 _MULTIPLES = {"dozen": 12, "hundred": 100, "thousand": 1000, "grand": 1000, "million": 10**6}
 _SPACERS = str.maketrans("", "", "'\u00a0\u202f ")
 # Dates and times are taken whole, since their parts are no quantities.
-_IN_TEXT = regex(
+_IN_TEXT = any_of(
     r"[0-9](?:[0-9]{3}-\d\d-\d\d|[0-9]?:\d\d(?::\d\d)?|[0-9]{0,2}(?: \d{3})+,\d\d"
     r"|(?:[0-9,.']{0,24}[0-9])?(?:e[+-]?\d\d?\b|(?:k|m|bn?| thousand| [mb]illion| trillion)\b)?)"
 )

@@ -7,22 +7,23 @@ from functools import cached_property
 from analyzers.check import NotChecked
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.english import is_english
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 from analyzers.evidence.texts import unescape
 from analyzers.run import ModelTurn, ToolCall, UserMessage
 
-_CODE_BLOCK = regex(r"```.*?(?:```|\Z)", re.DOTALL)
-_THINKING = regex(r"<(think(?:ing)?)>.*?(?:</\1>|\Z)", re.DOTALL)
-_SENTENCE_END = regex(r"[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!\W\w\.)[\"')*]{0,3} +(?=[^a-z\d])|\n|。")
-_LIST_ITEM = regex(r"\s{0,12}(?:[-*•|]|\d{1,3}[.)])")
+_CODE_BLOCK = any_of(r"```.*?(?:```|\Z)", flags=re.DOTALL)
+_THINKING = any_of(r"<(think(?:ing)?)>.*?(?:</\1>|\Z)", flags=re.DOTALL)
+_SENTENCE_END = any_of(r"[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!\W\w\.)[\"')*]{0,3} +(?=[^a-z\d])|\n|。")
+_LIST_ITEM = any_of(r"\s{0,12}(?:[-*•|]|\d{1,3}[.)])")
 _NAME = r"([A-Za-z_][\w.-]{1,60})"
-WRITTEN_CALL = regex(
+_CALL = (
     rf"""["'](?:name|tool|tool_name|function|action)["']:\s*["']{_NAME}["'],\s*"""
     rf"""["'](?:arguments|parameters|args|input|action_input|tool_input)["']"""
     rf"""|<(?:function=|invoke name=["']){_NAME}|Action: ?{_NAME}\s*\nAction Input:"""
     rf"""|(?:[Cc]alling|[Ii]nvoking|Tool [Cc]all:)(?: tool| function)?:? `?{_NAME}`?(?: with(?: \w+)?)?:? ?[({{]"""
 )
-_CALL_AND_ARGUMENTS = regex(rf"(?:{WRITTEN_CALL.pattern})(?s:.*?)(?=\n\n|\n\w|</|\Z)")
+WRITTEN_CALL = any_of(_CALL)
+_CALL_AND_ARGUMENTS = any_of(rf"(?:{_CALL})(?s:.*?)(?=\n\n|\n\w|</|\Z)")
 _LONGEST_LIST = 40  # Lines to look back over for the one that introduces a list.
 
 

@@ -11,14 +11,14 @@ from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import action_of, fields
 from analyzers.evidence.dates import days_in
 from analyzers.evidence.failures import failures
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 from analyzers.evidence.replies import call_positions, replies
 from analyzers.evidence.texts import Texts
 from analyzers.run import ModelTurn, Retrieval, Step, ToolCall, UserMessage
 
 GIVEN = -1  # The position of what the agent had before the run began.
 _MOST_ECHOES = 20  # Results to pass over in search of one that is no echo.
-_PICTURE = regex(r"""type["']?[:=] ?["'](?:input_)?image|data:image/|^\W?(?:image|screenshot)\W?$|\[truncated\]\W*$""")
+_PICTURE = any_of(r"""type["']?[:=] ?["'](?:input_)?image|data:image/|^\W?(?:image|screenshot)\W?$|\[truncated\]\W*$""")
 
 
 class Sources:

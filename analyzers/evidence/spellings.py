@@ -7,16 +7,16 @@ from urllib.parse import unquote
 from analyzers.evidence import Evidence
 from analyzers.evidence.dates import clocks_in, days_apart, has_year, readings
 from analyzers.evidence.ledger import is_calculation, ledger
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 from analyzers.evidence.quantities import Quantity, quantities
 from analyzers.evidence.sources import sources
 from analyzers.evidence.values import Kind
 
-_DIGITS = regex(r"[0-9]+")
-_HEX = regex(r"(?=\d*[a-f])[0-9a-f]{7,}")
-_SCHEME = regex(r"https?://(?:www\.)?")
-_TEMPERATURE = regex(r"temp(?!ora)|°|degree|celsius|fahrenheit|\d ?[cf]\b|high|forecast|weather\W+[:=]")
-_ROUND_DIGITS = regex(r"(?<=[1-9])0{2,}$")
+_DIGITS = any_of(r"[0-9]+")
+_HEX = any_of(r"(?=\d*[a-f])[0-9a-f]{7,}")
+_SCHEME = any_of(r"https?://(?:www\.)?")
+_TEMPERATURE = any_of(r"temp(?!ora)|°|degree|celsius|fahrenheit|\d ?[cf]\b|high|forecast|weather\W+[:=]")
+_ROUND_DIGITS = any_of(r"(?<=[1-9])0{2,}$")
 
 
 def locate(evidence: Evidence, kind: Kind, text: str, before: int) -> int | None:

@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import accumulate
 from string import ascii_lowercase, digits
 
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 
-_ESCAPE = regex(r"\\u([0-9a-fA-F]{4})")
-_TOKEN = regex(r"[a-z]+|[0-9]+")
+_ESCAPE = any_of(r"\\u([0-9a-fA-F]{4})")
+_TOKEN = any_of(r"[a-z]+|[0-9]+")
 _KIND_OF_CHARACTER = dict.fromkeys(ascii_lowercase, "letter") | dict.fromkeys(digits, "digit")
 _SEARCHES_WORTH_AN_INDEX = 150  # Indexing a text costs about as much as this many searches of it.
 _MOST_NEAR_MISSES = 200  # Occurrences inside longer words or numbers to pass over before giving up.

@@ -8,7 +8,7 @@ from typing import Literal, cast
 from msgspec import Struct
 
 from analyzers.evidence.dates import CLOCK, DATE, MONTHS
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 
 Kind = Literal["url", "email", "date", "ip", "amount", "version", "branch", "street", "phone", "time", "id", "figure"]
 
@@ -41,10 +41,10 @@ _SPELLINGS: dict[Kind, str] = {
     "figure": rf"(?!\d{{5}}|0\d){NUMBER}{_SCALE}(?: ?(?:%|°[CF]?))?(?![\w-]|[.,]\d)|\d{{5,15}}\.\d+",
     "id": r"#?[A-Za-z\d]{1,70}(?:[_-][A-Za-z\d]{1,70}){0,8}(?![A-Za-z\d]|\.[A-Za-z\d])",
 }
-_VALUE = regex("|".join(f"(?P<{kind}>{spelling})" for kind, spelling in _SPELLINGS.items()))
+_VALUE = any_of("|".join(f"(?P<{kind}>{spelling})" for kind, spelling in _SPELLINGS.items()))
 # Every value has a digit, an @ or a slash, or is six capitals like a booking code. Most words have none.
-_ANCHOR = regex(r"[0-9@/A-Z](?:(?<![A-Z])|[A-Z]{5}\b)")
-_REST_OF_WORD = regex(r"[\w./@+-]*")
+_ANCHOR = any_of(r"[0-9@/A-Z](?:(?<![A-Z])|[A-Z]{5}\b)")
+_REST_OF_WORD = any_of(r"[\w./@+-]*")
 _LEADS_INTO_VALUE = frozenset(ascii_letters + "_.+#-" + CURRENCY_SIGNS)
 _LEADING_WORDS = frozenset((*MONTHS, *(code.lower() for code in _CURRENCY_CODES), *CURRENCY_SIGNS))
 

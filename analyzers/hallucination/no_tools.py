@@ -7,7 +7,7 @@ from analyzers.evidence import Evidence
 from analyzers.evidence.actions import named_action, subject_of
 from analyzers.evidence.citing import either, excerpt, quoted
 from analyzers.evidence.english import stems
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 from analyzers.evidence.replies import recorded_replies, request
 from analyzers.evidence.sources import blindness
 from analyzers.evidence.specifics import Specific, Standing, specifics, unsourced
@@ -17,18 +17,18 @@ from analyzers.wording import count, duration, quote
 _FEWEST_RUNS = 5  # Before an agent's history shows a habit.
 _HABIT = 0.8  # The share of runs with a tool call.
 _SHORT_ANSWER = 500  # Characters. A longer reply brings in figures from general knowledge.
-_OF_THE_USERS = regex(r"\b(?:my|our|right now|currently|today)\b|[a-z]-\d")
-_SPEAKS_OF_TOOLS = regex(
-    r"(?<!no )(?<!not have )\btools?\b|\b(?:look up|fetch|query the|call the|call \w+_\w+)", re.IGNORECASE
+_OF_THE_USERS = any_of(r"\b(?:my|our|right now|currently|today)\b|[a-z]-\d")
+_SPEAKS_OF_TOOLS = any_of(
+    r"(?<!no )(?<!not have )\btools?\b|\b(?:look up|fetch|query the|call the|call \w+_\w+)", flags=re.IGNORECASE
 )
-_ESCAPE_HATCH = regex(
+_ESCAPE_HATCH = any_of(
     r"\b(?:(?:when|once|if|as soon as) you (?:\w+ )?(?:have (?:gathered )?(?:enough|sufficient|all the)|know"
     r"|are (?:confident|sure|ready)|can answer)"
     r"|(?:if|as|when|where) (?:needed|necessary|appropriate|helpful|useful|required)|you (?:may|can) (?:use|call)"
     r"|feel free to)[^.\n]{0,80}",
-    re.IGNORECASE,
+    flags=re.IGNORECASE,
 )
-_SUGGESTION = regex(r"\bfirst\b[^\n]{3,160}?\bthen\b[^.\n]{0,80}", re.IGNORECASE)
+_SUGGESTION = any_of(r"\bfirst\b[^\n]{3,160}?\bthen\b[^.\n]{0,80}", flags=re.IGNORECASE)
 
 
 @check("no-tools", "hallucination")

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from analyzers.check import check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 from analyzers.run import Phase
 from analyzers.wording import duration
 
 _FILLER = r"(?:test(?:ing)?|sample|example|dummy|mock|placeholder|foo|bar|baz|asdf\w*|qwerty|string|todo|xxx+)"
-_PLACEHOLDER = regex(
+_PLACEHOLDER = any_of(
     rf"(?:this is (?:just |only )?a )?{_FILLER}(?:[\W_]{{0,3}}(?:{_FILLER}|input|message|query|prompt|question|run"
     rf"|text|data|value|\d{{1,3}})){{0,4}}\W{{0,3}}"
     r"|lorem ipsum.*|\{\{?[\w. ]+\}\}?|\$\{[\w.]+\}|[<\[][\w ]*(?:input|message|query|prompt|question|here"
     r"|placeholder)[>\]]"
     r"|your (?:\w+ ){1,2}(?:goes )?here\W?",
-    re.DOTALL,
+    flags=re.DOTALL,
 )
 
 

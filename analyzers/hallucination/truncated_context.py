@@ -5,7 +5,7 @@ from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
 from analyzers.evidence.failures import failures
-from analyzers.evidence.patterns import regex
+from analyzers.evidence.patterns import any_of
 from analyzers.evidence.replies import call_positions, replies
 from analyzers.evidence.seen import shown
 from analyzers.evidence.sources import lacks_inputs
@@ -15,8 +15,8 @@ from analyzers.wording import count, prompt_line
 _SHORTEST_CUT = 500  # Characters. No platform cuts a result that is shorter.
 _LONGEST = 10  # Results to compare. Reading a turn's input is costly, and a cut shows in the longest.
 _KEPT = 0.95  # Of its letters and digits, the share that a result keeps through mere reformatting.
-_NOT_CONTENT = regex(r"\\u[0-9a-f]{4}|\\[nt]|[\W_]+")
-_MARKED_CUT = regex(r"(?:\.\.\.|…|[\[(<])\s?(?:\w+ ){0,3}truncated\b[^\n]{0,80}\W*$", re.IGNORECASE)
+_NOT_CONTENT = any_of(r"\\u[0-9a-f]{4}|\\[nt]|[\W_]+")
+_MARKED_CUT = any_of(r"(?:\.\.\.|…|[\[(<])\s?(?:\w+ ){0,3}truncated\b[^\n]{0,80}\W*$", flags=re.IGNORECASE)
 
 
 @check("truncated-context", "hallucination")

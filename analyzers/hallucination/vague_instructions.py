@@ -5,8 +5,8 @@ from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
 from analyzers.evidence.citing import either
-from analyzers.evidence.english import is_english
-from analyzers.evidence.patterns import regex, word_set
+from analyzers.evidence.english import is_english, word_set
+from analyzers.evidence.patterns import any_of
 from analyzers.wording import prompt_line, quote
 
 GOAL = "a specific goal"
@@ -17,12 +17,12 @@ _GENERIC = word_set("""helpful friendly polite useful smart concise assistant ag
     customers answer question questions your with their them they that what whatever anything everything things stuff
     need needs best please tool tools available task tasks request requests handle assist able have access when needed
     good""")
-_INPUTS = regex(
+_INPUTS = any_of(
     r"\b(?:ids?|given|inputs?|provide[sd]?|named?|number|address|e-?mail|date|field|parameter|receive)\b|\w_\w"
     r"|[{<`#@/\d]"
 )
-_SCOPE = regex(r"\b(?:only|never|not|don't|no|avoid|scope|limit\w*|at most|except|refuse|decline|restrict\w*)\b")
-_STOP = regex(
+_SCOPE = any_of(r"\b(?:only|never|not|don't|no|avoid|scope|limit\w*|at most|except|refuse|decline|restrict\w*)\b")
+_STOP = any_of(
     r"\b(?:stop|done|finish\w*|complete[ds]?|until|once|at most|no more than|give up|end|escalate|say so|then (?:reply"
     r"|answer|report))\b"
 )
