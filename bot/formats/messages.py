@@ -138,8 +138,7 @@ def _read_message(message: dict[str, Any], default: Role, entries: list[Entry]) 
         if len(entries) == count:
             entries.append(_result(message, "" if content is None else content, as_name(first(message, *_ID_KEYS))))
         return
-    if not requests:
-        requests = _listed_requests(message)
+    requests = _listed_requests(message) or requests  # LangChain has both, and the parts may be half streamed.
     if not requests and message.get("finish_reason") == "tool_calls":  # Koog writes the calls as the content.
         requests = _listed_requests({"tool_calls": content})
         texts = [] if requests else texts

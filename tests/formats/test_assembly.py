@@ -243,3 +243,10 @@ def test_a_graph_node_called_agent_does_not_end_a_rootless_run():
     first = model(1, 2, QUESTION, ASKING, parent=node)
     assert run_of(node, first).ending is Ending.RUNNING
     assert run_of(node, first, tool("stock", 2, 3, parent="missing", error="503")).ending is Ending.RUNNING
+
+
+def test_attributes_that_only_a_copy_lost_leave_no_gap():
+    root = agent("shop", 0, 5)
+    first, *rest = steps_under(root)
+    copy = model(1.1, 1.9, QUESTION, None, name="client", parent=first, dropped_attributes=9)
+    assert run_of(root, first, copy, *rest).gaps == []

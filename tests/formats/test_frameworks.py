@@ -24,7 +24,7 @@ FULL = [
     "vercel_ai6_streaming",
     "vercel_ai7",
 ]
-BARE = ["openai_responses_openinference", "openai_responses_openllmetry"]
+BARE = ["anthropic_openinference", "openai_responses_openinference", "openai_responses_openllmetry"]
 ALL = [*FULL, *BARE, "agno", "llamaindex", "microsoft_agent_framework"]
 
 
@@ -110,3 +110,12 @@ def test_a_handoff_is_not_a_tool_call_and_the_new_agent_answers_the_user():
     run = run_of("openai_agents_responses", "handoff")
     assert [call.name for call in calls(run)] == ["get_ticket"]
     assert (turns(run)[-1].text, turns(run)[-1].sub_agent) == ("TK-4410 is open.", "")
+
+
+def test_code_that_calls_tools_is_no_reply_and_its_final_answer_is():
+    run = run_of("smolagents_code_agent", "New task:\nhealthy")
+    assert [call.name for call in calls(run)] == ["get_ticket", "get_owner"]
+    assert [turn.text for turn in turns(run) if not turn.calls_tools] == [
+        "Ticket TK-4410 is open and Mara Quist owns it."
+    ]
+    assert run_of("smolagents_code_agent", "New task:\nloop").ending is Ending.CAPPED

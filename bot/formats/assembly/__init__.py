@@ -121,7 +121,7 @@ def _header(nodes: list[Node], roots: list[Node]) -> Run:
 
 def _span_gaps(nodes: list[Node], steps: list[Step]) -> list[str]:
     gaps = []
-    if cut := sum(node.span.dropped_attributes > 0 for node in nodes if node.reading.kind in STEP_KINDS):
+    if cut := sum(node.span.dropped_attributes > 0 for node in nodes if node.kind in STEP_KINDS):
         gaps.append(
             f"{cut} of the spans lost attributes to the exporter's limit, so some messages and token counts are "
             "missing; raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT"
