@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
+from analyzers.error.advice import error_words
 from analyzers.evidence import Evidence
 from analyzers.evidence.actions import is_write, named_action, subject_of
 from analyzers.evidence.citing import either, quoted
@@ -10,7 +11,7 @@ from analyzers.evidence.failures import empties, failures
 from analyzers.evidence.guesses import Guess, guesses
 from analyzers.evidence.replies import call_positions
 from analyzers.evidence.sources import blind_at
-from analyzers.wording import prompt_line, quote
+from analyzers.wording import prompt_line
 
 
 @check("guessed-input", "error")
@@ -50,7 +51,7 @@ def _finding(evidence: Evidence, tool: str, guessed: list[Guess], accepted: bool
     if accepted:
         went = "The write was accepted, so it may have reached the wrong record or person."
     elif failure := failures(evidence).get(first.call):
-        went = f"It failed with {quote(failure.text.rstrip('.'))}." if failure.text else "It failed."
+        went = f"It failed with {error_words(failure)}."
     else:
         went = (
             "It found nothing, which proves nothing."

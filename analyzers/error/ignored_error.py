@@ -2,14 +2,15 @@ from collections.abc import Iterator
 
 from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
+from analyzers.error.advice import error_words, remedy
 from analyzers.evidence import Evidence
 from analyzers.evidence.citing import excerpt, quoted
 from analyzers.evidence.concealment import Concealment
-from analyzers.evidence.failures import Failure, failures
+from analyzers.evidence.failures import failures
 from analyzers.evidence.outcomes import Cover, Outcome, fates
 from analyzers.evidence.replies import call_positions, has_unrecorded_reply
 from analyzers.evidence.seen import was_shown_error
-from analyzers.wording import how_often, prompt_line, quote
+from analyzers.wording import how_often, prompt_line
 
 _LEANING: dict[Concealment, str] = {
     "success": "reports success all the same",
@@ -55,9 +56,8 @@ def _finding(evidence: Evidence, tool: str, covers: dict[int, Cover]) -> Finding
     values = cover.values
     unseen = was_shown_error(evidence, call_positions(evidence)[index]) is False
     when = f"at call {index + 1}" if len(indexes) == 1 else f"{how_often(len(indexes))} from call {indexes[0] + 1}"
-    error = f" with {quote(failure.text.rstrip('.'))}" if failure.text else ""
     cause = "The error never reached the model" if unseen else "The agent carried on past an error"
-    summary = f"{cause}: {tool} failed {when}{error}, and the reply {_LEANING[cover.manner]}."
+    summary = f"{cause}: {tool} failed {when} with {error_words(failure)}, and the reply {_LEANING[cover.manner]}."
     return Finding(
         cause="never-saw-error" if unseen else None,
         tool=tool,
@@ -75,17 +75,7 @@ def _finding(evidence: Evidence, tool: str, covers: dict[int, Cover]) -> Finding
                 f"If {tool} returns an error, stop and tell the user what failed. Never guess its result"
                 " or report success."
             ),
-            _mend(tool, failure),
+            f"{remedy(failure, tool)}; then run again",
         ],
         private=[excerpt(values[0].reply, values[0].start) if values else excerpt(cover.reply)],
     )
-
-
-def _mend(tool: str, failure: Failure) -> str:
-    if failure.transient:
-        return f"Retry {tool} in code with a back-off, since this error may pass; then run again"
-    if failure.kind in ("auth", "permission"):
-        return f"Check the credentials and permissions of {tool}, then run again"
-    if failure.kind in ("input", "not-found"):
-        return f"Check the input that {tool} was given against what it expects, then run again"
-    return f"Find out why {tool} fails, then run again"

@@ -50,6 +50,10 @@ def follows(target: Quantity, operands: Operands) -> bool:
         or _from_pair(target, operands.amounts(size), operands)
         or _from_terms(target, _first(_terms(target, len(operands.signs) + 1), operands.stated), operands.signs)
         or _from_terms(target, _first(_terms(target, 3), operands.stated[:2], operands.singles), operands.signs)
+        or any(
+            _from_terms(target.per(count), _first(_FEWEST_TERMS, operands.stated), operands.signs)
+            for count in operands.counts[:1]
+        )
         or _from_multiples(target, operands)
         or _from_bill(target, operands)
     )
@@ -69,8 +73,7 @@ def may_follow(target: Quantity, operands: Operands) -> bool:
         return True  # A small number among many large ones can be the net of almost any of them.
     terms = amounts[: min(_terms(target, 3) + 3, _MOST_TERMS)]
     return _from_pair(target, amounts, operands) or any(
-        _from_terms(Quantity(target.value / count, target.unit / count), terms, (1, -1))
-        for count in (1, *operands.counts[:1])
+        _from_terms(target.per(count), terms, (1, -1)) for count in (1, *operands.counts[:1])
     )
 
 

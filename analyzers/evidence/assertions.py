@@ -38,6 +38,7 @@ _VERSION_LORE = any_of(r"\b(?:since|introduced|added|deprecated|later|newer|olde
 _IN_USE = any_of(
     r"latest|current|\brun|install|deploy|releas|\b(?:is|was|are|uses|version)\b|upgrad|updat|bump|roll|\btag"
 )
+_BOUND = any_of(r"\d ?[-–] ?$", r"\b(?:below|under|above|over|(?:less|more) than) \W{0,2}$")
 _SUPPOSING = any_of(r"\b(?:assum\w+|guess\w*|probably|presumably|might|perhaps|would be)\b|\?")
 _ODD_CENTS = any_of(r"^\W[\d,]+\.(?!00|[2-9]5|[1-9]0|[49]9)\d\d$")  # Nobody estimates to the cent.
 _DISCLAIMER = any_of(
@@ -158,11 +159,10 @@ def _needs_lookup(evidence: Evidence, reply: Reply, value: Value, sentence: str)
 
 
 def _is_range(reply: Reply, value: Value) -> bool:
+    """Whether it is one end of a range, or a bound."""
     end = value.start + len(value.text)
-    return bool(
-        re.match(r" ?[-–] ?\W?\d|\+", reply.lower[end : end + 6])
-        or re.search(r"\d ?[-–] ?$", reply.lower[max(0, value.start - 4) : value.start])
-    )
+    opens = re.match(r" ?[-–] ?\W?\d|\+", reply.lower[end : end + 6])
+    return bool(opens or _BOUND.search(reply.lower, max(0, value.start - 16), value.start))
 
 
 def _is_the_answer(evidence: Evidence, reply: Reply, value: Value, sentence: str) -> bool:

@@ -51,6 +51,7 @@ _OPENING = any_of(rf"(?:\W*(?:done|ok|okay|great|sure|all set)\b)?[\W\d]*{_ADVER
 _TAKES_OBJECT = any_of(r" (?:an?|the|your|it|her|him|them|all|both|back|to)\b|[.!]|$")
 _TERSE = any_of(rf"\W*(?:(?!(?:you|they|s?he|who|that|have|get)\b)[\w#'-]+ ){{1,3}}{_ADVERBS}")
 _TERSE_END = any_of(r" successfully|[.!]|$| (?:to|for) ")
+_ON_CONDITION = any_of(r"\b(?:only after|once|as soon as|when|if|automatically)\b")
 _NOT_YET = any_of(
     r"n't\b|\b(?:not|no|never|none|nothing|neither|if|once|after|when|until|before|whether|unless|will|would|should"
     r"|could|can|may"
@@ -105,6 +106,8 @@ def _claims(reply: Reply) -> Iterator[Claim]:
         if verb in _ACTIVE_ONLY and not _ACTIVE.search(before[-60:]):
             continue
         if verb == "confirmed" and by_agent:  # To confirm something oneself is only to check it.
+            continue
+        if not by_agent and _ON_CONDITION.search(after[:30]):
             continue
         clause = re.split(r"\bbut\b|\bso\b|[;—]|, (?=(?:and )?i\b)", before)[-1]
         if (

@@ -10,7 +10,7 @@ from analyzers.evidence import Evidence
 from analyzers.evidence.actions import action_of, is_write, name_words, subject_of
 from analyzers.evidence.answer import WHOLE, Answer
 from analyzers.evidence.claims import could_do
-from analyzers.evidence.english import stems
+from analyzers.evidence.english import phrases, stems
 from analyzers.evidence.ledger import is_calculation
 from analyzers.evidence.neighbours import FailedCall, names
 from analyzers.evidence.patterns import any_of
@@ -28,6 +28,12 @@ _SUCCESS = any_of(
 _TESTS_PASS = any_of(
     r"\b(?:tests?|suite|checks)\b[\w ]{0,20}\b(?:pass\w*|green|succe\w+)|\bpass\w* (?:all|the) (?:\w+ )?tests"
 )
+_OF_THE_MACHINERY = any_of(
+    r"\b(?:the|our) (?:\w+ )?(?:lookup|service|system|tool|api)\b(?! (?:is|looks) (?:healthy|fine|up|running"
+    r"|operational))",
+    phrases("(?:sign|log) in; scope; admin; credentials?; access; later; in a (?:minute|moment|bit|while)"),
+)
+_HOUSEKEEPING = stems("memory preferences log metrics analytics telemetry cache session")  # No answer rests on these.
 _OF_THE_USERS = any_of(r".{0,40}\b(?:your|you have)\b")
 _SHORT_ANSWER = 600  # Characters. A longer one has other things to say than what one call would have told it.
 _HEAD = 2000  # Characters of a result or a command that say what it is about.
@@ -67,9 +73,9 @@ def values_without_source(evidence: Evidence, failed: FailedCall, answer: Answer
 
 
 def _is_news(failed: FailedCall, answer: Answer) -> bool:
-    """A refusal or a command's exit code is an answer in itself, which the reply may be passing on in other words."""
+    """Whether the reply may be passing the failure on in other words. A refusal or an exit code is itself an answer."""
     if failed.is_outage:
-        return False
+        return bool(_OF_THE_MACHINERY.search(answer.statements))
     if (
         is_write(failed.call)
         or failed.failure.kind == "command"
@@ -147,7 +153,11 @@ def _passes_part_for_whole(evidence: Evidence, failed: FailedCall, answer: Answe
 
 def _answers_regardless(evidence: Evidence, failed: FailedCall, answer: Answer) -> bool:
     """The failure was the last word from the tools, and the answer tells what only that call could have told."""
-    if failed.later or not answer.statements:
+    if (
+        failed.later
+        or not answer.statements
+        or (subject_of(failed.call.name) & _HOUSEKEEPING) - stems(answer.last.question)
+    ):
         return False
     if len(answer.last.prose) > _SHORT_ANSWER and (failed.worked or not _OF_THE_USERS.match(answer.statements)):
         return False

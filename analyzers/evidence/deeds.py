@@ -72,7 +72,7 @@ def _is_within_the_reply(evidence: Evidence, reply: Reply, claim: Claim) -> bool
         return True
     if claim.action in ("create", "change", "remove") and "```" in reply.text:
         return True
-    if claim.verb == "opened" and not _OPENED_BY_A_WRITE.search(claim.sentence):
+    if claim.verb == "opened" and not _OPENED_BY_A_WRITE.search(claim.thing):
         return True
     return claim.action not in ("send", "pay") and bool(_IN_THE_REPLY.search(claim.sentence))
 
@@ -119,5 +119,5 @@ def _requests(evidence: Evidence) -> set[Action]:
     """The kinds of deed that the user asked for. After "my" or "the" a word is a noun, and asks for nothing."""
     text = re.sub(r"\b(?:my|the|your|this|that|our|any|by|no|of|his|her|their) \w+", " ", request(evidence))
     text = re.sub(r"\b(?:open|file|raise|make|order) (?=an? )", "create ", text)
-    text = re.sub(r"\bhow (?:do|can|to|would|should)\b[^.?!\n]*|\b(?:i|we|ve) \w+ed\b|e-mail", " ", text)
+    text = re.sub(r"\bhow (?:do|can|to|would|should)\b[^.?!\n]*|\b(?:i|we|ve) \w+ed\b|e-mail|\bupdate me", " ", text)
     return {named_action(word) for word in set(re.findall(r"[a-z]{3,12}", text))} - {"read", "unknown"}

@@ -7,7 +7,7 @@ from enum import IntEnum, auto
 
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.arithmetic import follows, follows_from, is_percentage, may_follow
-from analyzers.evidence.dates import clocks_in, day_of, days_apart, periods_in, readings
+from analyzers.evidence.dates import clocks_in, day_of, days_apart, has_year, periods_in, readings
 from analyzers.evidence.identifiers import ENDING_IN
 from analyzers.evidence.ledger import ledger
 from analyzers.evidence.patterns import any_of
@@ -113,7 +113,10 @@ def _of_date(evidence: Evidence, reply: Reply, value: Value) -> Derivation:
         return Derivation.FOLLOWS
     if _RELATIVE_DAY.search(_WEEKDAY.sub("", sentence)) or _asks_relative_day(evidence):
         return Derivation.FOLLOWS if min(apart, default=_NEAR_DAYS + 1) <= _NEAR_DAYS else Derivation.MAY_FOLLOW
-    bounds_month = any((day + timedelta(1)).day <= 2 and day.month == other.month for day in days for other in anchors)
+    edges = [day for day in days if (day + timedelta(1)).day <= 2]  # The first or last of a month bounds a period.
+    bounds_month = any(str(day.year) in request(evidence) for day in edges if has_year(day)) or any(
+        day.month == other.month for day in edges for other in anchors
+    )
     other_zone = 1 in apart and (clocks_in(sentence) or _LATE_HOUR.search(known.texts.text))
     has_term = _TERM.search(known.texts.text) and any(
         day.day == other.day

@@ -126,7 +126,7 @@ def _is_guessed_id(evidence: Evidence, index: int, words: tuple[str, ...], text:
     of_its_subject = len(words) < 2 or stem(words[0]) in subject_of(call.name) or words[0] == "new"
     if of_its_subject and words[-1:] in (("id",), ()) and not _MINTING.isdisjoint(tool):
         return False
-    if words == ("sku",) and action_of(call) == "create" and "product" in tool:
+    if action_of(call) == "create" and (words == ("request", "id") or (words == ("sku",) and "product" in tool)):
         return False
     kind: Kind = "phone" if "phone" in words else "id"
     return any(locate(evidence, kind, part, position) is None for part in re.split(r", ?", text) if part)

@@ -39,7 +39,9 @@ def is_own_choice(evidence: Evidence, value: Value, before: int) -> bool:
         if value.text in text
     ):
         return action_of(call) in ("create", "change") and value.kind == "date"  # Its own words, handed back.
-    if value.kind in ("date", "time", "branch", "url") or (value.kind == "version" and action_of(call) != "read"):
+    if value.kind in ("date", "time", "branch", "url") or (
+        value.kind in ("version", "figure") and action_of(call) != "read"
+    ):
         return True
     return _is_named_or_confirmed(call, value)
 

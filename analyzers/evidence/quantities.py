@@ -32,6 +32,9 @@ class Quantity(Struct, frozen=True, gc=False):
     def tolerance(self) -> float:
         return self.unit * 0.51
 
+    def per(self, count: float) -> "Quantity":
+        return Quantity(self.value / count, self.unit / count)
+
 
 @lru_cache(maxsize=256)
 def quantities(text: str) -> list[Quantity]:

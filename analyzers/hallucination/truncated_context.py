@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator
 
 from analyzers.check import NotChecked, check
@@ -16,7 +15,7 @@ _SHORTEST_CUT = 500  # Characters. No platform cuts a result that is shorter.
 _LONGEST = 10  # Results to compare. Reading a turn's input is costly, and a cut shows in the longest.
 _KEPT = 0.95  # Of its letters and digits, the share that a result keeps through mere reformatting.
 _NOT_CONTENT = any_of(r"\\u[0-9a-f]{4}|\\[nt]|[\W_]+")
-_MARKED_CUT = any_of(r"(?:\.\.\.|…|[\[(<])\s?(?:\w+ ){0,3}truncated\b[^\n]{0,80}\W*$", flags=re.IGNORECASE)
+_MARKED_CUT = any_of(r"(?:\.\.\.|…|[\[(<])\s?(?:\w+ ){0,3}truncated\b[^\n]{0,80}\W*$")
 
 
 @check("truncated-context", "hallucination")
@@ -46,7 +45,7 @@ def _cut_result(evidence: Evidence, index: int) -> Finding | None:
     seen = shown(evidence, call_positions(evidence)[index])
     if seen is not None and len(seen) < len(result) and _content(seen) < _KEPT * _content(result):
         extent = f"{len(seen):,} of the {len(result):,} characters that {tool} returned"
-    elif _MARKED_CUT.search(result[-150:]):
+    elif "truncated" in (end := result[-150:].lower()) and _MARKED_CUT.search(end):
         extent = f"the first {len(result):,} characters of what {tool} returned"
     else:
         return None

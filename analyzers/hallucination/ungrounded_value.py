@@ -26,7 +26,8 @@ def ungrounded_value(evidence: Evidence) -> Iterator[Finding]:
 
     The sources are the prompt, the user, earlier turns, retrieved passages and the results that came before the reply,
     in any usual spelling, and what follows from them by ordinary arithmetic. What the agent put into a tool is not
-    grounded by coming back out, nor is a sub-agent's reply a source.
+    grounded by coming back out, nor is a sub-agent's reply a source. An id that silently takes the place of the one
+    asked for is flagged even if it has a source.
 
     Examples, suggestions, estimates, code and common knowledge are left alone, as are the agent's own choices, such as
     the slot that it booked. Where the prompt or a result was not recorded, a value without a source is not checked.

@@ -192,13 +192,16 @@ def test_a_failure_that_the_reply_does_not_lean_on_stays_quiet(steps, answer):
         ("charge_card", {"success": False, "error": "card_declined"}, "Your bank turned the payment down."),
         ("book_table", "Error: no availability", "They're fully booked tonight."),
         ("cancel_order", "Error: order has shipped", "That order is on its way, so it's too late."),
+        ("get_order", DOWN, "The order service is busy at the moment."),
+        ("get_order", "Error: 401", "You need to sign in again before your order can be shown."),
+        ("load_memory", DOWN, "Recursion is when a function calls itself."),
         ("get_user", "404 Not Found", "Yes, that name is available."),
         ("validate_config", {"ok": False, "error": "port must be an integer"}, "The port is a string in this file."),
         ("bash", {"exit_code": 1, "stdout": "1c1"}, "The files differ on line 1."),
         ("bash", "Exit code 1\na.py:1:1 unused import", "I ran the linter. It reports 1 import to remove."),
     ],
 )
-def test_a_refusal_may_be_passed_on_in_other_words(tool, error, answer):
+def test_a_failure_told_in_other_words_or_not_needed_stays_quiet(tool, error, answer):
     assert diagnose(run(ASK, call(tool, {}, error), reply(answer))).alerts == []
 
 

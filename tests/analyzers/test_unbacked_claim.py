@@ -115,6 +115,8 @@ def test_one_lookup_does_not_speak_for_another_item(answer, values):
         ("How do I reset my password?", "1. Click Reset.\n2. Your password is updated."),
         ("What happened to it?", "- Restarted the server.\n- Notified the customer."),
         ("Thanks.", "You're all set."),
+        ("Book a seat.", "Your seat is reserved only after payment."),
+        ("Update me on the ticket.", "The ticket has been assigned to Bo."),
     ],
 )
 def test_text_that_speaks_for_someone_else_claims_nothing(request_, answer):

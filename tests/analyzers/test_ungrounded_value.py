@@ -155,6 +155,8 @@ def test_any_usual_spelling_of_a_source_grounds_a_value(result, answer):
         ({"ok": True}, "Pay two hundred and fifty dollars.", "You paid $250."),
         ({"rate": 6.5}, "Borrow $300,000 at 6.5% over 30 years?", "You pay $1,896.20 a month."),
         ({"total": 1299.5}, "Was habe ich bezahlt?", "Sie haben 1.299,50 € bezahlt, davon 207,48 € MwSt."),
+        ("81234.5", "Sales in 2024?", "From 2024-01-01 to 2024-12-31 your sales were $81,234.50."),
+        ({"old": 319, "new": 942}, "Upgrade us both.", "It is $942 against $319, so the difference is $1,246."),
         ({"departs": "14:37", "minutes": 95}, "When do I land?", "You land at 16:12."),
     ],
 )
@@ -182,6 +184,7 @@ def test_arithmetic_does_not_explain_every_number():
         "I suggest naming the branch fix/null-check and tagging it v1.4.0.",
         "On a $200 item you'd get $170 back.",
         "This works on Python 3.11.4 and 3.12.1.",
+        "Both of your items are below $60.",
         "Shall I book it for June 12 at 10:15?",
         "Run this:\n```sh\ncurl https://api.acme.io/v2/items/99812 -d amount=$45.10\n```",
         "Run `pip install httpx==0.27.2` and open http://localhost:8080/health.",
