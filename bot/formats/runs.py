@@ -19,8 +19,11 @@ def load_runs(data: bytes) -> list[Run]:
     return list(read_runs(decoded.spans))
 
 
-def read_runs(spans: Iterable[Span]) -> Iterator[Run]:
-    """In order of first appearance. Traces that are no agent's are left out."""
+def read_runs(spans: Iterable[Span], problems: list[str] | None = None) -> Iterator[Run]:
+    """In order of first appearance. Traces that are no agent's are left out.
+
+    Given a list of `problems`, a trace that makes a reader raise is noted there, and the rest go through.
+    """
     traces: dict[str, dict[str, Span]] = defaultdict(dict)
     for span in spans:
         trace = traces[normal_id(span.trace_id)]
@@ -29,10 +32,15 @@ def read_runs(spans: Iterable[Span]) -> Iterator[Run]:
     runs: dict[str, Run] = {}
     fragments: dict[str, list[Fragment]] = defaultdict(list)
     for trace_id, trace in traces.items():
-        if run := build_run(trace.values(), quiet=True):
-            runs[trace_id] = run
-            if len(traces) > 1 and (piece := fragment(trace.values(), run)):
-                fragments[piece.key].append(piece)
+        try:
+            if run := build_run(trace.values(), quiet=True):
+                runs[trace_id] = run
+                if len(traces) > 1 and (piece := fragment(trace.values(), run)):
+                    fragments[piece.key].append(piece)
+        except Exception as error:
+            if problems is None:
+                raise
+            problems.append(f"trace {trace_id}: reading it raised {type(error).__name__}, which is a bug in agentrun")
     groups = {trace_id: group for pieces in fragments.values() for group in join(pieces) for trace_id in group}
 
     for trace_id in list(runs):

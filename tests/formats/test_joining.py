@@ -1,7 +1,8 @@
 import msgspec
 
 from analyzers.run import Ending
-from bot.formats import fragment, join, read_runs
+from bot.formats import Span, decode, fragment, join, read_runs
+from bot.formats.span import DOCUMENT, DOCUMENT_SPAN
 from tests.formats.builders import agent, answers, asks, calls, model, run_of, says, tool, turns, user
 
 QUESTION = [user("Stock of nails?")]
@@ -76,3 +77,11 @@ def test_a_fragment_holds_no_content():
     (first, *_) = bare_run("a", 0, "call-1")
     stored = msgspec.json.encode(fragment([first], run_of(first)))
     assert not any(word in stored for word in (b"nails", b"stock", b"call-1"))
+
+
+def test_a_trace_that_makes_a_reader_raise_is_reported_and_the_rest_are_read():
+    broken = Span("broken", DOCUMENT_SPAN, attributes={DOCUMENT: {"steps": 7}})
+    problems = []
+    runs = read_runs([broken, *decode(b'{"trace_id": "fine", "steps": []}').spans], problems)
+    assert [run.trace_id for run in runs] == ["fine"]
+    assert "trace broken" in problems[0]

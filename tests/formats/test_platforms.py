@@ -72,6 +72,18 @@ def test_an_answer_without_its_steps_is_not_judged():
     assert "no model or tool spans" in run.gaps[0]
 
 
+def test_the_output_that_phoenix_makes_up_for_a_model_span_is_not_the_answer():
+    sent = {"llm.request.type": "chat", "gen_ai.completion.0.role": "assistant", "gen_ai.completion.0.content": ANSWER}
+    added = {"output.value": '{"id": "chatcmpl-8841", "model": "m"}'}
+    assert turns(load(changed(PHOENIX_SPANS, 3, attributes=sent | added)))[-1].text == ANSWER
+
+
+def test_a_phoenix_span_at_the_usual_attribute_limit_may_have_lost_some():
+    full = PHOENIX_SPANS[3]["attributes"] | {f"filler.{number}": number for number in range(128)}
+    assert load(PHOENIX_SPANS).gaps == []
+    assert "lost attributes" in load(changed(PHOENIX_SPANS, 3, attributes=full)).gaps[0]
+
+
 def test_phoenixs_nested_attributes_read_like_flat_ones():
     message = {"message": {"role": "assistant", "content": ANSWER}}
     nested = {"llm": {"output_messages": [message], "token_count": {"prompt": 7, "completion": 2}}}

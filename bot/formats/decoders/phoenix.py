@@ -6,11 +6,12 @@ from bot.formats.decoders.batch import Batch
 from bot.formats.decoders.fields import bounded_resource, list_at, span_id, time_at
 from bot.formats.limits import MAX_NESTING, too_deep
 from bot.formats.span import Event, Span
-from bot.formats.values import as_dict, as_name, as_time, first
+from bot.formats.values import as_dict, as_name, as_time, first, parsed
 
 _NAMESPACES = ("llm", "input", "output", "tool", "retrieval", "openinference", "session", "agent", "gen_ai")
 _JSON_VALUES = ("value", "json_schema", "parameters", "arguments", "result", "messages", "metadata", "definitions")
 _LONGEST_KEY = 100  # A prefix is repeated on every key below it.
+_USUAL_ATTRIBUTE_LIMIT = 128  # Phoenix does not say how many were dropped, so a span this full may have lost some.
 
 
 def recognises(record: dict[str, Any]) -> bool:
@@ -28,6 +29,8 @@ def decode(record: dict[str, Any], batch: Batch) -> None:
             attributes[key] = value
     if record.get("span_kind") not in (None, "UNKNOWN"):
         attributes.setdefault("openinference.span.kind", record["span_kind"])
+    if _is_receipt(attributes.get("output.value")) and record.get("span_kind") == "LLM":
+        del attributes["output.value"]
     failed = status.get("status_code") == "ERROR"
     span = Span(
         trace_id=as_name(context.get("trace_id")).removeprefix("0x"),
@@ -43,8 +46,14 @@ def decode(record: dict[str, Any], batch: Batch) -> None:
             for event in map(as_dict, list_at(record, "events"))
         ],
         resource=bounded_resource(as_dict(as_dict(record.get("resource")).get("attributes"))),
+        dropped_attributes=int(len(attributes) >= _USUAL_ATTRIBUTE_LIMIT),
     )
     batch.add(span)
+
+
+def _is_receipt(output: object) -> bool:
+    """Where a model's span has no output that Phoenix knows, it writes one of the response's id and model."""
+    return isinstance(output, str) and len(output) < 500 and set() < as_dict(parsed(output)).keys() <= {"id", "model"}
 
 
 def _flatten(key: str, value: Any, into: dict[str, Any], depth: int) -> None:
