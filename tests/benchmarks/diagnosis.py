@@ -3,6 +3,7 @@
 import gzip
 import time
 from functools import partial
+from importlib.util import find_spec
 
 from analyzers import diagnose
 from bot.formats import load_runs
@@ -19,6 +20,10 @@ def rates():
         runs = [run for file in CORPUS for run in load_runs(gzip.decompress(file.read_bytes()))]
         seconds = seconds_for(lambda: [diagnose(run) for run in runs], time.process_time)
         yield f"corpus of {len(runs):,} runs", f"{len(runs) / seconds:,.0f} runs a CPU second"
+        if find_spec("dunetrace"):
+            from tests.benchmarks.dunetrace_yardstick import runs_a_second
+
+            yield "the same by dunetrace's detectors", f"{runs_a_second(runs):,.0f} runs a CPU second"
         yield (
             "the same by `agentrun check --json`",
             f"{seconds_for(lambda: agentrun('check', '--json', *CORPUS, cwd=ROOT)):.1f} s",
