@@ -94,11 +94,8 @@ def _crashed(evidence: Evidence, after_a_call: bool) -> Finding:
         return _ended_on_a_call(evidence, "crash")
     if failure.kind == "timeout":
         return _timed_out(evidence)
-    where = (
-        f" after call {len(evidence.calls)}, to {evidence.calls[-1].name}"
-        if evidence.calls
-        else " before any tool call"
-    )
+    calls = evidence.calls
+    where = f" after call {len(calls)}, to {calls[-1].name}" if calls else " before any tool call"
     return Finding(
         cause="crash",
         headline="crashed",

@@ -47,9 +47,8 @@ class Arguments(dict[str, str]):
 
     def _notice(self, path: str, value: str) -> None:
         role = _role(path)
-        self.runs_code |= role == "command" and (
-            not path.endswith("code") or "(" in value
-        )  # A code can also be a coupon's.
+        if role == "command" and (not path.endswith("code") or "(" in value):  # A code can also be a coupon's.
+            self.runs_code = True
         if " " in value and (sql := _SQL.match(value)):
             self.is_sql = True
             self.is_sql_write |= bool(sql["write"])
@@ -71,19 +70,20 @@ def flatten(arguments: Any) -> Arguments:
     for path, value in waiting:
         if isinstance(value, str):
             flat[path] = value
-        elif isinstance(value, dict | list):
+        elif isinstance(value, (dict, list)):
             for key, item in value.items() if isinstance(value, dict) else enumerate(value):
                 waiting.append((f"{path}.{key}".lower(), item))
         elif value is not None:
             # Python refuses to print a huge integer in decimal.
             flat[path] = hex(value) if isinstance(value, int) and value.bit_length() > 256 else str(value)
-    if asides := _ASIDES.intersection(flat):
-        flat.is_thought = len(asides) == len(flat)
-        for path in () if flat.is_thought else asides:
+    if not _ASIDES.isdisjoint(flat):
+        flat.is_thought = _ASIDES.issuperset(flat)
+        for path in () if flat.is_thought else _ASIDES.intersection(flat):
             del flat[path]
     for path, value in flat.items():
         flat._notice(path, value)
-    flat.has_payload &= not flat.is_search
+    if flat.is_search:
+        flat.has_payload = False
     return flat
 
 
@@ -95,4 +95,4 @@ def _role(path: str) -> str | None:
 
 def changed(before: Arguments, after: Arguments) -> list[str]:
     """The paths that were added, dropped or given another value."""
-    return sorted(path for path in before.keys() | after.keys() if before.get(path) != after.get(path))
+    return sorted({path for path, _ in before.items() ^ after.items()})

@@ -15,25 +15,16 @@ _MOST_KEYS = 30  # An object that says it failed does so early.
 _ERROR_KEYS = ("error", "errors", "errormessage", "errormsg", "errmsg", "err", "exception", "fault", "errorcode")
 _MESSAGE_KEYS = ("message", "msg", "errordescription", "detail", "details", "reason", "description", "title", "text")
 _STATUS_KEYS = ("status", "statuscode", "httpstatus", "code", "errorcode")
-_OUTPUT_KEYS = ("stderr", "body", "content", "output", "result", "response", "stdout", "data")
+_OUTPUT_KEYS = ("stderr", "diagnostics", "body", "content", "output", "result", "response", "stdout", "data")
 _EXIT_KEYS = ("exitcode", "returncode", "exitstatus")
 # An object with other keys than these is a record, which may describe a failure without being one.
 _ENVELOPE = frozenset((*_ERROR_KEYS, *_MESSAGE_KEYS, *_STATUS_KEYS, *_OUTPUT_KEYS, *_EXIT_KEYS)).union(
     ("ok", "success", "iserror", "type", "errortype", "requestid", "traceid", "timestamp", "retryafter", "retryable"),
     ("hint", "headers", "url", "path", "instance", "documentationurl", "statustext", "meta", "tool", "field", "param"),
 )
+_NOT_IN_A_WRAPPER = ("title", "description", "url", "path", "timestamp", "data", *_EXIT_KEYS)
 _NO_ERROR = ("", "none", "null", "ok", "0", "false", "success", "no error", "no errors", "n/a", "nil")
-_FAILED_STATES = (
-    "failed",
-    "failure",
-    "fail",
-    "denied",
-    "rejected",
-    "unauthorized",
-    "forbidden",
-    "timeout",
-    "not_found",
-)
+_FAILED_STATE = re.compile("error|fail(?:ed|ure)?|denied|rejected|unauthorized|forbidden|timeout|not_found")
 _HTTP_ERROR = re.compile(r"[45][0-9][0-9]")
 _WORTH_EVALUATING = re.compile(r"rror|fail|False|ode': [1-9]|status': [45]|message|detail|text|result|\[\]")
 
@@ -61,6 +52,10 @@ def failure_or_message(value: Any) -> Failure | str | None:
     if not isinstance(value, dict) or _is_a_record(tuple(value)[:_MOST_KEYS]):
         return None
     fields = _fields(value)
+    if fields.get("resourcetype") == "OperationOutcome":  # How FHIR, the standard for health records, says it.
+        issues = fields.get("issue")
+        issue = issues[0] if isinstance(issues, list) and issues and isinstance(issues[0], dict) else {}
+        return read_error(_words(issue)) if issue.get("severity") in ("error", "fatal") else None
     flag = fields.get("ok", fields.get("success"))
     if flag is True:
         return None
@@ -70,24 +65,14 @@ def failure_or_message(value: Any) -> Failure | str | None:
         return read_error(
             _words(fields), _status(fields) or (_status(_fields(error)) if isinstance(error, dict) else None)
         )
-    says_it_worked = (
-        fields.get("status", fields.get("statuscode")) in (200, "ok", "success") or fields.keys() & _EXIT_KEYS
-    )
-    is_wrapper = not (others or says_it_worked) and not fields.keys() & {
-        "title",
-        "description",
-        "url",
-        "path",
-        "timestamp",
-        "data",
-    }
-    return _words(fields) if is_wrapper else None
+    says_it_worked = fields.get("status", fields.get("statuscode")) in (200, "ok", "success")
+    return None if others or says_it_worked or not fields.keys().isdisjoint(_NOT_IN_A_WRAPPER) else _words(fields)
 
 
 @lru_cache(maxsize=256)  # A tool's results mostly have the same keys.
 def _is_a_record(keys: tuple[Any, ...]) -> bool:
     names = _fields(dict.fromkeys(keys)).keys()
-    return names.isdisjoint(("ok", "success", "iserror", *_EXIT_KEYS, *_ERROR_KEYS)) and (
+    return names.isdisjoint(("ok", "success", "iserror", "issue", *_EXIT_KEYS, *_ERROR_KEYS)) and (
         len(names - _ENVELOPE) > 2 or names.isdisjoint(_ENVELOPE)
     )
 
@@ -111,15 +96,14 @@ def _of_each(items: list[Any]) -> Failure | str | None:
 
 def _reports_failure(fields: dict[str, Any], others: int) -> bool:
     if any(fields.get(key) not in (None, 0, "0") for key in _EXIT_KEYS):
-        return bool(_words(fields)) or all(
-            fields.get(key) != 1 for key in _EXIT_KEYS
-        )  # A silent 1 is grep's "no match".
+        # A silent 1 is grep's "no match".
+        return bool(_words(fields)) or all(fields.get(key) != 1 for key in _EXIT_KEYS)
     if others > 2:
         return False
     state = fields.get("status")
     if _status(fields) and others < 2:
         return not others or bool(_words(fields))
-    if isinstance(state, str) and state.lower() in ("error", *_FAILED_STATES):
+    if isinstance(state, str) and _FAILED_STATE.fullmatch(state.lower()):
         return not others or (others == 1 and (state.lower() == "error" or _is_error(fields.get("error"))))
     data = fields.get("data")
     if any(data.values()) if isinstance(data, dict) else data:

@@ -6,11 +6,11 @@ from analyzers.evidence.patterns import any_of, either
 
 REASON_PHRASE = either(
     "bad |unauthori|forbidden|not found|too many|internal|service |gateway|client error|server error",
-    "unprocessable|conflict|missing|method not|payment req",
+    "unprocessable|conflict|missing|method not|payment req|gone|locked|precondition|payload too|request time|not impl",
 )
 
 _SOURCE = either(  # Who speaks, before the word itself.
-    r"tool.?(?:use.|call.|execution.)?|mcp |https? ?|api ",
+    r"tool.?(?:use.|call.|execution.)?|mcp |npm |https? ?|api ",
     r"[\w-]{1,20}: ?(?=error|fatal)",
     r"(?!no |last )(?:\w{1,20} ){1,2}(?=error:)",
 )
@@ -26,6 +26,7 @@ OPENS_AS_ERROR = any_of(
     r"\W{0,3}[\w.]{1,80}(?:error|exception)(?:[:(]|$)",
     r"an? (?:\w+ )?(?:error|exception) (?:has )?occurred|there was an error",
     rf"(?:http(?:/[\d.]+)?|status(?: code)?)\W{{1,3}}[45]\d\d\b|[45]\d\d\W{{1,3}}{REASON_PHRASE}",
+    r"(?:.*\n){1,4}fatal: |(?:net::)?err_[a-z_]{4}|e(?:conn\w+|noent|acces|perm|timedout|notfound)\b",
     r"\d+ validation errors? for|\S+ is not a valid |(?:your|the) (?:\w+ ){1,8}syntax error",
     r"(?:command |process )?exit(?:ed with)? (?:code|status):? ?[1-9]",
     r"[^.]{0,120}\b(?:returned|raised|observation):\s+(?:error|failure):",
@@ -34,7 +35,7 @@ OPENS_AS_ERROR = any_of(
 REFUSES = any_of(
     r"^\W?"
     + either(
-        "sorry|unfortunately|unable|cannot|can't|could ?n[o']t|unauthori[sz]ed|forbidden",
+        "(?:i'm )?sorry|unfortunately|unable|cannot|can't|could ?n[o']t|unauthori[sz]ed|forbidden",
         "invalid|insufficient|unsupported|unrecogni[sz]ed|malformed|too many|not enough",
         r"please (?:provide|specify|log|sign)|usage: \S+ [<\[]|no [\w ]{1,40} provided",
         "you (?:do not|don't|are not|lack) (?:have )?(?:perm|access|auth|allow)",
@@ -54,12 +55,14 @@ REFUSES = any_of(
 # These also occur in what a search finds, such as a line of a policy.
 MAY_REFUSE = any_of(
     r"^(?:unknown \w|missing|incorrect|you (?:must|need))",
-    "not (?:allowed|permitted|supported)|unreachable|failed to|currently unavailable",
+    "not (?:allowed|permitted|supported)|unreachable|failed to|currently unavailable|no longer (?:available|valid)",
     "(?:is|are) (?:required|invalid|missing)(?:$|[.,:;])",
     "(?:could not|cannot|couldn't) be|(?:was|card|payment) (?:declined|rejected)",
     "must be (?:an? |in |positive|greater|less|between|before|after|provided|set|specified)",
 )
-SUCCEEDS = any_of(r"(?<!un)success|\bpassed\b|^ok\b|^done\b", r"\b(?:no|0|without) (?:errors?|failures?)")
+SUCCEEDS = any_of(
+    r"(?<!un)success|\bpassed\b|^ok\b|^done\b", r"\b(?:no|0|without) (?:errors?|failures?)|[^\Wsu]s: (?:0|none)$"
+)
 
 LOG_LINE = any_of(
     r"^\W?(?:(?:error|fatal)\W{1,3})?"
@@ -68,11 +71,11 @@ LOG_LINE = any_of(
 )
 
 FOUND_NOTHING = any_of(
-    r"(?:sorry\W+|(?:\w+ ){0,3}(?:found|returned|yielded|are|were) )?\W?"
+    r"(?:sorry\W+|(?:\w++ ){0,3}(?:found|returned|yielded|are|were) )?\W?"
     + either(
         r"(?:no|0|zero) (?:[\w'-]+ ){0,4}?"
         r"(?:found|results?|match\w*|hits|rows|records|data|items|entries|available|returned)\b",
         r"no (?:relevant|matching|related) |nothing\b(?! to )|(?:empty|none|null)\W*$",
     ),
-    r".{0,60}did not (?:match|return|find) any",
+    r".{0,60} (?:did|could) ?n[o']t (?:match|return|find) any",
 )

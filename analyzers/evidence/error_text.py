@@ -64,7 +64,7 @@ _KINDS: dict[Kind, re.Pattern[str]] = {
     ),
     "address": any_of(
         r"subdomain|\benotfound|nxdomain|getaddrinfo|name or service not known|(?:unknown|no such|resolve) host",
-        "certificate.verif|not configured|environment variable",
+        r"certificate.verif|not configured|environment variable|name.not.resolved|\bno [\w ]{1,20} at \S+\.\w",
     ),
     "unavailable": any_of(
         "temporar|service.?(?:is )?unavailable|overloaded|server.?error|bad gateway|is (?:busy|down)|maintenance",

@@ -29,8 +29,8 @@ def failures(evidence: Evidence) -> dict[int, Failure]:
 def empties(evidence: Evidence) -> set[int]:
     """The calls that worked and returned nothing, by their index in `evidence.calls`."""
     failed = failures(evidence)
-    results = ((index, call.result) for index, call in enumerate(evidence.calls) if index not in failed)
-    return {index for index, result in results if result is not None and is_empty(result)}
+    blank = set(filter(is_empty, {call.result for call in evidence.calls if call.result is not None}))
+    return {index for index, call in enumerate(evidence.calls) if call.result in blank and index not in failed}
 
 
 def _in_context(failure: Failure, call: ToolCall) -> Failure:

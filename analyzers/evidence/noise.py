@@ -19,12 +19,14 @@ _TIMES = re.compile(
 )
 _LABELLED = re.compile(
     r"(?:pid|process|request.?id|trace.?id|correlation.?id|req(?=_)|ref(?<![a-z_]ref)|attempt|retry.?after|elapsed\w{0,8}|took\w{0,3}"
-    r"|duration\w{0,8}|timestamp|\", line|/tmp)[\W_]{1,4}[\w.-]{0,40}\d[\w.-]*"
+    r"|duration\w{0,8}|timestamp|etag|\", line|/tmp)[\W_]{1,4}[\w.-]{0,40}\d[\w.-]*"
 )
 _SCORE = re.compile(r"(?:core|imilarity|istance|elevance)\W{1,4}[\d.]+")
 _SOURCE_LINE = re.compile(r"(\.[a-z]{1,4}):\d+")
 _ID_FIELD = re.compile(r"""(?:id|Id|ID|number|key|ts|ref|reference|ticket)["']:\s?["']?([\w.-]+)""")
 _NUMBERED = re.compile(r"\b[^\W\d]*+\d[\w-]*+(?! [a-z]+s\b)")  # But not a count of things.
+_RANDOM_VALUE = re.compile(r"\W*(?:(?!id\W|\w+_id\W)\w+\W+)?[0-9a-fA-F-]{32,36}\W*")
+_RANDOM_ID = re.compile(r"\b(?=\w{8})(?:\w{8}(?:-\w{4}){3}-\w{12}|(?![^\W\d]++\b|\d++\b)\w+)")
 _FEWEST_LETTERS = 6  # With less left over, the figure was the answer and not noise.
 _COUNTS_WORK = re.compile(
     r"remaining|\bleft\b|more|\d of \d|\d/\d+\b(?!/)|%|\bcount|page|offset|batch|position|cursor|\bnow\b|total"
@@ -33,6 +35,10 @@ _COUNTS_WORK = re.compile(
 
 def without_noise(text: str) -> str:
     return _SOURCE_LINE.sub(r"\1", _LABELLED.sub("#", _TIMES.sub("#", text).lower()))
+
+
+def without_random_ids(text: str) -> str:
+    return _RANDOM_ID.sub("#", text) if len(text) <= _NOISY else text
 
 
 def are_same(before: str, after: str) -> bool:
@@ -79,17 +85,17 @@ def only_ids_differ(before: str, after: str, arguments: Arguments) -> bool:
     """Whether two results of one call are receipts for two copies of the same thing."""
     if not arguments or before == after or len(after) > _NOISY or arguments.is_search:
         return False
+    if len(arguments) == 1 and not arguments.has_payload and _RANDOM_VALUE.fullmatch(after):
+        return False  # With nothing to store and nothing else to say, the tool is there to make ids.
     if is_receipt(after) and _NUMBERED.sub("#", before) == _NUMBERED.sub("#", after):
         return not _COUNTS_WORK.search(_without(after, arguments.values()).lower())
-    if not after.startswith("{") or "[{" in after or are_same(before, after):
+    if not after.startswith("{") or are_same(before, after):
         return False
-    fresh = [
-        pair for pair in zip(_ID_FIELD.findall(before), _ID_FIELD.findall(after), strict=False) if pair[0] != pair[1]
-    ]
+    ids = zip(_ID_FIELD.findall(before.partition("[{")[0]), _ID_FIELD.findall(after), strict=False)
     before, after = without_noise(before), without_noise(after)
-    for old, new in fresh[:2]:
+    for old, new in [pair for pair in ids if pair[0] != pair[1]][:2]:
         before, after = (
-            re.sub(rf"""(?:(?<=["'/:])|(?<=: )){re.escape(value.lower())}(?=["',}}])""", "#", text)
+            re.sub(rf"""(?:(?<=["'/:=])|(?<=: )){re.escape(value.lower())}(?=["',}}])""", "#", text)
             for value, text in ((old, before), (new, after))
         )
     return before == after

@@ -5,6 +5,7 @@ from collections import defaultdict
 from analyzers.evidence import noise, signals, variation
 from analyzers.evidence.arguments import changed
 from analyzers.evidence.batches import Batches
+from analyzers.evidence.error_text import TRACEBACK
 from analyzers.evidence.overlap import SeenPieces
 from analyzers.evidence.repeats import Manner
 from analyzers.evidence.trail import Trail
@@ -40,17 +41,14 @@ class OtherCall:
     def _same_outcome(self, index: int) -> list[int]:
         """The last few calls of this tool that got the same outcome, but for noise and echoes of their arguments."""
         trail = self.trail
-        tool, text, failure = trail.calls[index].name, trail.outcome(index), trail.failures.get(index)
+        tool, arguments, failure = trail.calls[index].name, trail.arguments[index], trail.failures.get(index)
+        text = None if index in trail.empties else trail.outcome(index)
+        if failure and text and TRACEBACK in text:
+            text = failure.text  # Its frames quote the code, which changes from try to try.
         exact = self._by_outcome[failure.kind if failure and failure.kind == "unknown-tool" else (tool, text)]
         tried = exact[-_COMPARED:]
         exact.append(index)
-        arguments = trail.arguments[index]
-        if (
-            failure
-            or arguments.is_search
-            or index in trail.empties
-            or (arguments.has_payload and signals.is_still_wrong(text))
-        ):
+        if text and (failure or arguments.is_search or (arguments.has_payload and signals.is_still_wrong(text))):
             recent = self._recent[tool, failure is None]
             tried = tried or [earlier for earlier in recent[-_COMPARED:] if self._have_one_gist(earlier, index)]
             recent.append(index)
@@ -70,7 +68,7 @@ class OtherCall:
         if self._batches.is_next_item(index, tried):
             return None
         # An outage fails different requests alike.
-        is_guessing = not trail.gap(previous) and (trail.arguments[index].is_search or not failure.transient)
+        is_guessing = not (trail.gap(previous) or failure.transient)
         return "failed", (is_guessing or self._is_variation(index, tried)) and trail.last_wait < previous
 
     def _answered_alike(self, index: int, tried: list[int]) -> Verdict:
@@ -98,12 +96,13 @@ class OtherCall:
         before, now = trail.arguments[previous], trail.arguments[index]
         if trail.worked_since(previous) or (trail.gap(previous) and not self._is_variation(index, tried)):
             return None
-        if now.is_search or before.keys() != now.keys() or self._is_respelling(index, tried):
+        if self._is_respelling(index, tried):
             return "empty", True
-        # Another host, region or account with nothing to show is an answer. Another phrase, period or page is not.
         if variation.only_counts_on(before, now):
             return None
-        return "empty", not any(variation.is_name(now[path]) for path in changed(before, now))
+        # Another host, region or name in code with nothing to show is an answer. Another query, period or page is not.
+        names_another = any(variation.is_name(now.get(path, "")) for path in changed(before, now))
+        return "empty", not names_another or (now.is_search and ".pattern" not in now)
 
     def _found_the_same(self, index: int, tried: list[int]) -> Verdict:
         result, before, now = self.trail.result(index), self.trail.arguments[tried[-1]], self.trail.arguments[index]

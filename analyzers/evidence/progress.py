@@ -1,4 +1,8 @@
-"""Which calls brought new information or did new work, and which only repeated an earlier one."""
+"""Which calls brought new information or did new work, and which only repeated an earlier one.
+
+Each request's calls are judged in order: by `SameCall` if the very call was made before, else by `OtherCall`. Both
+note their verdicts on a `Trail`. How many repeats make a loop is for `analyzers.loop.series` to say.
+"""
 
 from collections import Counter, defaultdict
 from itertools import pairwise
@@ -20,27 +24,22 @@ def arguments_of(evidence: Evidence) -> list[Arguments]:
 
 @once
 def progress(evidence: Evidence) -> Progress:
-    found = Progress()
-    batches = None
+    found, arguments = Progress(), arguments_of(evidence)
+    batches = Batches(evidence, arguments)
     for task in _tasks(evidence):
-        if len(task) <= evidence.settings.loop_calls:
-            found.useful += task
-        else:
-            batches = batches or Batches(evidence, arguments_of(evidence))
-            _follow(task, Trail(evidence, arguments_of(evidence), found), batches, evidence.settings.loop_calls)
+        trail = Trail(evidence, arguments, found)
+        same_call, other_call = SameCall(trail), OtherCall(trail, batches)
+        uses = Counter(trail.calls[index].name for index in task)
+        for index in task:
+            if not same_call.judge(index):
+                can_loop = uses[trail.calls[index].name] >= evidence.settings.loop_calls or index in trail.failures
+                (other_call.judge if can_loop else trail.note_new)(index)
+            trail.close(index)
     return Progress(dict(sorted(found.repeats.items())), sorted(found.useful), sorted(found.waits))
 
 
-def _follow(task: list[int], trail: Trail, batches: Batches, loop_calls: int) -> None:
-    same_call, other_call = SameCall(trail), OtherCall(trail, batches)
-    uses = Counter(trail.calls[index].name for index in task)
-    for index in task:
-        if not same_call.judge(index):
-            if uses[trail.calls[index].name] >= loop_calls or index in trail.failures:
-                other_call.judge(index)
-            else:
-                trail.note_new(index)
-        trail.close(index)
+def is_recorded(call: ToolCall) -> bool:
+    return call.result is not None or (call.error is not None and call.arguments is not None)
 
 
 def _tasks(evidence: Evidence) -> list[list[int]]:
@@ -51,7 +50,7 @@ def _tasks(evidence: Evidence) -> list[list[int]]:
     said = ""
     for before, step in pairwise([None, *evidence.run.steps]):
         if isinstance(step, ToolCall):
-            if step.result is not None or (step.error is not None and step.arguments is not None):
+            if is_recorded(step):
                 # Copies of one sub-agent that work at once cannot be told apart, so they share the calls out.
                 handed = open_tasks.get(step.sub_agent) or [""]
                 tasks[request, step.sub_agent, handed[index % len(handed)]].append(index)

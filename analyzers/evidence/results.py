@@ -18,6 +18,7 @@ _PRINTED_MCP = re.compile(r"""(?:\w{1,20}[=(]\w{0,8}\W{0,2}){0,3}\[?TextContent\
 _PRINTED_TEXT = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 
 _HINTS_AT_FAILURE = re.compile(r'rror(?!=False|": false)|ailed|xception')
+_SAYS_NONE = re.compile(r"""^\{["']found["']: ?[fF]alse|searchset["'], ?["']total["']: ?0""")
 _NAMES_A_LOG = re.compile(r"\.log\b|\blogs\b|/log/|journalctl")
 
 
@@ -52,8 +53,12 @@ def is_empty(result: str) -> bool:
     """Whether a result says that there is nothing."""
     text = result[:HEAD].strip()
     if not text.startswith(("{", "[")):
-        return not text or bool(phrases.FOUND_NOTHING.match(text.lower()))
-    return len(text) < _SHORT and ("[]" in text or "{}" in text or "No " in text) and _holds_nothing(decode(text))
+        return not text or bool(phrases.FOUND_NOTHING.match(text[:_SHORT].lower()))
+    if len(text) >= _SHORT:
+        return False
+    return bool(_SAYS_NONE.search(text)) or (
+        ("[]" in text or "{}" in text or "No " in text) and _holds_nothing(decode(text))
+    )
 
 
 def _holds_nothing(value: Any, depth: int = 2) -> bool:

@@ -6,9 +6,10 @@ from analyzers.evidence.patterns import any_of, either
 _HEAD = 300  # A result states its outcome first or, as test runners do, last.
 _LABEL = 30  # A key, a direction or the caption of a button.
 _SHORT = 400  # A receipt or a status report is no longer than this.
+_RECORD = 4000  # One record, which may give its state anywhere.
 
 _DID = either(
-    "created|added|inserted|opened|filed|placed|issued|booked|reserved|scheduled|charged|refunded",
+    "created|added|inserted|opened|filed|placed|issued|booked|confirmed|reserved|scheduled|charged|refunded",
     "updated|edited|patched|applied|assigned|moved|renamed|deleted|removed|cancell?ed|affected",
     "saved|written|wrote|appended|uploaded|stored|recorded|logged|noted|committed|pushed",
     "sent|posted|submitted|published|forwarded|accepted|succeeded|started|restarted|launched",
@@ -20,7 +21,7 @@ _DONE = any_of(
     rf"\b{_DID}\b(?!\W{{2,4}}(?:\d{{4}}-|false|null)| (?:on|by)\b)",  # But not as the name of a record's field.
     r"\bpid\W{1,3}\d|^\[\d+\] \d+",  # A process was started.
 )
-_BARE_REFERENCE = any_of(r"0\d{3,}|[a-z]+[-_]\w*\d\w*|[0-9a-f-]{32,36}", r"https?://\S+/\d+|[\w.:/-]*/[\w.-]+\.\w{2,4}")
+_BARE_REFERENCE = any_of(r"0\d{3,}|[a-z]+[-_]\w*\d\w*|[0-9a-f-]{32,64}", r"https?://\S+/\d+|[\w.:/-]*/[\w.-]+\.\w{2,4}")
 _SILENT = any_of(
     r"^(?:|\{\}|null|none|exit.?code\W{1,3}0)$",
     r"\b(?:no|any|without) output|printed nothing",
@@ -32,19 +33,24 @@ _WAITING = either(
     "starting|building|deploying|provisioning|creating|containercreating|initiali[sz]ing|preparing",
     "loading|updating|rendering|generating|indexing|syncing",
 )
+_HANDED_IN = r"(?:in|under).review|submitted|requested|202\b|started\W*$"
 _NOT_YET = r"not.(?:yet|ready)|not (?:\w+ ){1,2}yet|still (?:\w+ing|in progress)"
 _TOO_EARLY = any_of(_NOT_YET)
 _STATE_IS_WAITING = any_of(
-    rf"(?:status|state|phase)\W{{1,6}}(?:{_WAITING}|started\W*$)",
+    rf"(?:status(?:.?code)?|state|phase)\W{{1,6}}(?:{_WAITING}|{_HANDED_IN})",
     r"(?:done|ready|completed?|finished)\W{1,4}false",
     rf"{_NOT_YET}|no \w+ yet|check (?:back|again)|please wait",
 )
 _SAYS_WAITING = any_of(  # But not of running shoes or a processing fee.
     rf"\b(?:is|are|currently) {_WAITING}\b",
     rf"\b{_WAITING}\b(?! (?!on |in |for |at |since )[a-z])",
-    r"^(?:a?waiting|pending)\b",
+    r"^(?:a?waiting|pending|waited|slept)\b",
 )
 _VALUE_IS_WAITING = any_of(rf"""["']{_WAITING}\w{{0,20}}["'](?!: ?(?:0|false))""")
+
+_STATE_IS_NOT_FINAL = any_of(
+    r"(?:status|state|phase|stage)\W{1,6}+(?!ok|succe|done|complete|finished|fail|error|closed|cancel|sent|deliver)[a-z]"
+)
 
 _HINTS_OF_TROUBLE = ("fail", "error", "exception", "traceback", "not ok", "false")  # Quicker than the pattern.
 _STILL_WRONG = any_of(
@@ -56,7 +62,7 @@ _STILL_WRONG = any_of(
     r"(?i:(?<!no )(?<!\b0 )\b(?:tests?|build|compilation|checks?|status|result)\W{1,4}(?:still |is |are )?fail)",
 )
 _ALL_GOOD = any_of(r"\b(?:pass(?:ed|ing)?|ok|success\w*|succeeded|clean|healthy|valid)\b")
-_STEPWISE = any_of(r"scroll|press|arrow|\b(?:next|down|up|left|right|forward|tab)\b")
+_STEPWISE = any_of(r"scroll|press|arrow|\b(?:next|down|up|left|right|forward|tab|more)\b")
 
 
 def is_receipt(result: str) -> bool:
@@ -71,9 +77,14 @@ def is_silent(result: str) -> bool:
 
 
 def is_pending(result: str) -> bool:
-    head = result[: 2 * _SHORT].lower()
+    head = result[: 2 * _SHORT].lower().replace("_in_progress", " in_progress")
     in_brief = _VALUE_IS_WAITING if head.startswith(("{", "[")) else _SAYS_WAITING
     return bool(_STATE_IS_WAITING.search(head) or (is_brief(result) and in_brief.search(head)))
+
+
+def may_yet_change(result: str) -> bool:
+    """Whether a result is blank, or gives a state that is not plainly the last."""
+    return not result.strip() or bool(_STATE_IS_NOT_FINAL.search(result[:_RECORD].lower()))
 
 
 def is_too_early(error: str) -> bool:
@@ -96,5 +107,5 @@ def is_all_good(result: str) -> bool:
 
 def is_stepwise(arguments: Arguments, result: str) -> bool:
     """Whether the call moves on from wherever the last one stopped, as a key press does."""
-    said = " ".join(text for text in (result, *arguments.values()) if len(text) < _LABEL)
+    said = " ".join([result[:_LABEL], *(text for text in arguments.values() if len(text) < _LABEL)])
     return bool(_STEPWISE.search(said.lower())) or (not arguments and len(result.split()) < 2)

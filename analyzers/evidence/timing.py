@@ -41,7 +41,8 @@ def timing(evidence: Evidence) -> Timing | None:
     by_step: dict[int, float] = defaultdict(float)
     waiting, awaited = 0.0, _after_a_person(evidence)
     for since, until, step in _critical_path(timed, start, end):
-        if _is_a_person(step) if step else until in awaited or (until == end and timed and run.ending is Ending.PAUSED):
+        is_idle = not step and (until in awaited or (until == end and timed and run.ending is Ending.PAUSED))
+        if is_idle or (isinstance(step, ToolCall) and asks_a_person(step.name)):
             waiting += until - since
         else:
             shares[_part(step)] += until - since
@@ -78,16 +79,9 @@ def _after_a_person(evidence: Evidence) -> set[float | None]:
     steps = evidence.run.steps
     return {
         after.start
-        for place, (step, after) in enumerate(pairwise(steps))
-        if place
-        and isinstance(step, UserMessage)
-        and not step.sub_agent
-        and not isinstance(steps[place - 1], UserMessage)
+        for before, step, after in zip(steps, steps[1:], steps[2:], strict=False)
+        if isinstance(step, UserMessage) and not step.sub_agent and not isinstance(before, UserMessage)
     }
-
-
-def _is_a_person(step: Step) -> bool:
-    return isinstance(step, ToolCall) and asks_a_person(step.name)
 
 
 def asks_a_person(tool: str) -> bool:

@@ -17,6 +17,7 @@ class Trail:
         self.last_wait = -1
         self._origins: dict[int, int] = {}
         self._useful_by: dict[int, int] = {}  # How many calls had been useful once this one was over.
+        self._acknowledges: dict[str, bool] = {}
         self._writes = [-1, -1]
         self._looked_at = len(found.useful)  # The useful calls from here on may be writes.
 
@@ -38,12 +39,24 @@ class Trail:
         """Judged by what went in and came out, since a tool's name can be anything."""
         return (self.arguments[index].has_payload and index not in self.empties) or self.is_acknowledged(index)
 
+    def may_have_written(self, since: int) -> bool:
+        """Besides plain writes, this counts a call that named a record, sent more than that and got it all back."""
+        for index in self.found.useful[max(self._useful_by[since], len(self.found.useful) - _MOVED_ON) :]:
+            arguments, result = self.arguments[index], "" if index in self.failures else self.result(index)
+            sent = {value for path, value in arguments.items() if value and not arguments.is_position(path)}
+            names_one = set() < set(self.arguments[since].values()) < sent or any(p.endswith("id") for p in arguments)
+            if names_one and len(sent) > 1 and all(value in result for value in sent):
+                return True
+        return self.wrote_since(since)
+
     def is_acknowledged(self, index: int) -> bool:
         """Whether the call did something, as opposed to returning something."""
         result, arguments = self.result(index), self.arguments[index]
-        return (
-            signals.is_receipt(result) or signals.is_silent(result) or arguments.is_sql_write
-        ) and not arguments.is_search
+        if arguments.is_search or arguments.is_sql_write:
+            return not arguments.is_search
+        if result not in self._acknowledges:
+            self._acknowledges[result] = signals.is_receipt(result) or signals.is_silent(result)
+        return self._acknowledges[result]
 
     def writes(self) -> list[int]:
         """The useful writes so far, after two of -1 that stand for none."""

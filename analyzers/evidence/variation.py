@@ -10,15 +10,17 @@ from analyzers.evidence.arguments import LONGEST_COMMAND, Arguments, changed
 
 _ALIKE = 60  # Percent. Below it, two inputs are different things and not two spellings.
 _WORD = re.compile(r"[^\W_]+")
+_PUNCTUATION = "".join(char if char.isalnum() else " " for char in map(chr, range(128)))
 _PROSE = re.compile(r"[\w'’,.?]+(?: [\w'’,.?]+){2,} ?")
 _NAME = re.compile(r"[^\W\d][\w./-]*")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d)?")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d)?|\b1\d{9}(?=(?:\d{3})?\b)")  # Or epoch time.
 _DIGITS = re.compile(r"\d+")
 _SQL_LITERAL = re.compile(r"'[^']*'")
 
 
 def words(texts: Iterable[str]) -> list[str]:
-    return _WORD.findall(" ".join(texts))
+    text = " ".join(texts)
+    return text.translate(_PUNCTUATION).split() if text.isascii() else _WORD.findall(text)  # Four times as quick.
 
 
 def is_prose(value: str) -> bool:

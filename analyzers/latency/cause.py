@@ -109,19 +109,12 @@ def _slow_model(evidence: Evidence, took: str) -> Slowness:
             f", and its slowest turn wrote about {count(written, 'token')}." if written else "."
         )
     if is_long:
-        return Slowness(
-            "long-answer",
-            summary,
-            ["Lower max tokens", prompt_line("Answer briefly, in at most 150 words unless asked for more.")],
-        )
+        brevity = prompt_line("Answer briefly, in at most 150 words unless asked for more.")
+        return Slowness("long-answer", summary, ["Lower max tokens", brevity])
     largest = max((turn.input_tokens or 0 for turn in evidence.turns), default=0)
-    shorten = (
-        f"Shorten the model's input, which reached {count(largest, 'token')}"
-        if largest
-        else "Shorten the model's input"
-    )
+    size = f", which reached {count(largest, 'token')}" if largest else ""
     fixes = [
-        f"{shorten}: fewer retrieved passages and smaller tool results",
+        f"Shorten the model's input{size}: fewer retrieved passages and smaller tool results",
         "Try a smaller model or less reasoning effort, and check the provider's status",
     ]
     return Slowness("first-token", summary, fixes)

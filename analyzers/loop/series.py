@@ -1,48 +1,47 @@
 """Gathers calls without progress into loops."""
 
-import re
+import math
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import chain, groupby
+from itertools import groupby
 
 from msgspec import Struct
 
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.failures import failures
+from analyzers.evidence.patterns import any_of
 from analyzers.evidence.progress import arguments_of, progress
 from analyzers.evidence.repeats import MUCH_LATER, Manner, Repeat
+from analyzers.evidence.signals import may_yet_change
 from analyzers.run import Ending
 
-_NUMBERS = dict(enumerate(("three", "four", "five", "six", "seven", "eight", "nine", "ten"), start=3))
+_NUMBERS = {word: n for n, word in enumerate(("three", "four", "five", "six", "seven", "eight", "nine", "ten"), 3)}
+_SO_MANY = any_of(  # A number before "times" or a plural, but no id or length of time.
+    rf"(?<![\w#$.:/-])(?<!the )(?<!my )(\d{{1,3}}|{'|'.join(_NUMBERS)}) (?!(?:second|minute|hour|day|week|month|year)s)"
+    r"(?:(times|copies|identical)|(?:[\w-]+ ){0,2}(?:\w+[^\Wsiua]s|more|new))\b"
+)
 _RETRIES = ("failed", "empty", "reworded")
+_OPENING = 6  # Repeats: twice round a cycle of three.
 _BREAK = 3  # More useful calls than this between two stretches of circling make them two loops.
 
 
 class Series(Struct, frozen=True):
     first: int  # The call whose outcome the loop then kept getting.
     repeats: dict[int, Repeat]  # The wasted calls, in order.
-    manner: Manner  # How most of them repeated.
-    main: list[int]  # The calls of the most repeated outcome, its origin first.
+    manner: Manner  # How most of the first few repeated.
+    main: list[int]  # The calls of the outcome that the loop is named for, its origin first.
 
 
 @once
 def worst_series(evidence: Evidence) -> Series | None:
-    if len(evidence.calls) <= evidence.settings.loop_calls:
+    calls, needed = evidence.calls, evidence.settings.loop_calls
+    # A tool's first call can only be a repeat if it fails, which settles most runs without comparing anything.
+    tools = {call.name for index, call in enumerate(calls) if index not in failures(evidence)}
+    if len(calls) - len(tools) < needed or len(progress(evidence).repeats) < needed:
         return None
-    repeats = progress(evidence).repeats
-    if len(repeats) < evidence.settings.loop_calls:
-        return None
-    looping = {
-        index
-        for group in chain(_candidates(evidence), _thickets(evidence))
-        if _is_loop(evidence, group)
-        for index in group
-    }
-    if not looping:
-        return None
-    worst = max(_stretches(evidence, sorted(looping)), key=len)
-    return _series(evidence, worst)
+    looping = {index for group in _candidates(evidence) if _is_loop(evidence, group) for index in group}
+    return _series(evidence, max(_stretches(evidence, sorted(looping)), key=len)) if looping else None
 
 
 def _candidates(evidence: Evidence) -> Iterator[list[int]]:
@@ -68,46 +67,43 @@ def _candidates(evidence: Evidence) -> Iterator[list[int]]:
         yield list(stretch)
 
 
-def _thickets(evidence: Evidence) -> Iterator[list[int]]:
-    """Stretches in which many different things are each repeated a little, with scraps of progress between."""
-    repeats, failed = progress(evidence).repeats, failures(evidence)
-    circling = [
-        index
-        for index, repeat in repeats.items()
-        if repeat.sure and repeat.manner != "redone" and not (repeat.manner in _RETRIES and not repeat.gap)
-        if not (index in failed and failed[index].transient)
-    ]
-    for stretch in _stretches(evidence, circling) if circling else ():
-        if len(stretch) >= 2 * evidence.settings.loop_calls:
-            yield stretch
-
-
 def _is_loop(evidence: Evidence, group: list[int]) -> bool:
     needed, repeats = evidence.settings.loop_calls, progress(evidence).repeats
-    if len(group) < needed:
-        return False
-    if repeats[group[0]].manner == "write" and _was_asked_for(evidence, len(group) + 1):
-        return False
-    running = evidence.run.ending is Ending.RUNNING
-    if sum(_weight(repeats[index], running) for index in group) < needed:
+    if len(group) < needed or sum(_weight(evidence, index) for index in group) < needed:
         return False
     # Parallel calls are one decision of the model's.
     turns = {("call", index) if (turn := evidence.calls[index].turn) is None else ("turn", turn) for index in group}
     retries = all(repeats[index].manner in _RETRIES for index in group)
-    return len(turns) >= (needed if retries else 2)
+    return len(turns) >= (needed if retries else 2) and not _was_asked_for(evidence, group)
 
 
-def _was_asked_for(evidence: Evidence, copies: int) -> bool:
-    """Whether the user wanted just so many of something."""
-    number = f"{copies}|{_NUMBERS.get(copies, copies)}"
-    return bool(re.search(rf"\s(?:{number}) (?:times|copies|identical|more|new)\b", evidence.run.question))
+def _was_asked_for(evidence: Evidence, group: list[int]) -> bool:
+    """Whether the user wanted one call made so often: ten times over, or for five sandboxes."""
+    repeats = [progress(evidence).repeats[index] for index in group]
+    manners, made = {repeat.manner for repeat in repeats}, 1 + max(Counter(r.origin for r in repeats).values())
+    most = math.inf if evidence.run.ending is Ending.RUNNING else made
+    return manners <= {"write", "read"} and any(
+        made <= wanted and (counts_repeats or ("write" in manners and wanted <= most))
+        for wanted, counts_repeats in _numbers_asked_for(evidence)
+    )
 
 
-def _weight(repeat: Repeat, running: bool) -> float:
-    if not repeat.sure:
-        return 0 if running else 0.5
+@once
+def _numbers_asked_for(evidence: Evidence) -> set[tuple[int, str]]:
+    found = _SO_MANY.findall(evidence.run.question.lower())
+    return {(_NUMBERS.get(number) or int(number), counts_repeats) for number, counts_repeats in found}
+
+
+def _weight(evidence: Evidence, index: int) -> float:
+    """How much a repeat counts towards a loop."""
+    repeat = progress(evidence).repeats[index]
+    if evidence.run.ending is not Ending.RUNNING:
+        return 1 if repeat.sure else 0.5
     # Until the run ends, the same answer again may be a poll whose wording we do not know.
-    return 0.5 if running and repeat.manner in ("read", "empty", "redone") else 1
+    may_poll = repeat.manner not in _RETRIES and not arguments_of(evidence)[index].has_payload
+    if not repeat.sure or (may_poll and may_yet_change(evidence.calls[index].result or "")):
+        return 0
+    return 0.5 if repeat.manner in ("read", "empty", "redone") else 1
 
 
 def _stretches(evidence: Evidence, looping: list[int]) -> list[list[int]]:
@@ -129,36 +125,32 @@ def _series(evidence: Evidence, indexes: list[int]) -> Series:
     most = max(origins.values())
     # A stray repeat beside a long series is no part of how it began.
     first = min(index for index, times in origins.items() if times > 1 or most < evidence.settings.loop_calls)
-    manner = _main_manner(Counter(repeat.manner for repeat in repeats.values()))
-    main = [index for index, repeat in repeats.items() if repeat.manner == manner]
-    origin = Counter(repeats[index].origin for index in main).most_common(1)[0][0]
-    return Series(
-        _first_like_it(evidence, first),
-        repeats,
-        manner,
-        [origin, *(index for index in indexes if repeats[index].origin == origin)],
-    )
+    # A loop is named for how it opens, so that it keeps its cause and tool, and its incident, however long it goes on.
+    opening = list(repeats.values())[:_OPENING]
+    manner = _main_manner(opening)
+    alike = (manner, "redone") if manner == "read" else (manner,)
+    origin = Counter(repeat.origin for repeat in opening if repeat.manner in alike).most_common(1)[0][0]
+    main = [origin, *(index for index in indexes if repeats[index].origin == origin)]
+    return Series(_first_like_it(evidence, first), repeats, manner, main)
 
 
-def _main_manner(manners: Counter[Manner]) -> Manner:
-    """In a cycle, the step that fails or finds nothing drives the others."""
+def _main_manner(repeats: list[Repeat]) -> Manner:
+    """In a cycle, the step that fails or finds nothing drives the others, wherever the run was cut off."""
+    manners = Counter(repeat.manner for repeat in repeats)
     commonest = manners.most_common(1)[0][0]
-    if commonest == "unchanged" or 2 * (manners["failed"] + manners["empty"]) < max(1, manners.total() - 1):
+    most = max(Counter(repeat.origin for repeat in repeats).values())
+    fruitless = manners["failed"] + manners["empty"]
+    if commonest == "unchanged" or fruitless < max(1, most - 1):
         return commonest
-    return "failed" if manners["failed"] >= manners["empty"] - 1 and manners["failed"] else "empty"
+    return "failed" if manners["failed"] >= max(1, manners["empty"] - 1) else "empty"
 
 
 def _first_like_it(evidence: Evidence, first: int) -> int:
     """Go back over calls of the same tool whose failures began with the same line and differed only further down."""
     failed, calls = failures(evidence), evidence.calls
-    if first not in failed:
-        return first
-    opening = failed[first].text.partition("\n")[:2]
-    while (
-        first - 1 in failed
-        and calls[first - 1].name == calls[first].name
-        and failed[first - 1].text.partition("\n")[:2] == opening
-        and opening[1]
-    ):
+    line, more, _ = failed[first].text.partition("\n") if first in failed else ("", "", "")
+    while more and first - 1 in failed and calls[first - 1].name == calls[first].name:
+        if not failed[first - 1].text.startswith(line + more):
+            break
         first -= 1
     return first

@@ -6,11 +6,17 @@ from analyzers.diagnosis import Finding
 from analyzers.error.advice import error_words, remedy
 from analyzers.evidence import Evidence
 from analyzers.evidence.failures import failures
+from analyzers.evidence.patterns import any_of
 from analyzers.evidence.progress import arguments_of, progress
 from analyzers.evidence.turns import closing_turn
 from analyzers.run import Ending, Phase
 from analyzers.wording import count, how_often, prompt_line
 
+_LONGEST_NOTICE = 120  # Characters: one sentence.
+_NOTICE = any_of(  # It says that the agent itself stopped, and not a job that the user asked about.
+    r"\W*(?:(?:sorry|error|i|i've|have|the|agent|was|has)\W+){0,3}(?:(?:stopped|reached|hit|exceeded) (?:\w+ ){0,3}"
+    r"(?:max(?:imum)? (?:number of )?(?:iteration|step|turn)s|(?:iteration|step|turn) limit)|need more steps)"
+)
 _FORCE_AN_ANSWER = "At the limit, have the agent answer with what it has instead of stopping dead"
 
 
@@ -22,15 +28,14 @@ def step_cap(evidence: Evidence) -> Iterator[Finding]:
     or searching with no end, or a task that needs more steps than it gets. Mend that before raising the limit. A
     pause for a person's approval is not a cap.
     """
-    forced = any(isinstance(step, Phase) and step.kind == "forced-answer" for step in evidence.run.steps)
-    if not forced and evidence.run.ending is not Ending.CAPPED:
+    forced = "forced-answer" in [step.kind for step in evidence.run.steps if type(step) is Phase]
+    if not forced and evidence.run.ending is not Ending.CAPPED and not _ends_on_a_notice(evidence):
         return
     finding = _what_used_the_steps(evidence)
     spent = count(len(evidence.turns), "turn") if evidence.turns else count(len(evidence.calls), "call")
     if not forced:
-        finding.summary += (
-            f" The run hit its step limit after {spent}{'' if closing_turn(evidence) else ', with no answer'}."
-        )
+        answered = closing_turn(evidence) and not _ends_on_a_notice(evidence)
+        finding.summary += f" The run hit its step limit after {spent}{'' if answered else ', with no answer'}."
     elif _ends_on_a_repeat(evidence):
         finding.headline = "was made to answer after repeating a call"
         finding.summary += " The platform forced an answer because the model repeated a call."
@@ -38,6 +43,13 @@ def step_cap(evidence: Evidence) -> Iterator[Finding]:
         finding.headline = "ran out of rounds and was made to answer"
         finding.summary += f" The platform forced an answer because the rounds ran out, after {spent}."
     yield finding
+
+
+def _ends_on_a_notice(evidence: Evidence) -> bool:
+    """Some frameworks raise no error at the cap, and put a line of their own where the answer would be."""
+    closing = closing_turn(evidence)
+    text = closing.text or "" if closing and len(evidence.calls) > 1 else ""
+    return len(text) < _LONGEST_NOTICE and bool(_NOTICE.match(text.lower()))
 
 
 def _ends_on_a_repeat(evidence: Evidence) -> bool:

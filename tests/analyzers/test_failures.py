@@ -81,6 +81,14 @@ def test_an_error_is_read_for_its_words_status_and_kind(result, words, status, k
         "Fehler: Kunde unbekannt",
         "Rate limit exceeded, retry in 20s",
         "Payment was declined.",
+        "410 Gone",
+        "remote: no access for bot.\nfatal: unable to push",
+        "net::ERR_NAME_NOT_RESOLVED at https://a.example",
+        "npm ERR! code E404",
+        "That slot is no longer available.",
+        "I'm sorry, that calendar is private.",
+        "Invalid quantity: 0",
+        {"resourceType": "OperationOutcome", "issue": [{"severity": "error", "diagnostics": "bad date"}]},
         '{"error": "the reply was cut off he',
     ],
 )
@@ -114,6 +122,8 @@ def test_a_failure_in_plain_words_is_one(result):
         "Error handling in Go: a guide to wrapping errors",
         "Error rate: 0.2%",
         "Errors: 0",
+        "Invalid rows: 0",
+        {"resourceType": "OperationOutcome", "issue": [{"severity": "information"}]},
         "Failed: 0, Passed: 12",
         "Build finished with 0 errors",
         "Returns must be made within 30 days.",
@@ -139,7 +149,8 @@ def test_what_a_search_or_a_log_returns_is_not_the_tool_refusing():
 @pytest.mark.parametrize(
     "result",
     ["", [], {}, "null", "No results found.", "0 rows", "Found 0 matches", "(0 rows)", {"items": [], "total": 0},
-     "{'hits': []}", {"query": "x", "results": []}, {"message": "No tickets found"}, {"columns": ["a"], "rows": []}],
+     "{'hits': []}", {"query": "x", "results": []}, {"message": "No tickets found"}, {"columns": ["a"], "rows": []},
+     {"found": False}, {"resourceType": "Bundle", "id": "b1", "type": "searchset", "total": 0}],
 )  # fmt: skip
 def test_an_empty_result_is_no_failure(result):
     assert call_statuses(run(call("tool", {}, result))) == ["empty"]

@@ -247,6 +247,35 @@ LOOPS = {
         [call("new", {"name": "X"}, f"https://git.example/issues/{n}") for n in range(40, 44)],
     ),
     "a write with new times": ("exit", 1, [call("put", {"k": "a"}, f"Saved at 10:00:0{n}") for n in range(4)]),
+    "a write whose link holds its id": (
+        "exit",
+        1,
+        [call("add", {"name": "X"}, {"id": f"e{n}", "link": f"/?id=e{n}", "etag": f"c0ffee{n}{n}"}) for n in range(4)],
+    ),
+    "a failure with an unlabelled id": ("tool", 1, [call("get", {}, f"HTTP 403 (c0ffee{n}{n})") for n in range(4)]),
+    "other code, the same exception": (
+        "tool",
+        1,
+        [
+            call("py", {"code": f"f({n})"}, f"Traceback (most recent call last):\n <c{n}>\nKeyError: 1")
+            for n in range(4)
+        ],
+    ),
+    "a query that borrows from its hits": (
+        "plan",
+        1,
+        [call("find", {"query": f"rules {w}"}, [*DOCS, "of 2023"]) for w in ("at work", "2023", "here", "for staff")],
+    ),
+    "one-word queries that find nothing": (
+        "tool",
+        1,
+        [call("find", {"query": q}, []) for q in ("onboarding", "orientation", "induction", "welcome")],
+    ),
+    "a write that returns only a random id": (
+        "exit",
+        1,
+        [call("add", {"name": "X"}, {"id": f"{n}f" * 16}) for n in range(4)],
+    ),
     "restarts that mend nothing": (
         "plan",
         1,

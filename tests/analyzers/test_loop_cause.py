@@ -83,9 +83,9 @@ def test_without_content_repeated_calls_are_not_checked(error, ending):
     assert any(line.startswith("loop") for line in diagnosis.not_checked)
 
 
-def test_without_content_a_tool_that_fails_up_to_the_cap_is_a_loop():
-    (loop,) = findings(run(call("login"), [call("get", error="")] * 5, ending=Ending.CAPPED), "loop")
-    assert (loop.cause, loop.tool, loop.first_call, loop.waste.calls) == ("tool", "get", 2, 4)
+def test_without_content_a_tool_that_fails_up_to_the_cap_is_named_by_the_cap():
+    (cap,) = diagnose(run(call("login"), [call("get", error="")] * 5, ending=Ending.CAPPED)).alerts
+    assert (cap.check, cap.cause, cap.tool, cap.first_call) == ("step-cap", "tool", "get", 2)
 
 
 def test_copies_that_the_user_asked_for_are_no_loop():

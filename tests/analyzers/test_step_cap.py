@@ -40,3 +40,17 @@ def test_a_forced_answer_says_why_it_was_forced(steps, reason):
 @pytest.mark.parametrize("ending", [Ending.FINISHED, Ending.PAUSED, Ending.RUNNING])
 def test_a_long_run_that_was_not_stopped_has_no_alert(ending):
     assert diagnose(run(user("List them."), PAGES, ending=ending)).alerts == []
+
+
+@pytest.mark.parametrize(
+    ("text", "capped"),
+    [
+        ("Agent stopped due to iteration limit or time limit.", True),
+        ("Reached the maximum number of steps.", True),
+        ("Your job stopped at its maximum number of iterations.", False),
+        ("The maximum number of steps is 25.", False),
+        ("The recursion limit is 1000.", False),
+    ],
+)
+def test_a_notice_in_place_of_the_answer_shows_a_cap(text, capped):
+    assert bool(findings(run(user("Why?"), PAGES, reply(text)), "step-cap")) == capped
