@@ -27,6 +27,9 @@ def progress(evidence: Evidence) -> Progress:
     found, arguments = Progress(), arguments_of(evidence)
     batches = Batches(evidence, arguments)
     for task in _tasks(evidence):
+        if len(task) <= evidence.settings.loop_calls:  # Too few to loop, as in most turns of a conversation.
+            found.useful += task
+            continue
         trail = Trail(evidence, arguments, found)
         same_call, other_call = SameCall(trail), OtherCall(trail, batches)
         uses = Counter(trail.calls[index].name for index in task)

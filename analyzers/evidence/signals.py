@@ -98,7 +98,7 @@ def is_brief(result: str) -> bool:
 def is_still_wrong(result: str) -> bool:
     """Whether a call that worked reports that something else does not, as a test run does."""
     text = result if len(result) <= 2 * _HEAD else f"{result[:_HEAD]}\n{result[-_HEAD:]}"
-    return any(word in text.lower() for word in _HINTS_OF_TROUBLE) and bool(_STILL_WRONG.search(text))
+    return any(map(text.lower().__contains__, _HINTS_OF_TROUBLE)) and bool(_STILL_WRONG.search(text))
 
 
 def is_all_good(result: str) -> bool:

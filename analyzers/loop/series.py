@@ -36,8 +36,9 @@ class Series(Struct, frozen=True):
 @once
 def worst_series(evidence: Evidence) -> Series | None:
     calls, needed = evidence.calls, evidence.settings.loop_calls
+    failed = failures(evidence)
     # A tool's first call can only be a repeat if it fails, which settles most runs without comparing anything.
-    tools = {call.name for index, call in enumerate(calls) if index not in failures(evidence)}
+    tools = {call.name for index, call in enumerate(calls) if index not in failed}
     if len(calls) - len(tools) < needed or len(progress(evidence).repeats) < needed:
         return None
     looping = {index for group in _candidates(evidence) if _is_loop(evidence, group) for index in group}
