@@ -47,7 +47,7 @@ def diagnose(run: Run, settings: Settings = Settings(), history: History = Histo
     return Diagnosis(
         trace_id=run.trace_id,
         agent=run.agent,
-        turns=len(evidence.turns),
+        turns=sum(turn.error is None for turn in evidence.turns),
         tool_calls=len(evidence.calls),
         failed_tool_calls=len(_or_none(failures, evidence) or ()),
         findings=findings,

@@ -52,7 +52,7 @@ def test_a_recording_is_read_as_it_happened(name):
     lost = LOST_TO_THE_ATTRIBUTE_LIMIT.get(name, ())
     answered = [turn for turn in turns(run) if turn.error is None]
     assert run.trace_id in truth["trace_ids"]
-    assert len(answered) == truth["model_turns"]
+    assert len(answered) == diagnose(run).turns == truth["model_turns"]
     assert bool(run.gaps) or not (lost or name.startswith(NO_CONTENT))
     if not name.startswith("openai_only_otel/"):
         assert [call.name for call in calls(run)] == truth["tool_names"]
