@@ -81,7 +81,7 @@ class Bot:
         app.add_routes([*receivers.routes(), *health.routes()])
         if self.config.slack_over_http:
             app.router.add_post("/slack/events", slack.handle)
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=2, auto_decompress=False)
         await runner.setup()
         try:
             await web.TCPSite(runner, host, port).start()

@@ -1,5 +1,4 @@
 import asyncio
-import logging
 import re
 import tempfile
 import time
@@ -12,7 +11,7 @@ from rich.progress import Progress
 
 from analyzers.wording import count
 from bot.alerts.backtest import Arrival, arrivals, replay
-from bot.commands.logs import log_to_stderr
+from bot.commands.logs import set_up_output
 from bot.commands.options import Failure, db_option, file_config_option, reported
 from bot.commands.printing import one_line
 from bot.config import TERMINAL, Config
@@ -36,7 +35,7 @@ def _seconds(_context: click.Context, _parameter: click.Parameter, text: str) ->
 @file_config_option
 def backtest(seconds: float, db: Path, config: Config) -> None:
     """Show the incidents that stored and polled history would have raised. Posts nothing and changes nothing."""
-    log_to_stderr(logging.WARNING)
+    set_up_output()
     with reported(), ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         polled, scratch = (stack.enter_context(Store(folder / name)) for name in ("polled.db", "scratch.db"))

@@ -1,7 +1,7 @@
 import gzip
 import io
 import json
-import logging
+import os
 import sys
 import zlib
 from collections.abc import Iterator
@@ -12,8 +12,8 @@ import msgspec
 
 from analyzers import Diagnosis, diagnose
 from analyzers.wording import count
-from bot.commands.logs import log_to_stderr
-from bot.commands.options import file_config_option
+from bot.commands.logs import set_up_output
+from bot.commands.options import Failure, file_config_option
 from bot.commands.printing import print_diagnosis, print_problem
 from bot.config import Config
 from bot.formats import BadInput, Span, TooLarge, decode, read_runs
@@ -34,18 +34,18 @@ def check(paths: tuple[Path, ...], as_json: bool, config: Config) -> None:
 
     Exits with 0 if there is no alert, 1 if there is one, and 2 if any input is unreadable.
     """
-    log_to_stderr(logging.WARNING)
+    set_up_output()
     problems: list[str] = []
     spans = [span for path in paths for file in _files(path, problems) for span in _spans(file, problems)]
-    diagnoses = []
-    for run in read_runs(strip_secrets(spans, b"")):
-        diagnoses.append(diagnosis := diagnose(run, config.for_agent(run.agent, run.environment)))
-        if as_json:
-            sys.stdout.write(json.dumps(msgspec.to_builtins(diagnosis)) + "\n")
-        else:
-            print_diagnosis(diagnosis)
-    if len(diagnoses) > 1 and not as_json:
-        click.echo(_tally(diagnoses))
+    diagnoses = [
+        diagnose(run, config.for_agent(run.agent, run.environment)) for run in read_runs(strip_secrets(spans, b""))
+    ]
+    try:
+        _print(diagnoses, as_json)
+    except BrokenPipeError:  # As in `| head`. The exit status still tells of every run.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        raise Failure(f"standard output: {error.strerror}") from error
     if not diagnoses and not problems:
         click.echo(f"No agent's run is among these {count(len(spans), 'span')}.", err=True)
     for problem in problems:
@@ -93,6 +93,16 @@ def _read(file: Path) -> bytes:
     if len(data) > MAX_FILE_BYTES:
         raise TooLarge(f"over {MAX_FILE_BYTES >> 20} MiB, once inflated; split it into smaller files")
     return data
+
+
+def _print(diagnoses: list[Diagnosis], as_json: bool) -> None:
+    for diagnosis in diagnoses:
+        if as_json:
+            click.echo(json.dumps(msgspec.to_builtins(diagnosis)))
+        else:
+            print_diagnosis(diagnosis)
+    if len(diagnoses) > 1 and not as_json:
+        click.echo(_tally(diagnoses))
 
 
 def _tally(diagnoses: list[Diagnosis]) -> str:

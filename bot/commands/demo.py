@@ -1,5 +1,4 @@
 import asyncio
-import logging
 import tempfile
 import time
 from pathlib import Path
@@ -8,7 +7,7 @@ import aiohttp
 import click
 
 from bot.app import Bot
-from bot.commands.logs import log_to_stderr
+from bot.commands.logs import set_up_output
 from bot.config import load_config
 from bot.slack.answers import answer
 from bot.slack.terminal import print_message
@@ -20,7 +19,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 @click.command()
 def demo() -> None:
     """Send example runs to a real server on a scratch database, and show what Slack would get."""
-    log_to_stderr(logging.WARNING)
+    set_up_output()
     with tempfile.TemporaryDirectory() as folder, Store(Path(folder, "demo.db")) as store:
         # No environment: the demo must reach neither the user's Slack nor their sources.
         asyncio.run(_show(Bot(store, load_config(EXAMPLES / "settings.toml", env={}), env={})))

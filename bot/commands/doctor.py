@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from bot.commands.logs import set_up_output
 from bot.commands.options import config_option, db_option, reported
 from bot.config import Config
 from bot.privacy import scrub
@@ -23,6 +24,7 @@ def doctor(config: Config, db: Path) -> None:
 
     Posts nothing. Exits with 1 if anything failed.
     """
+    set_up_output()
     with reported():
         raise SystemExit(asyncio.run(_report(config, db if db.exists() else None)))
 

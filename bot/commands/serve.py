@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from bot.app import Bot
-from bot.commands.logs import log_to_stderr
+from bot.commands.logs import set_up_output
 from bot.commands.options import config_option, db_option, reported
 from bot.config import Config
 from bot.sources.access import require_token_if_exposed
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 @config_option
 def serve(host: str, port: int, db: Path, config: Config) -> None:
     """Run the bot: receive and poll runs, diagnose them, and post alerts."""
-    log_to_stderr(logging.INFO)
+    set_up_output(logging.INFO)
     with reported():
         require_token_if_exposed(config, host)
         with Store(db) as store:

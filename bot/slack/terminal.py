@@ -1,5 +1,7 @@
 """Where messages go when there is no Slack token."""
 
+from contextlib import suppress
+
 import click
 
 from bot.config import TERMINAL
@@ -22,7 +24,8 @@ class Terminal:
     async def send(self, item: Item) -> Receipt:
         if item.news or not item.ts:
             labels = ["updated" if item.ts else "", f"for {item.channel}" if item.channel != TERMINAL else ""]
-            print_message(render(item), ", ".join(filter(None, labels)))
+            with suppress(BrokenPipeError):  # As in `| head`: the reader has gone for good.
+                print_message(render(item), ", ".join(filter(None, labels)))
         return Receipt("", "printed")
 
     async def find(self, item: Item) -> None:

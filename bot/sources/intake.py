@@ -1,6 +1,10 @@
 """From a request's body to committed spans, within bounds."""
 
+import asyncio
+import gzip
+import io
 import time
+import zlib
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -15,8 +19,11 @@ from bot.store import Db, Store, Unavailable, reviews, spans
 
 # Bodies wait in memory for their turn to be stored.
 MAX_WAITING_BYTES = 2 * MAX_BODY_BYTES
+# An upload that has stalled gives its room back after this long, when its exporter has given up anyway.
+STALLED_SECONDS = 10
 # Short, because Python's exporter gives up 10 s after its first try.
 RETRY_AFTER = {"Retry-After": "2"}
+TOO_LARGE = f"the body is over {MAX_BODY_BYTES >> 20} MiB, once inflated; send smaller batches"
 
 Decoder = Callable[[bytes], Decoded]
 
@@ -35,10 +42,11 @@ class Intake:
 
     async def receive(self, request: web.Request, decode: Decoder) -> Receipt:
         """Return once the spans are on disk, or raise a `Refusal` with none of them stored."""
+        encoding = request.headers.get("Content-Encoding", "").lower()
         body = bytearray()
         try:
             await self._read(request, body)
-            return await self._store.write(self._commit, bytes(body), decode)
+            return await self._store.write(self._commit, bytes(body), encoding, decode)
         except BadInput as error:
             raise Refusal(413 if isinstance(error, TooLarge) else 400, scrub(str(error))) from error
         except Unavailable as error:
@@ -47,24 +55,20 @@ class Intake:
             self._waiting_bytes -= len(body)
 
     async def _read(self, request: web.Request, body: bytearray) -> None:
-        too_large = TooLarge(f"the body is over {MAX_BODY_BYTES >> 20} MiB, once inflated; send smaller batches")
         if (request.content_length or 0) > MAX_BODY_BYTES:
-            raise too_large
-        try:
-            async for chunk in request.content.iter_any():
-                body += chunk
-                self._waiting_bytes += len(chunk)
-                if len(body) > MAX_BODY_BYTES:
-                    raise too_large
-                if self._waiting_bytes > MAX_WAITING_BYTES:
-                    raise Refusal(503, "too much is arriving at once; send this again", RETRY_AFTER)
-        except (web.RequestPayloadError, ConnectionError) as error:
-            raise BadInput("the body is cut short, or is not what its Content-Encoding says") from error
+            raise TooLarge(TOO_LARGE)
+        while chunk := await _next_chunk(request):
+            body += chunk
+            self._waiting_bytes += len(chunk)
+            if len(body) > MAX_BODY_BYTES:
+                raise TooLarge(TOO_LARGE)
+            if self._waiting_bytes > MAX_WAITING_BYTES:
+                raise Refusal(503, "too much is arriving at once; send this again", RETRY_AFTER)
 
-    def _commit(self, db: Db, body: bytes, decode: Decoder) -> Receipt:
+    def _commit(self, db: Db, body: bytes, encoding: str, decode: Decoder) -> Receipt:
         if reviews.backlog(db).traces >= self._max_backlog:
             raise Refusal(503, "too many runs are waiting to be diagnosed; send this again", RETRY_AFTER)
-        decoded = decode(body)
+        decoded = decode(_inflated(body, encoding))
         added = spans.add(db, strip_secrets(decoded.spans, self._store.salt), time.time())
         problems = [scrub(problem) for problem in decoded.problems] + [
             f"trace {trace_id} is over the limit of {MAX_SPANS_PER_RUN:,} spans or {spans.MAX_RUN_BYTES >> 30} GiB"
@@ -73,3 +77,33 @@ class Intake:
         if problems and not added.traces:
             raise TooLarge(problems[-1]) if added.refused else BadInput(problems[0])
         return Receipt(added.traces, problems, len(decoded.problems) + sum(added.refused.values()))
+
+
+async def _next_chunk(request: web.Request) -> bytes:
+    try:
+        async with asyncio.timeout(STALLED_SECONDS):
+            return await request.content.readany()
+    except TimeoutError as error:
+        raise Refusal(503, "the body stopped arriving; send it again", RETRY_AFTER) from error
+    except (web.RequestPayloadError, ConnectionError) as error:
+        raise BadInput("the body is cut short") from error
+
+
+def _inflated(body: bytes, encoding: str) -> bytes:
+    """Not left to aiohttp, which takes gzip that is cut short for the whole."""
+    whole = True
+    try:
+        if encoding == "gzip":
+            body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_BODY_BYTES + 1)
+        elif encoding == "deflate":
+            inflater = zlib.decompressobj()
+            body, whole = inflater.decompress(body, MAX_BODY_BYTES + 1), inflater.eof
+        elif encoding not in ("", "identity", "none"):
+            raise Refusal(415, "Content-Encoding must be gzip or deflate, if there is one")
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        whole = False
+    if len(body) > MAX_BODY_BYTES:
+        raise TooLarge(TOO_LARGE)
+    if not whole:
+        raise BadInput("the body is cut short, or is not what its Content-Encoding says")
+    return body

@@ -99,11 +99,12 @@ def _describe_run(db: Db, trace_id: str) -> web.Response:
 
 
 def _as_refusal(request: web.Request, error: Exception) -> Refusal:
+    path = "/".join(request.path.split("/")[:3])  # Without the trace id, which may name a person.
     if isinstance(error, Refusal):
-        log.warning("Refused %s %s with %d: %s", request.method, request.path, error.status, error)
+        log.warning("Refused %s %s with %d: %s", request.method, path, error.status, error)
         return error
     # Exporters throw a batch away after a 500, but send it again after a 503.
-    log.error("Failed to handle %s %s", request.method, request.path, exc_info=error)
+    log.error("Failed to handle %s %s", request.method, path, exc_info=error)
     return Refusal(503, "the server failed to handle this; its log says why", RETRY_AFTER)
 
 

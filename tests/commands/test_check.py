@@ -1,12 +1,14 @@
 import gzip
 import json
+import os
+import subprocess
 
 import pytest
 from click.testing import CliRunner
 
 from bot.cli import main
 from bot.commands import check as check_command
-from tests.support.server import checks_in, example
+from tests.support.server import AGENTRUN, agentrun, checks_in, clean_env, example
 from tests.support.traffic import agent_run, as_protobuf
 
 
@@ -85,3 +87,19 @@ def test_a_trace_cannot_drive_the_terminal_or_show_its_secrets(check, options):
     output = check(*options, "-", input=run, color=False).stdout
     assert "fetch_invoice" in output
     assert not [part for part in ("\x1b", "\x07", "\x9b", "Tr0ub4dor3x") if part in output]
+
+
+@pytest.mark.parametrize(("name", "status"), [("healthy", 0), ("loop", 1)])
+def test_a_reader_that_leaves_early_changes_no_exit_status(check, name, status):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "wb") as pipe:
+        command = [AGENTRUN, "check", f"{name}.json"]
+        result = subprocess.run(command, env=clean_env(), stdout=pipe, stderr=subprocess.PIPE)
+    assert (result.returncode, result.stderr) == (status, b"")
+
+
+def test_text_that_the_locale_cannot_show_is_replaced(tmp_path):
+    run = json.dumps(example("healthy", agent="客服-bot"))
+    result = agentrun("check", "-", cwd=tmp_path, env={"PYTHONIOENCODING": "latin-1"}, input=run)
+    assert (result.returncode, result.stdout[:6]) == (0, "??-bot")
