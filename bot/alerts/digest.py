@@ -5,14 +5,16 @@ from collections import Counter
 from collections.abc import Collection
 from zoneinfo import ZoneInfo
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from bot.config import Config, DigestConfig
 from bot.store import Db, agents, digests, incidents, outbox
 from bot.store.agents import Agent, Tally
 from bot.store.digests import Issue
 from bot.store.incidents import Incident
+from bot.store.runs import RunRecord
 
+DIGEST = "digest"
 DAY = 86_400
 WEEK_DAYS = 7
 # A digest is read on a phone, so the agents past this many are only named.
@@ -28,7 +30,7 @@ class Looper(Struct):
     cause: str
     tool: str | None
     fix: str
-    example: str  # A trace id.
+    example: str  # A run's shown id. Empty, like the fix, if the run was forgotten while the digest waited.
 
 
 class Day(Struct):
@@ -62,8 +64,18 @@ def enqueue_due(db: Db, config: Config, now: float) -> int:
     # After downtime, one digest covers all the days that were missed.
     since = max(last.until, due.until - WEEK_DAYS * DAY)
     for channel in config.channels:
-        outbox.enqueue(db, channel, "digest", build(db, config, since, due.until, [channel], [channel]), now)
+        outbox.enqueue(db, channel, DIGEST, build(db, config, since, due.until, [channel], [channel]), now)
     return len(config.channels)
+
+
+def take_out(db: Db, run: RunRecord) -> None:
+    """Remove a run from the digests that wait to be sent."""
+    for message, payload in outbox.payloads(db, DIGEST).items():
+        digest = msgpack.decode(payload, type=Digest)
+        for looper in digest.loopers:
+            if looper.example == run.shown_id:
+                looper.example = looper.fix = ""
+        outbox.replace_payload(db, message, digest)
 
 
 def build(
@@ -86,13 +98,13 @@ def build(
 
     def looper(agent: Agent) -> Looper:
         cause = Counter(tallies[agent].loops).most_common(1)[0][0]
-        example = agents.latest_loop(db, agent, cause, until).diagnosis
+        example = agents.latest_loop(db, agent, cause, until)
+        loop = next(finding for finding in example.diagnosis.alerts if finding.check == "loop")
         settings = config.for_agent(agent.name, agent.environment)
         if not (settings.show_content and settings.channel in readable):
-            example = example.without_content()
-        loop = next(finding for finding in example.alerts if finding.check == "loop")
+            loop = loop.without_content()
         fix = next(iter(loop.fixes), "")
-        return Looper(agent.label, tallies[agent], day_before(agent), cause, loop.tool, fix, example.trace_id)
+        return Looper(agent.label, tallies[agent], day_before(agent), cause, loop.tool, fix, example.shown_id)
 
     return Digest(
         since=since,

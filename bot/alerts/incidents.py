@@ -1,12 +1,12 @@
 """Turning diagnosed runs into incidents: one for each agent, check, cause and tool in a channel."""
 
-import msgspec
+from msgspec.structs import replace
 
 from analyzers import Ending, Finding
 from analyzers.diagnosis import Waste
 from analyzers.wording import hide_quotes
+from bot.alerts import digest
 from bot.alerts.announce import Reason, announce, example_of, reply
-from bot.alerts.digest import Digest
 from bot.alerts.outage import outage_of
 from bot.alerts.states import set_state
 from bot.config import AgentConfig, Config
@@ -22,7 +22,7 @@ FORGOTTEN_SECONDS = 24 * 3600
 EVIDENCE_AT = frozenset(10**power for power in range(1, 10))
 
 
-def record(db: Db, config: Config, record: RunRecord, now: float) -> None:
+def record(db: Db, config: Config, record: RunRecord, now: float, *, may_be_renamed: bool = False) -> None:
     """Count a reviewed run in its incident. Another review of the same run replaces what the last one said."""
     former = _take_back(db, record.id)
     finding, agent = record.diagnosis.lead, record.diagnosis.agent
@@ -31,6 +31,8 @@ def record(db: Db, config: Config, record: RunRecord, now: float) -> None:
             _settle(db, former, record.id, now)
         return
     settings = config.for_agent(agent, record.environment)
+    if may_be_renamed and settings is config.defaults:  # It may turn out to be an agent whose content is hidden.
+        settings = replace(settings, show_content=all(one.show_content for one in (settings, *config.routes)))
     pattern = Pattern(settings.channel, agent, finding.check, finding.cause or "", finding.tool or "")
     incident = _incident_for(db, pattern, former, record.seen_at, now)
     if former and incident is not former:
@@ -41,17 +43,10 @@ def record(db: Db, config: Config, record: RunRecord, now: float) -> None:
 def withdraw(db: Db, run_id: int, now: float) -> None:
     """Remove all that is kept here of a run, and correct the message that showed it."""
     outbox.drop_run(db, run_id)
-    _take_out_of_digests(db, run_id)
+    if run := runs.get(db, run_id):
+        digest.take_out(db, run)
     if former := _take_back(db, run_id):
         _settle(db, former, run_id, now)
-
-
-def _take_out_of_digests(db: Db, run_id: int) -> None:
-    for message, payload in outbox.payloads(db, "digest").items():
-        if run := runs.get(db, run_id):
-            digest = msgspec.msgpack.decode(payload, type=Digest)
-            digest.loopers = [looper for looper in digest.loopers if looper.example != run.diagnosis.trace_id]
-            outbox.replace_payload(db, message, digest)
 
 
 def _incident_for(db: Db, pattern: Pattern, former: Incident | None, seen_at: float, now: float) -> Incident:

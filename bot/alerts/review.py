@@ -82,7 +82,9 @@ class _Review:
         if len(group) > 1:
             quiet = quiet and (arrived_at == trace.arrived_at or self.now >= arrived_at + QUIET_SECONDS)
             run = build_run(spans.load(self.db, [member.id for member in group]), quiet=quiet) or run
-        self._conclude(run, group, arrived_at, quiet)
+        # Some frameworks name the agent only as its run ends. Until then it goes by the name of its service.
+        unnamed = run.agent in ("agent", own_spans[0].resource.get("service.name"))
+        self._conclude(run, group, arrived_at, quiet, may_be_renamed=unnamed and run.ending is Ending.RUNNING)
 
     def _put_off(self, trace: Trace, seconds: float) -> bool:
         """Until so long after it arrived, unless that time has come."""
@@ -100,7 +102,7 @@ class _Review:
         pieces = [msgspec.msgpack.decode(other.fragment or b"", type=Fragment) for other in near.values()]
         return next([near[member] for member in group] for group in join(pieces) if trace.trace_id in group)
 
-    def _conclude(self, run: Run, group: list[Trace], arrived_at: float, quiet: bool) -> None:
+    def _conclude(self, run: Run, group: list[Trace], arrived_at: float, quiet: bool, *, may_be_renamed: bool) -> None:
         main = group[0]
         for absorbed in [member.id for member in group[1:] if member.run == member.id]:
             incidents.withdraw(self.db, absorbed, self.now)
@@ -120,7 +122,7 @@ class _Review:
         if all(member.run is None for member in group):
             counters.add(self.db, "runs_diagnosed")
         if not backfill:
-            incidents.record(self.db, self.config, record, self.now)
+            incidents.record(self.db, self.config, record, self.now, may_be_renamed=may_be_renamed)
 
         due_at = None
         if run.ending is Ending.RUNNING:

@@ -7,7 +7,9 @@ whatever came from outside has been through `escape`, `code` or `preformatted` o
 import re
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import unquote
 
+from bot.privacy import mask
 from bot.slack.flatten import as_markup
 from bot.slack.text import (
     TEXT_LIMIT,
@@ -101,8 +103,10 @@ def button(label: str, action_id: str, value: str, style: str = "") -> Block:
 
 
 def open_trace_button(url: str) -> Block | None:
-    """Only for an http(s) address."""
+    """Only for an http(s) address, and one without personal data, since masking it would break the link."""
     if len(url) > TEXT_LIMIT or url != printable(url) or not _WEB_ADDRESS.fullmatch(url):
+        return None
+    if mask(unquote(url)) != unquote(url):
         return None
     return button("Open trace", "open_trace", "") | {"url": url}
 

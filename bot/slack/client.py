@@ -23,6 +23,10 @@ ADMIN_ERRORS = {
     "channel_not_found": "Check its spelling or use its id. If it is private, type `/invite @agentrun` in it",
     "is_archived": "Unarchive the channel, or name another",
     "restricted_action": "Ask an admin to let the app post in the channel",
+    **dict.fromkeys(
+        ("access_denied", "ekm_access_denied", "no_permission", "team_access_not_granted"),
+        "Ask an admin to give the app access to the workspace and the channel",
+    ),
     "missing_scope": "Give the app the scopes in manifest.yml, and reinstall it",
     "invalid_auth": _NEW_TOKEN,
     "not_authed": _NEW_TOKEN,

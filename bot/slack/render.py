@@ -8,12 +8,12 @@ import msgspec
 
 from bot.alerts.announce import REPLY, Alert, Reply
 from bot.alerts.courier import DeliveryError, Trouble
-from bot.alerts.digest import Digest
+from bot.alerts.digest import DIGEST, Digest
 from bot.slack.blocks import Message, message, paragraph
 from bot.slack.messages.alert import alert_message
 from bot.slack.messages.digest import digest_message
 from bot.slack.messages.reply import reply_message
-from bot.slack.messages.report import shared_message
+from bot.slack.messages.report import SHARE, shared_message
 from bot.store.outbox import ALERT, NOTICE, Item, Notice
 from bot.store.runs import RunRecord
 
@@ -28,8 +28,8 @@ BUILDERS: dict[str, tuple[type, Callable[[Any], Message]]] = {
     ALERT: (Alert, alert_message),
     REPLY: (Reply, reply_message),
     NOTICE: (Notice, notice_message),
-    "digest": (Digest, digest_message),
-    "share": (RunRecord, shared_message),
+    DIGEST: (Digest, digest_message),
+    SHARE: (RunRecord, shared_message),
 }
 
 

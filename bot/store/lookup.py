@@ -8,7 +8,7 @@ from bot.formats import normal_id
 from bot.store import reviews
 from bot.store.agents import Agent
 from bot.store.reviews import Trace
-from bot.store.runs import RECORD_COLUMNS, RunRecord, search_term, to_record
+from bot.store.runs import RECORD_COLUMNS, WORD_BREAK, RunRecord, search_term, searchable, to_record
 
 # Each word is one more list of matches to walk, and this many single out any message.
 MAX_WORDS = 12
@@ -44,7 +44,8 @@ def by_prefix(db: Database, spelling: str, limit: int) -> list[Trace]:
 def search(db: Database, words: str, agents: Sequence[Agent], limit: int) -> list[tuple[RunRecord, str]]:
     """The newest runs of these agents whose user said all the words, each with what the user said."""
     # In double quotes a word is only ever a word; a NUL would end the query early.
-    phrases = ['"' + word.replace('"', '""') + '"' for word in words.replace("\0", " ").split()[:MAX_WORDS]]
+    escaped = searchable(words).replace('"', '""').replace("\0", " ")
+    phrases = [f'"{word}"' for word in escaped.split()[:MAX_WORDS]]
     if not phrases or not agents:
         return []
     terms = " OR ".join(search_term(agent.name, agent.environment) for agent in agents)
@@ -53,7 +54,7 @@ def search(db: Database, words: str, agents: Sequence[Agent], limit: int) -> lis
         where questions match ? order by questions.rowid desc limit ?""",
         [f"text: ({' '.join(phrases)}) AND agent: ({terms})", limit],
     )
-    return [(to_record(row[:-1]), row[-1]) for row in rows]
+    return [(to_record(row[:-1]), row[-1].replace(WORD_BREAK, "")) for row in rows]
 
 
 def kept_of(db: Database, run: int) -> tuple[bool, str]:
@@ -63,7 +64,7 @@ def kept_of(db: Database, run: int) -> tuple[bool, str]:
         (select text from questions where rowid = :run)""",
         {"run": run},
     ).fetchone()
-    return bool(has_spans), question or ""
+    return bool(has_spans), (question or "").replace(WORD_BREAK, "")
 
 
 def _traces(db: Database, query: str, *values: object) -> list[Trace]:

@@ -1,10 +1,12 @@
 """The queue of traces that wait for a review."""
 
+import re
 from typing import NamedTuple
 
 from sqlite_utils import Database
 
 from bot.formats import normal_id
+from bot.privacy import mask, scrub
 
 # Several export batches: after this much silence, a run whose root never came is judged as it stands.
 QUIET_SECONDS = 30
@@ -21,6 +23,10 @@ class Trace(NamedTuple):
     fragment: bytes | None
     set_aside: str | None
 
+    @property
+    def shown_id(self) -> str:
+        return shown_id(self.trace_id, self.id)
+
 
 class Backlog(NamedTuple):
     traces: int  # With spans that no review has seen.
@@ -36,8 +42,17 @@ def next_due(db: Database, now: float) -> Trace | None:
 
 
 def find(db: Database, trace_id: str) -> Trace | None:
-    row = db.execute(f"{_SELECT} where trace_id = ?", [normal_id(trace_id)]).fetchone()
+    """By its id in any spelling, or by the number that `shown_id` gives in its place."""
+    spelling = normal_id(trace_id).encode(errors="replace").decode()
+    row = db.execute(f"{_SELECT} where trace_id = ?", [spelling]).fetchone()
+    if not row and (number := re.fullmatch("run#([0-9]{1,18})", spelling)):
+        row = db.execute(f"{_SELECT} where id = ?", [int(number[1])]).fetchone()
     return Trace(*row) if row else None
+
+
+def shown_id(trace_id: str, number: int) -> str:
+    """What Slack knows a trace by. An id that holds personal data or a secret would find nothing once masked."""
+    return trace_id if mask(scrub(trace_id)) == trace_id else f"run#{number}"
 
 
 def of_run(db: Database, run: int) -> list[Trace]:

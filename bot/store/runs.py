@@ -1,6 +1,7 @@
 """Diagnosed runs."""
 
 import hashlib
+import re
 
 import msgspec
 from sqlite_utils import Database
@@ -9,10 +10,14 @@ from analyzers import Diagnosis, Ending, PastRun, Run
 from analyzers.diagnosis import Waste
 from analyzers.history import HISTORY_RUNS
 from bot.formats import Span, normal_id
-from bot.store import spans
+from bot.store import reviews, spans
 
 # Enough to find a run by; a pasted document would only bloat the index.
 SEARCHED_CHARACTERS = 2000
+
+# Thai, Chinese, Japanese and Korean do not set each word apart. Each letter is indexed as a word of a phrase.
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+WORD_BREAK = "\u200b"
 
 RECORD_COLUMNS = "runs.id, runs.environment, runs.url, runs.seen_at, runs.diagnosis"
 
@@ -27,6 +32,10 @@ class RunRecord(msgspec.Struct):
     url: str
     seen_at: float
     diagnosis: Diagnosis
+
+    @property
+    def shown_id(self) -> str:
+        return reviews.shown_id(self.diagnosis.trace_id, self.id)
 
 
 def to_record(row: tuple[int, str, str, float, bytes]) -> RunRecord:
@@ -58,9 +67,13 @@ def save(db: Database, record: RunRecord, run: Run, past: PastRun) -> None:
         "diagnosis": _encode(diagnosis),
     }
     db.execute(f"replace into runs ({', '.join(row)}) values ({', '.join('?' * len(row))})", list(row.values()))
-    question = run.question[:SEARCHED_CHARACTERS]
+    question = searchable(run.question[:SEARCHED_CHARACTERS])
     agent = search_term(run.agent, run.environment)
     db.execute("replace into questions (rowid, text, agent) values (?, ?, ?)", [record.id, question, agent])
+
+
+def searchable(text: str) -> str:
+    return _UNSPACED.sub(rf"{WORD_BREAK}\g<0>{WORD_BREAK}", text)
 
 
 def search_term(agent: str, environment: str) -> str:
@@ -86,9 +99,8 @@ def get(db: Database, run: int) -> RunRecord | None:
 
 def find(db: Database, trace_id: str) -> RunRecord | None:
     """The run that a trace belongs to."""
-    query = f"select {RECORD_COLUMNS} from traces join runs on runs.id = traces.run where traces.trace_id = ?"
-    row = db.execute(query, [normal_id(trace_id)]).fetchone()
-    return to_record(row) if row else None
+    trace = reviews.find(db, trace_id)
+    return get(db, trace.run) if trace and trace.run else None
 
 
 def traces_of(db: Database, run: int) -> list[int]:

@@ -165,3 +165,15 @@ def test_a_workspace_that_rejects_the_chart_gets_it_as_text(tmp_path):
         due(desk, desk.now + DAY)
         desk.send_all()
         assert "Loops over the last seven days" in text_of(slack.wait_for_text("1 agent looped"))
+
+
+def test_a_waiting_digest_keeps_an_agents_rank_when_its_example_is_forgotten(desk):
+    worst = desk.review(looping(waste=Waste(tokens=9000)), "worst")
+    desk.review(looping(), "other")
+    due(desk, NINE)
+    desk.forget(worst)
+    text = text_of(at_nine(desk))
+    assert "1. worst" in text
+    assert "2. other" in text
+    assert "trace-1" not in text
+    assert "Also looped" not in text

@@ -1,3 +1,4 @@
+import asyncio
 import gzip
 import json
 import socket
@@ -7,7 +8,11 @@ import pytest
 from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
+from bot.app import Bot
+from bot.config import Config
 from bot.formats.limits import MAX_BODY_BYTES, MAX_SPANS_PER_RUN
+from bot.sources import intake
+from bot.store import Store
 from tests.support.server import PROTOBUF, Server, checks_in, example, wait_for
 from tests.support.slack import text_of
 from tests.support.traffic import agent_run, as_protobuf, to_json, trace_id_of
@@ -86,6 +91,7 @@ def test_a_bad_run_in_a_batch_is_reported_by_position_and_the_rest_go_through(se
         ("/v1/runs", {}, b'{"steps": [{"kind": "dance"}]}', 400, "kind"),
         ("/v1/runs", {}, b"[" * 100_000, 413, "nest"),
         ("/v1/runs", GZIP, b"not gzip at all", 400, "Content-Encoding"),
+        ("/v1/runs", {"Content-Encoding": "snappy"}, b"{}", 415, "gzip or deflate"),
         ("/v1/traces", JSON, b'{"messages": []}', 400, "resourceSpans"),
         ("/v1/traces", {"Content-Type": "text/plain"}, b"hello", 415, "Content-Type"),
     ],
@@ -165,3 +171,58 @@ def test_secrets_reach_neither_the_disk_nor_the_output(tmp_path):
         wait_for(lambda: "is looping" in server.output)
     assert "[secret:" in diagnosis["findings"][0]["summary"]
     assert not [path for path in tmp_path.iterdir() if secret.encode() in path.read_bytes()]
+
+
+@pytest.mark.parametrize(("encoding", "pack"), [("gzip", gzip.compress), ("deflate", zlib.compress)])
+def test_a_compressed_body_that_is_cut_short_is_refused_and_the_whole_is_taken(server, encoding, pack):
+    spans = agent_run(encoding)
+    body, headers = pack(as_protobuf(spans)), PROTOBUF | {"Content-Encoding": encoding}
+    for end in 20, len(body) // 2, -1:
+        assert server.http.post("/v1/traces", content=body[:end], headers=headers).status_code == 400
+    assert server.http.get(f"/v1/runs/{trace_id_of(spans)}").status_code == 404
+    assert server.http.post("/v1/traces", content=body, headers=headers).status_code == 200
+    assert server.diagnosis(trace_id_of(spans))["tool_calls"] == 2
+
+
+def test_a_stalled_upload_gives_its_room_back(tmp_path, monkeypatch):
+    body = json.dumps(example("healthy")).encode()
+    monkeypatch.setattr(intake, "MAX_WAITING_BYTES", len(body))
+    monkeypatch.setattr(intake, "STALLED_SECONDS", 0.2)
+    request = b"POST /v1/runs HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
+
+    async def statuses(store):
+        async with Bot(store, Config(), env={}).serving("127.0.0.1", 0) as port, asyncio.timeout(20):
+            answers = []
+            for sent in request[:-1], request:
+                reader, writer = await asyncio.open_connection("127.0.0.1", port)
+                writer.write(sent)
+                answers.append((await reader.readline()).split()[1])
+                writer.close()
+            return answers
+
+    with Store(tmp_path / "agentrun.db") as store:
+        assert asyncio.run(statuses(store)) == [b"503", b"200"]
+
+
+def test_a_refusal_is_logged_without_the_trace_id(server):
+    server.http.get("/v1/runs/ada@example.org", headers={"Origin": "https://page.example"})
+    assert "Refused GET /v1/runs with 403" in server.log
+    assert "ada@" not in server.log
+
+
+def test_alerts_print_in_a_locale_without_emoji(tmp_path):
+    with Server(tmp_path, env={"PYTHONIOENCODING": "latin-1"}) as server:
+        server.send(example("loop"))
+        wait_for(lambda: b"? billing-agent is looping" in (tmp_path / "server.out").read_bytes())
+
+
+def test_a_loop_whose_agent_is_not_yet_named_quotes_nothing_if_any_agent_hides_its_content(tmp_path, slack):
+    *steps, root = agent_run("late", calls=8, looping=True, agent="named-late")
+    for span in steps:
+        del span.attributes[1]  # The agent's name.
+    with Server(tmp_path, env=slack.env(), config='[[agents]]\nname = "clinic"\nshow_content = false') as server:
+        server.export(steps)
+        assert "ledger:read" not in json.dumps(slack.wait_for_text("books is looping"))
+        server.export([root])
+        assert "ledger:read" in text_of(slack.wait_for_text("named-late is looping"))
+    assert len(slack.messages) == 1

@@ -5,6 +5,7 @@ import pytest
 from bot.alerts import states
 from bot.formats import Span
 from bot.slack import answers
+from bot.slack.listeners import command
 from bot.store import Unavailable, digests, retention, reviews, spans
 from bot.store.incidents import State, open_incidents
 from tests.support.commands import TRACE, content_in, listening, transcript
@@ -235,3 +236,40 @@ def test_a_failure_still_gets_an_answer(office, monkeypatch):
     monkeypatch.setattr(digests, "claim_share", raising(Unavailable("locked")))
     assert office.ask(TRACE) == "Something went wrong inside agentrun, and its log says what. Please try again."
     assert "locked or full" in office.slack.click(report, "share").reply()["text"]
+
+
+@pytest.mark.parametrize(
+    ("said", "found", "missed"),
+    [
+        ("你好" * 150 + "我的订单A17什么时候退款", "退款 a17", "退单"),
+        ("請求書の金額が違います", "金額", "額金"),
+        ("환불을 요청합니다", "환불", "결제"),
+    ],
+    ids=["Chinese", "Japanese", "Korean"],
+)
+def test_search_finds_words_that_are_not_set_apart(office, said, found, missed):
+    office.add(transcript(question=said))
+    assert said[-10:] in office.ask(f"search {found}")
+    assert said[:10] in office.ask(TRACE)
+    assert "No run was found" in office.ask(f"search {missed}")
+
+
+@pytest.mark.parametrize("private", ["ada@example.org", "ghp_" + "a1B2c3" * 6])
+def test_a_trace_id_or_link_with_private_data_stays_out_of_slack_and_the_run_can_still_be_reached(office, private):
+    slack = office.slack
+    office.add(transcript(f"{private}/1", good=20, url="https://traces.example/?user=ada%40example.org"))
+    office.send_all()
+    assert "/agentrun run#1" in text_of(slack.posts[0])
+    assert "Open trace" not in buttons(slack.posts[0])
+    slack.click(slack.posts[0], "Show steps")
+    assert "Marzipan" in text_of(slack.wait_for_views(1)[0])
+    assert LOOPING in text_of(slack.click(slack.command("digest").reply(), "Example").reply())
+    assert "on its way" in text_of(slack.click(slack.command("run#1").reply(), "Share to channel").reply())
+    assert all("run#1" in office.ask(text) for text in ("search parcel", "agent support"))
+    office.send_all()
+    assert private not in str(slack.calls)
+
+
+def test_a_request_is_acknowledged_though_its_listener_raises_at_once(office, monkeypatch):
+    monkeypatch.setattr(command, "slack_membership", None)
+    assert office.slack.command("help").ack == {}

@@ -109,7 +109,7 @@ def test_the_steps(text, size, figure):
         record_of(text, size, figure).diagnosis,
     )
     for start in (None, 0, 10**9):
-        view = steps_view(huge, diagnosis, refusal="", start=start)
+        view = steps_view(huge, diagnosis, diagnosis.trace_id, refusal="", start=start)
         assert not view_error(view)
         assert not live_syntax(view)
 

@@ -93,7 +93,7 @@ def test_a_run_that_cannot_be_read_says_so(office):
 def test_a_finding_about_an_answer_opens_at_that_reply_and_one_about_the_whole_run_at_none(evidence, reply_text):
     talk = [[user(f"Question {number}"), reply(f"It is ticket T-{number}00.")] for number in range(20)]
     diagnosis = Diagnosis(trace_id="t", agent="a", findings=[Finding(headline="h", summary="s", **evidence)])
-    text = text_of(steps_view(run(talk, user("Thanks")), diagnosis, refusal=""))
+    text = text_of(steps_view(run(talk, user("Thanks")), diagnosis, "run#1", refusal=""))
     assert re.findall("The trouble begins here.\n.*Reply.\n(.*)", text) == ([reply_text] if reply_text else [])
     assert ("ticket T-000" in text) is (reply_text is None)
 
@@ -111,7 +111,7 @@ def test_every_kind_of_step_is_shown_masked_or_without_its_content():
         error="secret",
     )
     diagnosis = Diagnosis(trace_id="t", agent="a")
-    shown, hidden = (text_of(steps_view(every, diagnosis, refusal=refusal)) for refusal in ("", "No."))
+    shown, hidden = (text_of(steps_view(every, diagnosis, "run#1", refusal=refusal)) for refusal in ("", "No."))
     assert (shown.count("secret"), hidden.count("secret")) == (9, 0)
     assert "ada@" not in shown
     assert "555-2671" not in shown

@@ -48,7 +48,7 @@ def alert_message(alert: Alert) -> Message:
         context(" · ".join(filter(None, status))),
         *body,
         alert_buttons(alert),
-        context(command_for(run.diagnosis)) if run else None,
+        context(command_for(run)) if run else None,
     )
     return Message(f"{built.text} {owners}".strip(), built.blocks)
 

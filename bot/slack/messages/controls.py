@@ -30,7 +30,7 @@ _BUTTONS = {
 
 
 def run_buttons(run: RunRecord | None) -> list[Block | None]:
-    return [show_steps_button(run.diagnosis.trace_id), open_trace_button(run.url)] if run else []
+    return [show_steps_button(run.shown_id), open_trace_button(run.url)] if run else []
 
 
 def alert_buttons(alert: Alert) -> Block | None:

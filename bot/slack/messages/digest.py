@@ -81,6 +81,8 @@ def _looper(rank: int, looper: Looper) -> list[Block]:
         f"Looped in {tally.looped:,} of {count(tally.runs, 'run')}: {rate}",
         f"Main cause: {_CAUSES.get(looper.cause, 'not known')}{tool}",
     ]
+    if not looper.example:
+        return [section("\n".join(lines))]
     return [
         section("\n".join(lines), report_button(looper.example, "Example")),
         *([paragraph(f"First fix: {looper.fix}", LINE_LIMIT)] if looper.fix else []),

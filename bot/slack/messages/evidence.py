@@ -4,6 +4,7 @@ from analyzers import Diagnosis, Finding
 from analyzers.wording import duration
 from bot.slack.blocks import Block, paragraph, section
 from bot.slack.text import clip, code, escape, literal, preformatted
+from bot.store.runs import RunRecord
 
 ICONS = {"loop": "🔁", "error": "🚨", "hallucination": "👻", "latency": "🐢"}
 AGENT_LIMIT = 60
@@ -42,5 +43,5 @@ def outline(diagnosis: Diagnosis, finding: Finding) -> Block | None:
     return section(preformatted("\n".join(lines), 1000))
 
 
-def command_for(diagnosis: Diagnosis) -> str:
-    return code(f"/agentrun {diagnosis.trace_id}")
+def command_for(run: RunRecord) -> str:
+    return code(f"/agentrun {run.shown_id}")

@@ -59,7 +59,7 @@ def unknown_message(typed: str, *, meant: str | None, summary_days: float, faili
 
 
 def undiagnosed_message(trace: Trace) -> Message:
-    retry = actions(report_button(trace.trace_id, "Try again"))
+    retry = actions(report_button(trace.shown_id, "Try again"))
     if trace.set_aside:
         text = (
             f"That trace is stored, but could not be read ({trace.set_aside}) and was set aside, so nothing in it "
@@ -103,11 +103,12 @@ def search_message(words: str, found: Sequence[tuple[RunRecord, str]], limitatio
 def _candidate(found: RunRecord | Trace) -> Block:
     if isinstance(found, RunRecord):
         return run_row(found, show_content=False)
-    return section(f"⏳ *Not diagnosed*\n{code(found.trace_id, 70)}", report_button(found.trace_id))
+    return section(f"⏳ *Not diagnosed*\n{code(found.shown_id, 70)}", report_button(found.shown_id))
 
 
 def _around(words: str, said: str) -> str:
     masked = literal(" ".join(said.split()))  # Before it is cut, since half an address is no longer recognised.
     places = [place for word in words.lower().split() if (place := masked.lower().find(word)) >= 0]
-    start = masked.rfind(" ", 0, max(min(places, default=0) - LEAD_IN, 0)) + 1
+    start = max(min(places, default=0) - LEAD_IN, 0)
+    start = masked.rfind(" ", max(start - LEAD_IN, 0), start) + 1 or start  # At a word, where words are set apart.
     return f"“{'…' if start else ''}{clip(masked[start:], 200)}”"

@@ -26,6 +26,6 @@ def reply_message(reply: Reply) -> Message:
         paragraph(opening, 400),
         *([cause(finding), outline(diagnosis, finding)] if finding else []),
         actions(*run_buttons(reply.run)),
-        context(command_for(diagnosis) + (owner and f" · Owner {owner}")),
+        context(command_for(reply.run) + (owner and f" · Owner {owner}")),
     )
     return Message(f"{built.text} {owner}".strip(), built.blocks)

@@ -54,9 +54,9 @@ def report_message(record: RunRecord, *, refusal: str, question: str, has_steps:
         paragraph(f"Asked: {' '.join(question.split())}", 300) if question and not refusal else None,
         *([cause(lead), outline(diagnosis, lead), _details(lead, 900), _fixes(lead.fixes)] if lead else []),
         actions(
-            show_steps_button(diagnosis.trace_id) if has_steps else None,
+            show_steps_button(record.shown_id) if has_steps else None,
             open_trace_button(record.url),
-            button("Share to channel", SHARE, diagnosis.trace_id),
+            button("Share to channel", SHARE, record.shown_id),
         ),
         *_other_findings(diagnosis),
         divider(),
@@ -77,7 +77,7 @@ def shared_message(record: RunRecord) -> Message:
         *([cause(lead), outline(diagnosis, lead), _fixes(lead.fixes[:1])] if lead else []),
         _not_checked(diagnosis),
         actions(*run_buttons(record)),
-        context(f"Shared from {command_for(diagnosis)}"),
+        context(f"Shared from {command_for(record)}"),
     )
 
 

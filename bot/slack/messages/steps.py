@@ -34,7 +34,7 @@ def notice_view(text: str) -> Block:
     return modal(TITLE, paragraph(text))
 
 
-def steps_view(run: Run, diagnosis: Diagnosis, *, refusal: str, start: int | None = None) -> Block:
+def steps_view(run: Run, diagnosis: Diagnosis, shown_id: str, *, refusal: str, start: int | None = None) -> Block:
     """From the entry `start`, or else from the trouble. With a `refusal`, which says why, it shows no content."""
     entries = list(_entries(run))
     trouble = _trouble(entries, next(iter(diagnosis.findings), None))
@@ -53,11 +53,11 @@ def steps_view(run: Run, diagnosis: Diagnosis, *, refusal: str, start: int | Non
         section(f"*{one_line(verdict(diagnosis.without_content() if refusal else diagnosis), 200)}*"),
         small_print(place + (f" · Asked: {asked}" if asked else ""), 250),
         small_print(f"🔒 {refusal}") if refusal else None,
-        _pager(diagnosis, page, len(entries), jumps),
+        _pager(shown_id, page, len(entries), jumps),
         divider(),
         *(_step(entries[index], troubled=index == trouble, show_content=not refusal) for index in page),
         _ending(diagnosis.ending, "" if refusal else run.error) if page.stop == len(entries) else None,
-        _pager(diagnosis, page, len(entries), {}),
+        _pager(shown_id, page, len(entries), {}),
     )
 
 
@@ -94,12 +94,12 @@ def _trouble(entries: list[Entry], finding: Finding | None) -> int | None:
     return next(having, max(turns, default=None))
 
 
-def _pager(diagnosis: Diagnosis, page: range, entries: int, jumps: dict[str, int]) -> Block | None:
+def _pager(shown_id: str, page: range, entries: int, jumps: dict[str, int]) -> Block | None:
     turns = {"◀ Earlier": max(page.start - PAGE_STEPS, 0), "Later ▶": page.stop if page.stop < entries else page.start}
     starts = turns | {label: start for label, start in jumps.items() if start not in (*page, *turns.values())}
     return actions(
         *(
-            button(label, f"{TURN_PAGE}_{label.strip('◀▶ ').lower()}", f"{start} {diagnosis.trace_id}")
+            button(label, f"{TURN_PAGE}_{label.strip('◀▶ ').lower()}", f"{start} {shown_id}")
             for label, start in starts.items()
             if start != page.start
         )

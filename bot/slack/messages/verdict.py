@@ -38,14 +38,14 @@ def verdict(diagnosis: Diagnosis) -> str:
 
 def whereabouts(record: RunRecord) -> str:
     """Which run it is, as mrkdwn."""
-    parts = [when(record.seen_at), escape(record.environment, 40), code(record.diagnosis.trace_id, 70)]
+    parts = [when(record.seen_at), escape(record.environment, 40), code(record.shown_id, 70)]
     return " · ".join(filter(None, parts))
 
 
 def run_row(record: RunRecord, *, show_content: bool) -> Block:
     diagnosis = record.diagnosis if show_content else record.diagnosis.without_content()
     markup = f"*{one_line(verdict(diagnosis), 200)}*\n{whereabouts(record)}"
-    return section(markup, report_button(diagnosis.trace_id))
+    return section(markup, report_button(record.shown_id))
 
 
 def report_button(trace_id: str, label: str = "Report") -> Block:
