@@ -4,7 +4,7 @@ import asyncio
 
 from bot.alerts import incidents
 from bot.config import RetentionConfig
-from bot.store import Db, Store, database, retention, reviews, sources
+from bot.store import Db, Store, StoreError, database, retention, reviews, sources
 from bot.store.incidents import expire as expire_incidents
 
 DAY = 86400
@@ -17,14 +17,20 @@ async def expire(store: Store, keep: RetentionConfig, now: float) -> None:
         expired = True
     if expired:
         await _erase_remains(store)
+    await asyncio.to_thread(database.empty_log, store.path)  # Each time, since `forget` may have been unable to.
 
 
 async def forget(store: Store, trace_id: str, now: float) -> bool:
     """Delete the run that a trace belongs to, and say whether there was one."""
-    found = await store.write(_forget, trace_id, now)
-    if found:
-        await _erase_remains(store)
-    return found
+    if not await store.write(_forget, trace_id, now):
+        return False
+    await _erase_remains(store)
+    if not await asyncio.to_thread(database.empty_log, store.path):
+        raise StoreError(
+            f"the run is deleted, but a copy stays in {store.path}-wal while another program is reading the database. "
+            "A running bot erases it within an hour of that ending"
+        )
+    return True
 
 
 def _expire_batch(db: Db, content_before: float, summary_before: float) -> int:
@@ -56,4 +62,3 @@ async def _erase_remains(store: Store) -> None:
         merging = await store.write(retention.purge_search_index, begin=False)
     while await store.write(retention.release_space):
         pass
-    await asyncio.to_thread(database.empty_log, store.path)

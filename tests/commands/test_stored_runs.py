@@ -1,7 +1,9 @@
 """export, backup, forget and backtest, beside a running server."""
 
 import json
+import sqlite3
 import stat
+from contextlib import closing
 
 import pytest
 
@@ -78,3 +80,12 @@ def test_a_backtest_tries_other_settings_on_stored_runs_and_changes_nothing(serv
     assert "sales-analyst is over its time budget" in report
     assert "to sales" in report
     assert checks_in(server.diagnosis(example("slow")["trace_id"])) == []
+
+
+def test_forget_says_so_when_a_reader_keeps_a_copy_on_disk(tmp_path):
+    with Server(tmp_path) as server, closing(sqlite3.connect(server.db)) as reader:
+        reader.executescript("begin; select * from spans")
+        server.send(example("healthy"))
+        result = agentrun("forget", example("healthy")["trace_id"], cwd=tmp_path)
+    assert result.returncode == 2
+    assert "the run is deleted, but a copy stays in agentrun.db-wal" in result.stderr

@@ -13,6 +13,7 @@ from aiohttp import web
 from bot.alerts import sender
 from bot.slack import socket_mode
 from bot.slack.app import SlackApp
+from bot.slack.listeners import command
 from bot.slack.messages.mutes import mutes_message
 from bot.store import Unavailable, incidents, mutes
 from tests.support.server import wait_for
@@ -129,6 +130,11 @@ def test_a_repeated_click_acts_once(desk, slack, alert):
 
 def test_open_trace_is_acknowledged(slack, alert):
     assert slack.click(alert, "Open trace").ack == {}
+
+
+def test_a_request_is_acknowledged_though_its_listener_raises_at_once(slack, alert, monkeypatch):
+    monkeypatch.setattr(command, "slack_membership", None)
+    assert slack.command("help").ack == {}
 
 
 def test_a_click_that_cannot_be_saved_says_so(desk, slack, alert, monkeypatch):

@@ -5,7 +5,6 @@ import pytest
 from bot.alerts import states
 from bot.formats import Span
 from bot.slack import answers
-from bot.slack.listeners import command
 from bot.store import Unavailable, digests, retention, reviews, spans
 from bot.store.incidents import State, open_incidents
 from tests.support.commands import TRACE, content_in, listening, transcript
@@ -268,8 +267,3 @@ def test_a_trace_id_or_link_with_private_data_stays_out_of_slack_and_the_run_can
     assert all("run#1" in office.ask(text) for text in ("search parcel", "agent support"))
     office.send_all()
     assert private not in str(slack.calls)
-
-
-def test_a_request_is_acknowledged_though_its_listener_raises_at_once(office, monkeypatch):
-    monkeypatch.setattr(command, "slack_membership", None)
-    assert office.slack.command("help").ack == {}
