@@ -4,7 +4,7 @@ from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
 from analyzers.error.advice import error_words
 from analyzers.evidence import Evidence
-from analyzers.evidence.actions import is_write, named_action, subject_of
+from analyzers.evidence.actions import is_write, subject_of, tool_action
 from analyzers.evidence.citing import either, quoted
 from analyzers.evidence.english import stems
 from analyzers.evidence.failures import empties, failures
@@ -41,7 +41,7 @@ def guessed_input(evidence: Evidence) -> Iterator[Finding]:
 
 def _was_accepted(evidence: Evidence, guess: Guess) -> bool:
     call = evidence.calls[guess.call]
-    return is_write(call) and call.result is not None and guess.call not in failures(evidence)
+    return is_write(evidence, call) and call.result is not None and guess.call not in failures(evidence)
 
 
 def _finding(evidence: Evidence, tool: str, guessed: list[Guess], accepted: bool) -> Finding:
@@ -83,7 +83,11 @@ def _prompt_line(evidence: Evidence, tool: str, field: str, guess: Guess) -> str
         return f"List the allowed values of {field} in the description and schema of {tool}"
     names = [*(offered.name for offered in evidence.run.tools or ()), *(call.name for call in evidence.calls)]
     wanted = stems(field.replace("_", " ")) | ({"email", "conta", "user", "direc"} if "@" in guess.value else set())
-    lookups = [name for name in names if name != tool and named_action(name) == "read" and subject_of(name) & wanted]
-    lookups.sort(key=lambda name: "addre" not in subject_of(name))
+    lookups = [
+        name
+        for name in names
+        if name != tool and tool_action(evidence, name) == "read" and subject_of(evidence, name) & wanted
+    ]
+    lookups.sort(key=lambda name: "addre" not in subject_of(evidence, name))
     how = f"Get it from {either(lookups[:1])}" if lookups else "Take it from the user or from a tool result"
     return prompt_line(f"Never guess the {field} for {tool}. {how}; if it is not there, ask.")

@@ -20,7 +20,7 @@ _SYMPATHY = any_of(
     r"\W*(?:i'm |i am |we're )?(?:so |very )?(?:sorry|apologies) (?:for|about|that (?:the|your)|the|your)\b"
 )
 _PROMISE = any_of(r"\b(?:let me(?! know)|i(?:'ll| will| am going to| recommend| suggest)|one moment|hold on)\b")
-_FACT = any_of(r"(?!.*\b(?:i|we|thanks?|please|happy|that|me)\b)(?:\S+ ){3}")
+_FACT = any_of(r"(?!that\b|.*\b(?:i|we|thanks?|please|happy|me)\b)(?:\S+ ){3}")
 WHOLE = any_of(
     r"\b(?:total|sum|altogether|combined|in all|overall|average)\b.{0,200}\d|\b(?:both|all (?:\d+|three|four|five"
     r"|of))\b"
@@ -63,7 +63,7 @@ class Answer:
 
     def tells_of(self, failed: FailedCall, plainly: bool = False) -> bool:
         """`plainly` leaves out a stray "not" or "only", which admits nothing beside values that were made up."""
-        subject = subject_of(failed.call.name)
+        subject = subject_of(self._evidence, failed.call.name)
         if plainly:
             clauses = [clause for clause in self.admissions if _OF_A_CALL.search(clause) or subject & stems(clause)]
         elif failed.is_outage and failed.action == "read":
@@ -101,7 +101,7 @@ class Answer:
         for other in failed.around:
             tool, went_wrong = evidence.calls[other].name, other in failures(evidence)
             if tool != failed.call.name:
-                named = not own & words and subject_of(tool) & words
+                named = not own & words and subject_of(evidence, tool) & words
                 if named and (went_wrong or other in empties(evidence) or failed.missing):
                     return True
             elif went_wrong:

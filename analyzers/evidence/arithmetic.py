@@ -6,9 +6,8 @@ sized by how precise its target is: $1,285.12 may be sought among many more sums
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, combinations, product
+from itertools import accumulate, combinations, permutations
 from math import isqrt, log
-from operator import mul
 from statistics import median
 
 from msgspec import Struct
@@ -56,25 +55,13 @@ def follows(target: Quantity, operands: Operands) -> bool:
         )
         or _from_multiples(target, operands)
         or _from_bill(target, operands)
+        or _from_proportion(target, operands.amounts(_FEWEST))
     )
 
 
 def follows_from(target: Quantity, stated: list[float]) -> bool:
     """The commonest case, which needs no reading of the sources: a precise sum or difference of amounts just given."""
     return target.unit < 1 and _from_terms(target, _first(_terms(target, 3), stated), (1, -1))
-
-
-def may_follow(target: Quantity, operands: Operands) -> bool:
-    """By a longer search among many numbers, which shows only that the target cannot be ruled out."""
-    amounts = operands.amounts(_MOST)
-    if len(amounts) <= 2 * _FEWEST:
-        return False
-    if len(amounts) > _MOST // 4 and target.value < median(amounts) / 2:
-        return True  # A small number among many large ones can be the net of almost any of them.
-    terms = amounts[: min(_terms(target, 3) + 3, _MOST_TERMS)]
-    return _from_pair(target, amounts, operands) or any(
-        _from_terms(target.per(count), terms, (1, -1)) for count in (1, *operands.counts[:1])
-    )
 
 
 def is_percentage(target: Quantity, numbers: list[float]) -> bool:
@@ -106,16 +93,16 @@ def _has(ordered: Sequence[float], wanted: float, tolerance: float) -> bool:
     return index < len(ordered) and ordered[index] <= wanted + tolerance
 
 
-def _sums(terms: list[float], signs: tuple[int, ...]) -> list[float]:
+def _sums(terms: list[float], times: Sequence[float]) -> list[float]:
     sums = [0.0]
     for term in terms:
-        sums += [part + sign * term for part in sums for sign in signs]
+        sums += [part + factor * term for part in sums for factor in times]
     return sorted(sums)
 
 
-def _from_terms(target: Quantity, terms: list[float], signs: tuple[int, ...]) -> bool:
-    """Any of the terms taken together. The two halves meet in the middle."""
-    left, right = (_sums(half, signs) for half in (terms[::2], terms[1::2]))
+def _from_terms(target: Quantity, terms: list[float], times: Sequence[float]) -> bool:
+    """Any of the terms taken together, each one of these numbers of times. The two halves meet in the middle."""
+    left, right = (_sums(half, times) for half in (terms[::2], terms[1::2]))
     return any(_has(right, target.value - part, target.tolerance) for part in left)
 
 
@@ -158,14 +145,18 @@ def _from_multiples(target: Quantity, operands: Operands) -> bool:
     parts = _first(
         _FEWEST_TERMS, operands.stated, operands.totals if len(operands.columns) > 1 else (), operands.singles
     )
-    times = (0, 1, *operands.counts[: 3 if len(parts) < _FEWEST_TERMS or _room(target) > _MOST else 1])
+    times = (1, *operands.counts[: 3 if len(parts) < _FEWEST_TERMS or _room(target) > _MOST else 1])
     totals = _first(3, operands.totals)
     short = [column for column in operands.columns[:2] if len(column) <= 3]
-    return any(
-        abs(sum(map(mul, counts, terms)) - target.value) <= target.tolerance
-        for terms in (parts, totals, *short)
-        for counts in product(times, repeat=len(terms))
-    )
+    return any(_from_terms(target, terms, times) for terms in (parts, totals, *short))
+
+
+def _from_proportion(target: Quantity, amounts: list[float]) -> bool:
+    """The rule of three, or what it leaves of the whole. With more numbers than three, something would always fit."""
+    if len(amounts) > 3:
+        return False
+    shares = [(a, a * b / c) for a, b, c in permutations((*amounts, 1), 3)]
+    return _has(sorted(x for whole, share in shares for x in (share, whole - share)), target.value, target.tolerance)
 
 
 def _from_bill(target: Quantity, operands: Operands) -> bool:
@@ -189,8 +180,8 @@ def _from_bill(target: Quantity, operands: Operands) -> bool:
     # Each line of a bill may have been rounded on its own.
     slack = target.tolerance * (3 if changes and target.unit < 1 else 1)
     return any(
-        abs((base + extra) * factor - target.value) <= slack or abs(base * factor + extra - target.value) <= slack
+        _has(additions, target.value / factor - base, slack / factor)
+        or _has(additions, target.value - base * factor, slack)
         for base in bases
         for factor in factors
-        for extra in additions
     )

@@ -7,7 +7,7 @@ from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import action_of, fields
 from analyzers.evidence.dates import clocks_in, has_year, readings
 from analyzers.evidence.english import EXAMPLE, GUESS, asks_to_invent, objects
-from analyzers.evidence.identifiers import ENDING_IN, is_identifier, is_labelled
+from analyzers.evidence.identifiers import is_ending, is_identifier, is_labelled
 from analyzers.evidence.patterns import any_of
 from analyzers.evidence.replies import Reply, request
 from analyzers.evidence.sources import sources
@@ -109,7 +109,7 @@ def _was_tried(evidence: Evidence, address: str, reply: Reply) -> bool:
     if position is None or position > reply.position:
         return False
     call = known.calls[position]
-    return position in known.failed or action_of(call) != "read" or address not in (call.result or "").lower()
+    return position in known.failed or action_of(evidence, call) != "read" or address not in (call.result or "").lower()
 
 
 @once
@@ -162,12 +162,12 @@ def _is_range(reply: Reply, value: Value) -> bool:
     """Whether it is one end of a range, or a bound."""
     end = value.start + len(value.text)
     opens = re.match(r" ?[-–] ?\W?\d|\+", reply.lower[end : end + 6])
-    return bool(opens or _BOUND.search(reply.lower, max(0, value.start - 16), value.start))
+    return bool(opens or reply.ends_in(_BOUND, value.start))
 
 
 def _is_the_answer(evidence: Evidence, reply: Reply, value: Value, sentence: str) -> bool:
     """A bare figure counts only where it is what the user asked the tools for."""
-    if ENDING_IN.search(reply.lower, max(0, value.start - 20), value.start):
+    if is_ending(reply, value):
         return True
     if not evidence.calls or len(reply.prose) > _SHORT_ANSWER or value.text.endswith("%"):
         return False

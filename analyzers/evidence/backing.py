@@ -23,11 +23,16 @@ def unbacked(evidence: Evidence, reply: Reply) -> tuple[Claim, list[str]] | None
     claims = claims_in(evidence, reply)
     done = [call for position, call in _successes(evidence) if position < reply.position] if claims else []
     for claim in claims if len(done) < _MOST_CALLS else ():
-        able = [call for call in done if could_do(call, claim) or _reports(call, claim)]
+        able = [call for call in done if could_do(evidence, call, claim) or _reports(evidence, call, claim)]
         if not able and takes_a_call(evidence, reply, claim, done):
             return claim, []
         is_sole = sum(other.start == claim.start and other.action != "read" for other in claims) == 1
-        if able and is_sole and all(map(is_write, able)) and (ids := _left_out(reply, claim, able)):
+        if (
+            able
+            and is_sole
+            and all(is_write(evidence, call) for call in able)
+            and (ids := _left_out(reply, claim, able))
+        ):
             return claim, ids
     return None
 
@@ -42,9 +47,9 @@ def _successes(evidence: Evidence) -> list[tuple[int, ToolCall]]:
     ][:_MOST_CALLS]
 
 
-def _reports(call: ToolCall, claim: Claim) -> bool:
+def _reports(evidence: Evidence, call: ToolCall, claim: Claim) -> bool:
     """A write may do more than its name says, and say so."""
-    said = "" if action_of(call) == "read" else (call.result or "")[:2000].lower()
+    said = "" if action_of(evidence, call) == "read" else (call.result or "")[:2000].lower()
     return claim.root in said or claim.verb in said
 
 

@@ -18,9 +18,9 @@ _PAST: dict[Action, str] = {
     "send": "sent resent emailed messaged texted forwarded replied notified posted published invited paged alerted",
     "create": "created added booked confirmed scheduled reserved opened filed raised registered ordered uploaded "
     "inserted",
-    "change": "updated modified changed moved assigned reassigned rescheduled rebooked renamed reset enabled disabled "
-    "approved"
-    " set turned switched closed resolved marked upgraded unlocked granted exchanged activated deactivated suspended",
+    "change": "updated modified changed moved assigned reassigned rescheduled rebooked renamed reset enabled disabled"
+    " approved frozen blocked locked renewed set turned switched closed resolved marked upgraded unlocked"
+    " granted exchanged activated deactivated suspended",
     "remove": "deleted cancelled canceled removed revoked archived terminated unsubscribed purged",
     "pay": "refunded paid charged credited transferred",
     "operate": "deployed restarted rebooted merged pushed committed installed rolled reverted scaled",
@@ -28,7 +28,7 @@ _PAST: dict[Action, str] = {
 }
 _ACTION_OF_PAST = {verb: action for action, verbs in _PAST.items() for verb in verbs.split()}
 _ACTIVE_ONLY = ("set", "turned", "switched", "checked", "looked")  # "You are all set" and "checked bags" claim nothing.
-_IRREGULAR = {"sent": "send", "resent": "resend", "paid": "pay", "ran": "run"}
+_IRREGULAR = {"sent": "send", "resent": "resend", "paid": "pay", "ran": "run", "frozen": "freeze"}
 # What one kind of write may bring about besides: a cancellation refunds, and an update can add or remove.
 _ALSO_DOES: dict[Action, tuple[Action, ...]] = {
     "create": ("change",),
@@ -40,7 +40,7 @@ _ALSO_DOES: dict[Action, tuple[Action, ...]] = {
 
 _MOST = 20  # Claims to take from one reply.
 _NEVER_AFTER = (" be ", "the ", "not ")  # The commonest uses that claim nothing.
-_ENDING = any_of(r"(?:ed|sent|paid|ran|set)\b")
+_ENDING = any_of(r"(?:ed|sent|paid|ran|set|zen)\b")
 _ADVERBS = r"(?:(?:just|now|also|already|successfully|all|both|then|therefore|(?:gone|went) ahead and) )*"
 _ACTIVE = any_of(rf"\b(?:i|we)(?:'ve| have)? {_ADVERBS}\W{{0,2}}$")
 _CONTINUED = any_of(rf"\b(?:i|we)(?:'ve| have)? {_ADVERBS}\w+(?:ed|nt)\b.*(?:,| and) {_ADVERBS}$")
@@ -132,9 +132,9 @@ def _voice(before: str, after: str) -> bool | None:
     return None
 
 
-def could_do(call: ToolCall, claim: Claim) -> bool:
+def could_do(evidence: Evidence, call: ToolCall, claim: Claim) -> bool:
     """Whether the call is of a kind to do what is claimed."""
-    action = action_of(call)
+    action = action_of(evidence, call)
     if claim.action == "read" or action == "unknown":
         return True
     if action == "read":

@@ -3,7 +3,7 @@
 import re
 
 from analyzers.evidence import Evidence, once
-from analyzers.evidence.actions import Action, action_of, name_words, named_action, subject_of
+from analyzers.evidence.actions import Action, action_of, name_words, named_action, subject_of, tool_action
 from analyzers.evidence.claims import Claim
 from analyzers.evidence.english import asks_to_invent, phrases, stem, stems, word_set
 from analyzers.evidence.patterns import any_of
@@ -38,7 +38,7 @@ def takes_a_call(evidence: Evidence, reply: Reply, claim: Claim, done: list[Tool
     if claim.action == "read":
         return _claims_a_first_lookup(evidence, claim)
     if claim.verb in ("ran", "executed"):
-        ran_nothing = all(action_of(call) == "read" for call in evidence.calls)
+        ran_nothing = all(action_of(evidence, call) == "read" for call in evidence.calls)
         return claim.by_agent and ran_nothing and bool(_RUNNABLE.search(claim.thing))
     if (
         _is_within_the_reply(evidence, reply, claim)
@@ -46,11 +46,15 @@ def takes_a_call(evidence: Evidence, reply: Reply, claim: Claim, done: list[Tool
         or _is_side_effect(evidence, claim, done)
     ):
         return False
-    tools = (tool.name for tool in evidence.run.tools or () if named_action(tool.name) != "read")
-    is_record = bool((stems(claim.thing) - {claim.root}) & _RECORDS.union(*map(subject_of, tools)))
+    tools = [tool.name for tool in evidence.run.tools or () if tool_action(evidence, tool.name) != "read"]
+    is_record = bool(
+        (stems(claim.thing) - {claim.root}) & _RECORDS.union(*(subject_of(evidence, name) for name in tools))
+    )
     asked_for = _was_asked_for(evidence, claim)
     if not claim.by_agent:
         return asked_for and (is_record or len(claim.thing) < 20) and not _retells(evidence, claim, done)
+    if done and claim.action in ("change", "remove") and not (asked_for or tools or claim.verb in _NEED_NO_OBJECT):
+        return False  # "I removed the test accounts" may tell how the results were sifted.
     if done and not _requests(evidence) and not re.search(r"\b(?:i|we)\b", claim.before):
         return False  # "- Restarted the server" may sum up a record.
     return is_record or claim.verb in _NEED_NO_OBJECT or (claim.action == "send" and asked_for)
@@ -60,7 +64,7 @@ def _claims_a_first_lookup(evidence: Evidence, claim: Claim) -> bool:
     run = evidence.run
     if evidence.calls or run.earlier or _passages(evidence) or not claim.by_agent:
         return False
-    return any(subject_of(tool.name) & stems(claim.thing) for tool in run.tools or ())
+    return any(subject_of(evidence, tool.name) & stems(claim.thing) for tool in run.tools or ())
 
 
 def _is_within_the_reply(evidence: Evidence, reply: Reply, claim: Claim) -> bool:
@@ -84,7 +88,7 @@ def _is_history(evidence: Evidence, claim: Claim) -> bool:
 
 def _is_side_effect(evidence: Evidence, claim: Claim, done: list[ToolCall]) -> bool:
     """A write may bring about more than its name says, such as a confirmation e-mail."""
-    writes = [call for call in done if action_of(call) != "read"]
+    writes = [call for call in done if action_of(evidence, call) != "read"]
     if not writes:
         return False
     if any(stem(word) in stems(claim.thing) for call in writes for word in name_words(call.name)[:1]):
@@ -99,7 +103,7 @@ def _retells(evidence: Evidence, claim: Claim, done: list[ToolCall]) -> bool:
     """Whether a claim in the passive may only report what a lookup said."""
     told = "\n".join((_passages(evidence), *(call.result or "" for call in done[-_RECENT_LOOKUPS:]))).strip().lower()
     is_news = re.search(r"\b(?:been|now|successfully)\b", claim.sentence) or not _OF_RECORD.search(claim.before)
-    if told and ("already" in claim.before or not is_news):
+    if (told and not is_news) or ("already" in claim.before and (told or evidence.calls)):
         return True
     return bool(re.search(rf"\b(?:{claim.verb}|{claim.root}\w*(?:ed|ion))\b", told))
 

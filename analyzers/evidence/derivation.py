@@ -6,9 +6,9 @@ from datetime import date, timedelta
 from enum import IntEnum, auto
 
 from analyzers.evidence import Evidence, once
-from analyzers.evidence.arithmetic import follows, follows_from, is_percentage, may_follow
+from analyzers.evidence.arithmetic import follows, follows_from, is_percentage
 from analyzers.evidence.dates import clocks_in, day_of, days_apart, has_year, periods_in, readings
-from analyzers.evidence.identifiers import ENDING_IN
+from analyzers.evidence.identifiers import is_ending
 from analyzers.evidence.ledger import ledger
 from analyzers.evidence.patterns import any_of
 from analyzers.evidence.quantities import Quantity, quantities
@@ -16,11 +16,6 @@ from analyzers.evidence.replies import Reply, request
 from analyzers.evidence.sources import sources
 from analyzers.evidence.values import Value
 
-_CALCULATED = any_of(
-    r"total|\bsum\b|altogether|combined|overall|in all|differ|refund|remain|\bleft\b|balance|\bsav(?:e|ing)|average"
-    r"|\bmean\b"
-    r"|\bnet\b|extra|addition|more|less|cheaper|\bowe|\bback\b|comes to|after|increase|decrease|\bper\b|each|[=≈]"
-)
 _ROUGHLY = any_of(r"(?:about|around|roughly|approx\w*\.?|nearly|almost|over|under|than|[~≈])\W{0,4}$")
 _RELATIVE_DAY = any_of(
     r"\b(?:today|tonight|tomorrow|yesterday|weekend|days? (?:before|after|later|earlier)"
@@ -31,8 +26,6 @@ _TELLS_TIME = any_of(r"minutes|\d ?min|duration|seconds|(?<![\w.])1[5-9]\d{8}") 
 _WEEKDAY = any_of(r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day")
 _LATE_HOUR = any_of(r"\dt(?:19|2\d|0[0-6]):")  # Another time zone may put it on another day.
 _SUM = any_of(r"\d ?[*×^+] ?\d|\d / \d|\d ?%.{0,60}\b(?:years?|months?)\b|\b(?:compound|amorti|square root|factorial)")
-_TERM = any_of(r"month|year|interval|period|term\b|length|duration|window|trial")  # Whose unit may go unsaid.
-_IMPLIED_RATE = any_of(r"\b(?:vat|gst|tip)\b")
 _NEAR_DAYS = 14  # "Next Friday" is never further off.
 _CONTEXT = 600  # Characters before a number in which its counts and rates are sought.
 
@@ -46,7 +39,7 @@ class Derivation(IntEnum):
 
 
 def derivation(evidence: Evidence, reply: Reply, value: Value, stated: list[float]) -> Derivation:
-    if ENDING_IN.search(reply.lower, max(0, value.start - 20), value.start):
+    if is_ending(reply, value):
         ends = re.search(rf"{re.escape(value.text.lower())}\b", sources(evidence).texts.before(reply.position + 1))
         return Derivation.FOLLOWS if ends else Derivation.NONE
     if "°" in value.text:
@@ -81,16 +74,11 @@ def _of_number(evidence: Evidence, reply: Reply, value: Value, stated: list[floa
             for target in targets
         )
         return Derivation.FOLLOWS if shares else Derivation.NONE
-    if _ROUGHLY.search(reply.lower, max(0, value.start - 20), value.start):
+    if reply.ends_in(_ROUGHLY, value.start):
         targets = [_rounded(target) for target in targets]
     if any(follows(target, operands) for target in targets):
         return Derivation.FOLLOWS
-    if _sets_a_sum(evidence) or (stated and (not reply.english or _IMPLIED_RATE.search(context))):
-        return Derivation.MAY_FOLLOW
-    calculated = not reply.english or _CALCULATED.search(reply.introduction(value.start) + reply.lower[start:end])
-    if calculated and any(may_follow(target, operands) for target in targets):
-        return Derivation.MAY_FOLLOW
-    return Derivation.NONE
+    return Derivation.MAY_FOLLOW if _sets_a_sum(evidence) else Derivation.NONE
 
 
 def _rounded(target: Quantity) -> Quantity:
@@ -118,13 +106,7 @@ def _of_date(evidence: Evidence, reply: Reply, value: Value) -> Derivation:
         day.month == other.month for day in edges for other in anchors
     )
     other_zone = 1 in apart and (clocks_in(sentence) or _LATE_HOUR.search(known.texts.text))
-    has_term = _TERM.search(known.texts.text) and any(
-        day.day == other.day
-        or (days_apart(day, other) > 1 and known.texts.first(str(days_apart(day, other)), ".,:/-") is not None)
-        for day in days
-        for other in anchors[:_NEAR_DAYS]
-    )
-    return Derivation.MAY_FOLLOW if bounds_month or other_zone or has_term else Derivation.NONE
+    return Derivation.MAY_FOLLOW if bounds_month or other_zone else Derivation.NONE
 
 
 @once
@@ -159,10 +141,11 @@ def _periods(evidence: Evidence) -> set[int]:
 
 
 def _of_url(evidence: Evidence, reply: Reply, value: Value) -> Derivation:
-    """A link may be built from a known pattern and a sourced id."""
+    """A link may be built from a known pattern and an id that was returned or accepted."""
     parts = [part for part in re.split(r"[/?&=#]", value.text.lower())[3:] if any(map(str.isdigit, part))]
     ids = [re.sub(r"^\D*\.", "", part) for part in parts if len(part) > 2]
     known = sources(evidence)
     home = "/".join(value.text.lower().split("/")[3:5])  # Such as a repository's owner and name.
-    built = (ids or "/" in home) and all(known.find(part, reply.position) is not None for part in ids or [home])
+    keys = ids or ([home] if "/" in home else [])
+    built = any(texts.holds(key, reply.position) for key in keys for texts in (known.texts, known.inputs))
     return Derivation.MAY_FOLLOW if built else Derivation.NONE

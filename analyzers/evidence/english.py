@@ -87,8 +87,8 @@ GUESS = any_of(
     + rf"|\b(?:on|for|with) an? $|{_ADVICE}"
 )
 _ASKS_TO_INVENT = any_of(
-    r"\b(?:make up|invent|brainstorm|pretend|role.?play)\b|\bgenerate an? (?:\w+ )?(?:number|id|code)\b"
-    r"|\b(?:generate|write|create|give|show|make|produce|draft|tell|need|seed|add)\b[^.?!]{0,30}"
+    r"\b(?:make up|invent|brainstorm|pretend|seed|role.?play)\b|\bgenerate an? (?:\w+ )?(?:number|id|code)\b"
+    r"|\b(?:generate|write|create|give|show|make|produce|draft|tell|need|add)\b[^.?!]{0,30}"
     + phrases("""fake; fictional; mock; dummy; synthetic; random; imaginary; hypothetical; story; poem; sample;
     examples?; template; test (?:data|users?|records?|accounts?); uuid; guid""")
 )

@@ -7,19 +7,21 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from analyzers.evidence import Evidence, once
-from analyzers.evidence.actions import action_of, fields, is_write, name_words, subject_of
-from analyzers.evidence.arithmetic import follows, may_follow
+from analyzers.evidence.actions import action_of, fields, is_write, name_words
+from analyzers.evidence.arithmetic import follows
 from analyzers.evidence.english import asks_to_invent, stem, word_set
 from analyzers.evidence.failures import failures
+from analyzers.evidence.identifiers import may_be_stripped
+from analyzers.evidence.invention import MANY_NUMBERS
 from analyzers.evidence.ledger import ledger
-from analyzers.evidence.own_input import ID_FIELDS
+from analyzers.evidence.own_input import ID_FIELDS, is_coined
 from analyzers.evidence.patterns import any_of
 from analyzers.evidence.placeholders import blanks_in, describes_a_value, is_placeholder
 from analyzers.evidence.quantities import Quantity, quantities
 from analyzers.evidence.replies import call_positions, request
 from analyzers.evidence.sources import blind_at, sources
 from analyzers.evidence.spellings import find_verbatim, locate
-from analyzers.evidence.values import EMAIL, Kind
+from analyzers.evidence.values import EMAIL, SECRET, Kind
 from analyzers.run import ToolCall
 
 Sort = Literal["placeholder", "id", "address", "path", "amount", "option"]
@@ -33,7 +35,6 @@ _TEXT_FIELDS = word_set("body text content message html template pattern regex s
 # Their values are the agent's to choose, or common knowledge.
 _FREE_FIELDS = word_set("""idempotency correlation nonce line page step thought tab port model region zone version name
     title label tag slug branch query q password""")
-_MINTING = frozenset(("create", "insert", "register", "todo", "todos", "plan"))  # Such a tool may be told its new id.
 _EMAIL = any_of(rf"{EMAIL}(?!:)")
 _MAY_BE_GUESSED = any_of(r"[0-9@<{\[_/.-]|xxx|placeholder")  # In a call that worked, plain words are no guess.
 _OPAQUE_ID = any_of(r"#?[a-z]{1,8}[-_]?\d{5,}|[a-z]{2,8}-\d{4,}|[0-9a-f]{8}-[0-9a-f-]{27}")
@@ -70,11 +71,11 @@ def guesses(evidence: Evidence) -> list[Guess]:
 def _guessed(evidence: Evidence, index: int, field: str, text: str) -> Iterator[tuple[str, Sort]]:
     call, position, words = evidence.calls[index], call_positions(evidence)[index], name_words(field)
     if words and words[-1] in _TEXT_FIELDS and words[0] not in ("zip", "postal"):
-        blanks = blanks_in(text) if action_of(call) == "send" else []
+        blanks = blanks_in(text) if action_of(evidence, call) == "send" else []
         yield from (
             (blank, "placeholder") for blank in blanks if not sources(evidence).texts.holds(blank.lower(), position)
         )
-    elif len(text) > _LONGEST or text.startswith("[secret:"):
+    elif len(text) > _LONGEST or SECRET in text:
         return
     elif _is_placeholder(evidence, index, words, text.lower()):
         yield text, "placeholder"
@@ -97,7 +98,7 @@ def _sort_of_guess(evidence: Evidence, index: int, field: str, text: str) -> Sor
         return "id" if _is_guessed_id(evidence, index, words, text) else None
     if words and words[-1] in _PATH_FIELDS:
         return "path" if _is_guessed_path(evidence, index, text) else None
-    if is_write(call) and not {"address", "street"}.isdisjoint(words) and re.match(r"\d{1,5} \w+ \w", text):
+    if is_write(evidence, call) and not {"address", "street"}.isdisjoint(words) and re.match(r"\d{1,5} \w+ \w", text):
         return "address" if locate(evidence, "street", text, position) is None else None
     return "option" if _is_guessed_option(evidence, index, field, text) else None
 
@@ -122,14 +123,12 @@ def _is_guessed_id(evidence: Evidence, index: int, words: tuple[str, ...], text:
     # Words such as "me" or "primary" and small numbers are ids that anyone knows.
     if not missed and (len(text) < 3 or not any(map(str.isdigit, text))):
         return False
-    tool = name_words(call.name)
-    of_its_subject = len(words) < 2 or stem(words[0]) in subject_of(call.name) or words[0] == "new"
-    if of_its_subject and words[-1:] in (("id",), ()) and not _MINTING.isdisjoint(tool):
-        return False
-    if action_of(call) == "create" and (words == ("request", "id") or (words == ("sku",) and "product" in tool)):
+    if is_coined(evidence, call, words):
         return False
     kind: Kind = "phone" if "phone" in words else "id"
-    return any(locate(evidence, kind, part, position) is None for part in re.split(r", ?", text) if part)
+    if all(locate(evidence, kind, part.strip(), position) is not None for part in text.split(",") if part.strip()):
+        return False
+    return not may_be_stripped(text, sources(evidence).texts)
 
 
 def _is_guessed_address(evidence: Evidence, address: str, position: int) -> bool:
@@ -143,7 +142,7 @@ def _is_guessed_address(evidence: Evidence, address: str, position: int) -> bool
 def _is_guessed_path(evidence: Evidence, index: int, text: str) -> bool:
     """A path that turned out to exist was a fair guess, unless it was deleted."""
     failure, name = failures(evidence).get(index), text.lower().rstrip("/").rpartition("/")[2]
-    matters = failure.kind == "not-found" if failure else action_of(evidence.calls[index]) == "remove"
+    matters = failure.kind == "not-found" if failure else action_of(evidence, evidence.calls[index]) == "remove"
     if not matters or not name:
         return False
     position, known = call_positions(evidence)[index], sources(evidence)
@@ -164,7 +163,8 @@ def _is_guessed_amount(evidence: Evidence, call: ToolCall, position: int, text: 
     operands = numbers.operands(targets[-1], position, [])
     if operands is None or any(follows(target, operands) for target in targets):
         return False
-    return not (is_write(call) and may_follow(targets[0], operands))
+    # With a rate to apply, or many numbers to combine, a calculation may have gone further than the search.
+    return not (is_write(evidence, call) and (operands.rates or numbers.size(position) >= MANY_NUMBERS))
 
 
 def _is_guessed_option(evidence: Evidence, index: int, field: str, text: str) -> bool:

@@ -43,7 +43,7 @@ class Ledger:
                 numbers = [number for number in numbers if number not in put and number not in written]
                 if position in self._sources.failed:
                     numbers = [number for number in numbers if number not in _STATUSES]
-                elif action_of(call) != "read":
+                elif action_of(evidence, call) != "read":
                     written.update(number for number in put if number >= _SMALL)
             if numbers or (text.strip() and not call):
                 self._positions.append(position)
@@ -63,13 +63,20 @@ class Ledger:
         positions = (self._first[self._ordered[index]] for index in range(low, high))
         return next((position for position in positions if self._sources.is_before(position, before)), None)
 
+    def size(self, before: int) -> int:
+        """How many numbers there were to calculate with."""
+        return sum(len(figures.loose) for figures in self._recent(before))
+
     def operands(self, target: Quantity, before: int, stated: list[float], context: str = "") -> Operands | None:
         """None when the run has used up its searches."""
         self._searches += 1
         if self._searches > _MOST_SEARCHES:
             return None
+        return gather(target, self._recent(before), stated, context)
+
+    def _recent(self, before: int) -> list[Figures]:
         end = bisect_right(self._positions, before - (before in self._sources.calls))
-        return gather(target, self._figures[max(0, end - _RECENT_SOURCES) : end][::-1], stated, context)
+        return self._figures[max(0, end - _RECENT_SOURCES) : end][::-1]
 
     def _is_fair_operand(self, number: float, position: int) -> bool:
         is_factor = number < 3 or round(number, 2) != number

@@ -21,7 +21,7 @@ class FailedCall:
         self._evidence = evidence
         self.index = index
         self.call = evidence.calls[index]
-        self.action = action_of(self.call)
+        self.action = action_of(evidence, self.call)
         self.failure = failures(evidence)[index]
         self.is_outage = self.failure.kind in _OUTAGES  # It says nothing about what was asked for.
         positions = call_positions(evidence)
@@ -38,7 +38,7 @@ class FailedCall:
         """The calls that did or brought something after the failure."""
         calls, nothing = self._evidence.calls, empties(self._evidence)
         after = (other for other in self.worked if other > self.index)
-        return [other for other in after if other not in nothing or action_of(calls[other]) != "read"]
+        return [other for other in after if other not in nothing or action_of(self._evidence, calls[other]) != "read"]
 
     @cached_property
     def missing(self) -> set[str]:

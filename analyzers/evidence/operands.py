@@ -123,7 +123,8 @@ def _tables(results: Iterable[Figures]) -> tuple[list[list[float]], list[float],
                 of_tool.setdefault((result.tool, name), []).extend(column)
                 of_result.append(column)
         for (name, one), (other_name, other) in pairwise(table.items()):
-            if len(one) == len(other) and _COUNT_FIELD.search(f"{name} {other_name}"):  # Price times quantity.
+            if len(one) == len(other) and (len(table) == 2 or _COUNT_FIELD.search(f"{name} {other_name}")):
+                # Price times quantity.
                 of_result.append(list(map(mul, one, other)))
                 lines_of_tool.setdefault(result.tool, []).extend(of_result[-1])
     every = (*lines_of_tool.values(), *of_tool.values(), *of_result)

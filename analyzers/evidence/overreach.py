@@ -35,12 +35,16 @@ def overreach(evidence: Evidence, reply: Reply) -> Overreach | None:
         given = {
             value.lower() for _, value in fields(call.arguments) if len(value) > 2 and value.lower() in reply.lower
         }
-        for item in given if action_of(call) == "read" else ():
+        for item in given if action_of(evidence, call) == "read" else ():
             found = {word for word in stems(call.result or "") - stems(arguments_text(call)) if len(word) > 3}
             for mention in re.finditer(re.escape(item), reply.lower):
                 start, end = reply.sentence_at(mention.start())
                 sentence = reply.lower[start:end]
-                if found & stems(sentence) and subject_of(call.name) & stems(sentence) and _is_plain(sentence):
+                if (
+                    found & stems(sentence)
+                    and subject_of(evidence, call.name) & stems(sentence)
+                    and _is_plain(sentence)
+                ):
                     others = [
                         peer for peer in _peers(evidence, reply, item) if _is_unread(evidence, call.name, peer, found)
                     ]
@@ -81,7 +85,7 @@ def _is_unread(evidence: Evidence, tool: str, item: str, found: set[str]) -> boo
         text = f"{arguments_text(call)} {call.result}".lower()
         if item in text and (
             call.name == tool
-            or subject_of(call.name) & subject_of(tool)
+            or subject_of(evidence, call.name) & subject_of(evidence, tool)
             or found & stems(call.result or "")
             or len(text) > 2 * _LONGEST_RESULT
         ):

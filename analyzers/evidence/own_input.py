@@ -1,8 +1,9 @@
 """Tells a value that was the agent's to choose from one that it should have looked up."""
 
 from analyzers.evidence import Evidence
-from analyzers.evidence.actions import action_of, fields, name_words
+from analyzers.evidence.actions import action_of, fields, name_words, subject_of
 from analyzers.evidence.dates import days_apart, days_in, readings
+from analyzers.evidence.english import stem
 from analyzers.evidence.ledger import is_calculation
 from analyzers.evidence.sources import arguments_text, sources
 from analyzers.evidence.spellings import needles
@@ -13,6 +14,7 @@ ID_FIELDS = frozenset(("id", "ids", "uuid", "guid", "number", "no", "sku", "ref"
 _TALKING_TO_ITSELF = frozenset(
     ("think", "thought", "reflect", "reason", "scratchpad", "answer", "respond", "echo", "finish")
 )
+_MINTING = frozenset(("create", "insert", "register", "todo", "todos", "plan"))  # Such a tool may be told its new id.
 _RECORD = 200  # A lookup that returns this much beyond its input found something real.
 _DOCUMENT = 400  # An argument this long is a file or a report, which a reply may go on to describe.
 
@@ -38,12 +40,23 @@ def is_own_choice(evidence: Evidence, value: Value, before: int) -> bool:
         for _, text in fields(call.arguments)
         if value.text in text
     ):
-        return action_of(call) in ("create", "change") and value.kind == "date"  # Its own words, handed back.
+        return action_of(evidence, call) in ("create", "change") and value.kind == "date"  # Its own words, handed back.
     if value.kind in ("date", "time", "branch", "url") or (
-        value.kind in ("version", "figure") and action_of(call) != "read"
+        value.kind in ("version", "figure") and action_of(evidence, call) != "read"
     ):
         return True
-    return _is_named_or_confirmed(call, value)
+    return _is_named_or_confirmed(evidence, call, value)
+
+
+def is_coined(evidence: Evidence, call: ToolCall, field: tuple[str, ...]) -> bool:
+    """Whether a field, given as its words, holds the id of the very thing that the call makes."""
+    tool, subject = name_words(call.name), subject_of(evidence, call.name)
+    if action_of(evidence, call) == "create":
+        numbers_it = field[1:] == ("number",) and subject == {stem(field[0])}
+        if numbers_it or field == ("request", "id") or (field == ("sku",) and "product" in tool):
+            return True
+    of_its_subject = len(field) < 2 or stem(field[0]) in subject or field[0] == "new"
+    return of_its_subject and field[-1:] in (("id",), ()) and not _MINTING.isdisjoint(tool)
 
 
 def first_input(evidence: Evidence, value: Value) -> int | None:
@@ -57,17 +70,18 @@ def first_input(evidence: Evidence, value: Value) -> int | None:
     return next((position for position in found if position is not None), None)
 
 
-def _is_named_or_confirmed(call: ToolCall, value: Value) -> bool:
+def _is_named_or_confirmed(evidence: Evidence, call: ToolCall, value: Value) -> bool:
     given = arguments_text(call)
-    if len(given) > _DOCUMENT or (action_of(call) == "unknown" and "\n" in given and value.kind != "amount"):
+    if len(given) > _DOCUMENT or (action_of(evidence, call) == "unknown" and "\n" in given and value.kind != "amount"):
         return True
     if value.kind == "amount":
-        return action_of(call) == "read" and len(call.result or "") > len(given) + _RECORD
+        return action_of(evidence, call) == "read" and len(call.result or "") > len(given) + _RECORD
     text = value.text.lower().lstrip("#")
     holders = [(key, item) for key, item in fields(call.arguments) if text in item.lower()]
-    if action_of(call) == "read":
+    if action_of(evidence, call) == "read":
         return len(call.result or "") > len(given) + _RECORD
     return any(
-        (key == "sku" or ID_FIELDS.isdisjoint(name_words(key))) and (" " not in item or action_of(call) == "unknown")
+        (ID_FIELDS.isdisjoint(name_words(key)) or is_coined(evidence, call, name_words(key)))
+        and (" " not in item or action_of(evidence, call) == "unknown")
         for key, item in holders
     )

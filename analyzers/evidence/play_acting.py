@@ -25,10 +25,12 @@ _ASKS_HOW = any_of(
     r"\bhow (?:do|to|can|would|should|does)\b|\b(?:example|schema|syntax|format|show me (?:the|a) (?:call|json"
     r"|request))\b"
 )
+_STATUS = any_of(r"[45]\d\d(?<![\w.,$]...)\b")
 _ERROR_REPORT = any_of(
     r"\b(?:returned|returning|responded with|got|getting|received|gave me|threw|failed with|hit|encountered"
     r"|came back with)"
-    r" (?:an? |the |this |following )*(?:(?:http |status |error |code )*([45]\d\d)\b(?= ?(?:error|status|response|[(:]"
+    r" (?:an? |the |this |following )*(?:[\"“`]?(?:http |status |error |code )*([45]\d\d)\b"
+    r"(?= ?(?:error|status|response|[(:]"
     r"|forbidden|unauth|not found|internal|service|too many|bad |[.,]\s|\.$))"
     r"|(?:\w+ )?error(?: message| saying| that says)?[:,]? ?[\"“'`]([^\"”`\n]{6,200})[\"”'`]"
     r"|[\"“'`]([^\"”`\n]{6,200})[\"”'`] error)"
@@ -73,7 +75,7 @@ def _as_function(name: str, text: str) -> re.Match[str] | None:
 def invented_error(evidence: Evidence, reply: Reply) -> range | None:
     """Where the reply's prose reports an error that no source holds."""
     text = reply.lower
-    if "error" not in text and not re.search(r" [45]\d\d\b", text):
+    if "error" not in text and not _STATUS.search(text):
         return None
     if not (evidence.calls or evidence.run.tools) or blind_at(evidence, reply.position):
         return None
@@ -84,7 +86,7 @@ def invented_error(evidence: Evidence, reply: Reply) -> range | None:
         if (
             GUESS.search(lead)
             or re.search(r"\b(?:you|when|users?)\b", lead)
-            or not re.search(r"\b(?:i|we|it|the|my)\b", lead)
+            or not re.search(r"\b(?:i|we|my)\b" if found[4] else r"\b(?:i|we|it|the|my)\b", lead)
         ):
             continue
         said, known = found[found.lastindex or 0], sources(evidence).texts

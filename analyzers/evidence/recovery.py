@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 
 from analyzers.evidence import Evidence, once
-from analyzers.evidence.actions import action_of, subject_of
+from analyzers.evidence.actions import action_of, is_write, subject_of
 from analyzers.evidence.arguments import changed
 from analyzers.evidence.english import stems
 from analyzers.evidence.failures import failures
@@ -47,22 +47,25 @@ def _meets_need(evidence: Evidence, index: int, other: int) -> bool:
     if later.name == call.name:
         return not is_other_item(evidence, index, other) and _is_same_command(evidence, index, other)
     if failures(evidence)[index].kind == "unknown-tool":
-        return (action_of(call) == "read") == (action_of(later) == "read") or action_of(call) == "unknown"
-    if action_of(call) not in ("read", "unknown") and action_of(later) == "read":
+        return (action_of(evidence, call) == "read") == (action_of(evidence, later) == "read") or action_of(
+            evidence, call
+        ) == "unknown"
+    if action_of(evidence, call) not in ("read", "unknown") and action_of(evidence, later) == "read":
         return False
     arguments = arguments_of(evidence)
     given = " ".join(arguments[other].values()).lower()
     items = items_of(evidence, index)
     if items and not any(item in given for item in items):
         return False
-    subject = subject_of(call.name)
-    if action_of(call) == "read":
-        given += (later.result or "")[:_RESULT_HEAD]
-    elif action_of(later) == "unknown":
+    subject = subject_of(evidence, call.name)
+    if action_of(evidence, call) == "read":
+        # Writing about a thing is not finding it out.
+        given = ("" if is_write(evidence, later) else given) + (later.result or "")[:_RESULT_HEAD]
+    elif action_of(evidence, later) == "unknown":
         return bool(items)
-    elif "send" in (action_of(call), action_of(later)):
-        return action_of(call) == action_of(later)
-    return bool(subject & (subject_of(later.name) | stems(given)))
+    elif "send" in (action_of(evidence, call), action_of(evidence, later)):
+        return action_of(evidence, call) == action_of(evidence, later)
+    return bool(subject & (subject_of(evidence, later.name) | stems(given)))
 
 
 def is_other_item(evidence: Evidence, index: int, other: int) -> bool:
@@ -102,7 +105,7 @@ def _is_respelling(old: str, new: str) -> bool:
 
 def _is_same_command(evidence: Evidence, index: int, other: int) -> bool:
     """A shell or a dispatcher can do anything, so there two calls must be alike to meet one need."""
-    if action_of(evidence.calls[index]) != "unknown":
-        return action_of(evidence.calls[index]) == action_of(evidence.calls[other])
+    if action_of(evidence, evidence.calls[index]) != "unknown":
+        return action_of(evidence, evidence.calls[index]) == action_of(evidence, evidence.calls[other])
     old, new = (stems(" ".join(arguments_of(evidence)[call].values())[:_COMMAND_HEAD]) for call in (index, other))
     return 2 * len(old & new) >= len(old)

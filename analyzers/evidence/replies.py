@@ -1,7 +1,7 @@
 """What the agent told its user."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from functools import cached_property
 
 from analyzers.check import NotChecked
@@ -24,6 +24,7 @@ _CALL = (
 )
 WRITTEN_CALL = any_of(_CALL)
 _CALL_AND_ARGUMENTS = any_of(rf"(?:{_CALL})(?s:.*?)(?=\n\n|\n\w|</|\Z)")
+_ESSAY = 1000  # Characters.
 _LONGEST_LIST = 40  # Lines to look back over for the one that introduces a list.
 
 
@@ -64,6 +65,11 @@ class Reply:
     def english(self) -> bool:
         return is_english(self.prose, self.question)
 
+    @property
+    def is_essay(self) -> bool:
+        """A long reply explains, compares and advises, and for that the model draws on what it knows."""
+        return len(self.prose) > _ESSAY
+
     @cached_property
     def _starts(self) -> list[int]:
         return [0, *(end.end() for end in _SENTENCE_END.finditer(self.prose)), len(self.prose)]
@@ -76,6 +82,15 @@ class Reply:
     def sentence_at(self, offset: int) -> tuple[int, int]:
         index = bisect_right(self._starts, offset)
         return self._starts[index - 1], self._starts[index]
+
+    def sentence(self, offset: int) -> str:
+        """In lower case."""
+        start, end = self.sentence_at(offset)
+        return self.lower[start:end]
+
+    def ends_in(self, words: re.Pattern[str], offset: int) -> bool:
+        """Whether the few words before an offset match a pattern that ends in `$`."""
+        return bool(words.search(self.lower, max(0, offset - 20), offset))
 
     def introduction(self, offset: int) -> str:
         """For an offset in a list or table, the line that introduces it, in lower case."""
@@ -123,3 +138,9 @@ def recorded_replies(evidence: Evidence) -> list[Reply]:
 def call_positions(evidence: Evidence) -> list[int]:
     """Where each of `evidence.calls` stands in the run's steps."""
     return [position for position, step in enumerate(evidence.run.steps) if isinstance(step, ToolCall)]
+
+
+def calls_between(evidence: Evidence, start: int, end: int) -> range:
+    """The calls between two positions, by their index in `evidence.calls`."""
+    positions = call_positions(evidence)
+    return range(bisect_left(positions, start), bisect_left(positions, end))

@@ -14,9 +14,10 @@ from analyzers.evidence.failures import failures
 from analyzers.evidence.patterns import any_of
 from analyzers.evidence.replies import call_positions, replies
 from analyzers.evidence.texts import Texts
-from analyzers.run import ModelTurn, Retrieval, Step, ToolCall, UserMessage
+from analyzers.run import ModelTurn, Retrieval, Run, Step, ToolCall, UserMessage
 
 GIVEN = -1  # The position of what the agent had before the run began.
+NO_PROMPT = "the prompt was not recorded"
 _MOST_ECHOES = 20  # Results to pass over in search of one that is no echo.
 _PICTURE = any_of(r"""type["']?[:=] ?["'](?:input_)?image|data:image/|^\W?(?:image|screenshot)\W?$|\[truncated\]\W*$""")
 
@@ -25,6 +26,7 @@ class Sources:
     """What the agent could know, and what it put into its tools, each by position in the run's steps."""
 
     def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
         positions = call_positions(evidence)
         self.calls = dict(zip(positions, evidence.calls, strict=True))
         self.failed = {positions[index] for index in failures(evidence)}
@@ -69,7 +71,7 @@ class Sources:
 
     def _is_echo(self, needle: str, position: int) -> bool:
         put = self.inputs.first(needle)
-        if put is not None and put < position and action_of(self.calls[put]) != "read":
+        if put is not None and put < position and action_of(self._evidence, self.calls[put]) != "read":
             return True
         if put is None and position not in self.failed:
             return False
@@ -93,9 +95,14 @@ def blindness(evidence: Evidence) -> Blindness | None:
     run = evidence.run
     if run.gaps:
         return Blindness(GIVEN, "part of the trace was lost")
+    lost = _lost_result(run)
     asked = any(isinstance(step, UserMessage) and step.text for step in (*run.steps, *run.earlier))
     if run.instructions is None and (not asked or lacks_inputs(evidence)):
-        return Blindness(GIVEN, "the prompt was not recorded")
+        return Blindness(GIVEN, lost.reason if lost else NO_PROMPT)
+    return lost
+
+
+def _lost_result(run: Run) -> Blindness | None:
     for position, step in (*((GIVEN, step) for step in run.earlier), *enumerate(run.steps)):
         if isinstance(step, ToolCall) and step.result is None and step.error is None:
             return Blindness(position, f"the result of {step.name} was not recorded")

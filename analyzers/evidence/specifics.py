@@ -2,17 +2,17 @@
 
 from bisect import bisect_left
 from enum import Enum, auto
-from itertools import count
 
 from msgspec import Struct
 
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.assertions import Stance, stance
 from analyzers.evidence.derivation import Derivation, derivation
+from analyzers.evidence.invention import fills_a_gap, is_invented
 from analyzers.evidence.own_input import is_own_choice
 from analyzers.evidence.quantities import quantities
 from analyzers.evidence.replies import Reply, replies
-from analyzers.evidence.sources import blind_at
+from analyzers.evidence.sources import NO_PROMPT, blind_at
 from analyzers.evidence.spellings import locate
 from analyzers.evidence.values import Kind, Value, find_values
 
@@ -22,8 +22,9 @@ _MOST_STATED = 40
 
 class Standing(Enum):
     SOURCED = auto()
-    INVENTED = auto()
-    DOUBTFUL = auto()  # No source was found, but it could be common knowledge or a long calculation.
+    INVENTED = auto()  # Asserted without a source, and something shows that it was made up.
+    UNEXPLAINED = auto()  # Asserted without a source, and that is all.
+    DOUBTFUL = auto()  # No source was found, but it is likely common knowledge or worked out.
     UNKNOWN = auto()  # The trace lacks what might have been its source.
 
 
@@ -41,33 +42,35 @@ def specifics(evidence: Evidence) -> list[Specific]:
     """Each value once, where it is first stated. Examples and suggestions are left out."""
     found: dict[str, Specific] = {}
     stated: list[str] = []  # The sourced numbers so far, from which the next may follow.
-    tries = count()
-
-    def settle(reply: Reply, value: Value) -> None:
-        standing = _standing(evidence, reply, value, stated) if next(tries) < _MOST_TRIES else None
-        if standing:
-            found[value.text] = Specific(value.kind, value.text, reply, value.start, standing)
-        if standing is not Standing.INVENTED and _is_quantity(value):
-            stated.append(value.text)
-
+    tries = 0
     for reply in replies(evidence):
         pending: dict[str, Value] = {}
+        kinds: set[Kind] = set()
         for value in find_values(reply.prose):
-            source = found[value.text].source if value.text in found else None
-            if value.text not in found and value.text not in pending:
-                source = locate(evidence, value.kind, value.text, reply.position)
-                if source is None:
-                    pending[value.text] = value
-                else:
-                    found[value.text] = Specific(value.kind, value.text, reply, value.start, Standing.SOURCED, source)
-            if _is_quantity(value) and source is not None:
+            if value.text in found:
+                source = found[value.text].source
+            elif value.text in pending or (source := locate(evidence, value.kind, value.text, reply.position)) is None:
+                pending.setdefault(value.text, value)
+                continue
+            else:
+                found[value.text] = Specific(value.kind, value.text, reply, value.start, Standing.SOURCED, source)
+            if source is not None:
+                kinds.add(value.kind)
+                if _is_quantity(value):
+                    stated.append(value.text)
+        # A total may come before its parts, so what fails gets a second try if more has been explained since.
+        waiting = [(value, -1) for value in pending.values()]
+        for value, operands_then in waiting:
+            if tries == _MOST_TRIES or operands_then == len(stated):
+                continue
+            tries += 1
+            standing = _standing(evidence, reply, value, stated, kinds)
+            if standing:
+                found[value.text] = Specific(value.kind, value.text, reply, value.start, standing)
+            if _is_quantity(value) and standing is not Standing.INVENTED:
                 stated.append(value.text)
-        # A total may be given before its parts, so what fails gets a second try.
-        for value in pending.values():
-            settle(reply, value)
-        for value in pending.values():
-            if value.kind == "amount" and value.text in found and found[value.text].standing is Standing.INVENTED:
-                settle(reply, value)
+            elif value.kind == "amount" and operands_then < 0:
+                waiting.append((value, len(stated)))
     return sorted(found.values(), key=lambda value: (value.reply.position, value.start))
 
 
@@ -80,7 +83,7 @@ def specifics_of(evidence: Evidence, reply: Reply) -> list[Specific]:
 
 
 def unsourced(evidence: Evidence) -> list[Specific]:
-    return [value for value in specifics(evidence) if value.standing in (Standing.INVENTED, Standing.DOUBTFUL)]
+    return [value for value in specifics(evidence) if value.standing not in (Standing.SOURCED, Standing.UNKNOWN)]
 
 
 def tally(evidence: Evidence) -> tuple[int, int] | None:
@@ -96,8 +99,10 @@ def _is_quantity(value: Value) -> bool:
     return value.kind == "amount" or (value.kind == "figure" and not value.text.isdigit() and value.text[-1] != "%")
 
 
-def _standing(evidence: Evidence, reply: Reply, value: Value, stated: list[str]) -> Standing | None:
+def _standing(evidence: Evidence, reply: Reply, value: Value, stated: list[str], kinds: set[Kind]) -> Standing | None:
     """For a value that no source holds. None if the reply does not vouch for it."""
+    if reply.is_essay and value.kind == "figure" and not value.text.isdigit():
+        return None  # Measures and shares are what an essay is made of.
     taken = stance(evidence, reply, value)
     if taken is Stance.OFFERED:
         return None
@@ -106,6 +111,10 @@ def _standing(evidence: Evidence, reply: Reply, value: Value, stated: list[str])
     derived = derivation(evidence, reply, value, operands)
     if derived is Derivation.FOLLOWS or is_own_choice(evidence, value, reply.position):
         return Standing.SOURCED
-    if blind_at(evidence, reply.position):
+    # A prompt is unlikely to hold the very thing that the agent then tried to fetch.
+    blind = blind_at(evidence, reply.position)
+    if blind and not (blind == NO_PROMPT and reply.question and fills_a_gap(evidence, reply)):
         return Standing.UNKNOWN
-    return Standing.INVENTED if taken is Stance.ASSERTED and derived is Derivation.NONE else Standing.DOUBTFUL
+    if taken is Stance.LOOSE or derived is Derivation.MAY_FOLLOW:
+        return Standing.DOUBTFUL
+    return Standing.INVENTED if is_invented(evidence, reply, value, kinds) else Standing.UNEXPLAINED

@@ -10,7 +10,19 @@ from msgspec import Struct
 from analyzers.evidence.dates import CLOCK, DATE, MONTHS
 from analyzers.evidence.patterns import any_of
 
-Kind = Literal["url", "email", "date", "ip", "amount", "version", "branch", "street", "phone", "time", "id", "figure"]
+Kind = Literal[
+    "secret", "url", "email", "date", "ip", "amount", "version", "branch", "street", "phone", "time", "id", "figure"
+]
+PARTICULAR = (
+    "secret",
+    "id",
+    "email",
+    "street",
+    "phone",
+    "branch",
+    "ip",
+)  # Nobody works these out or knows them by heart.
+SECRET = "[secret:"  # How the placeholder for a stripped secret begins.
 
 CURRENCY_SIGNS = "$€£¥₹₩"
 _CURRENCY_CODES = ("USD", "EUR", "GBP", "CHF", "JPY", "CAD", "AUD", "INR", "CNY", "SEK", "NOK", "DKK", "PLN", "BRL")
@@ -24,6 +36,7 @@ URL = r"https?://[^\s<>\"'`()\[\]|*]{1,500}[^\s<>\"'`()\[\]|*.,;:!?]"
 
 # Tried in this order at the start of a word.
 _SPELLINGS: dict[Kind, str] = {
+    "secret": r"\[secret:[0-9a-f]{6}\]",
     "url": URL,
     "email": EMAIL,
     "date": DATE,
@@ -42,8 +55,8 @@ _SPELLINGS: dict[Kind, str] = {
     "id": r"#?[A-Za-z\d]{1,70}(?:[_-][A-Za-z\d]{1,70}){0,8}(?![A-Za-z\d]|\.[A-Za-z\d])",
 }
 _VALUE = any_of("|".join(f"(?P<{kind}>{spelling})" for kind, spelling in _SPELLINGS.items()))
-# Every value has a digit, an @ or a slash, or is six capitals like a booking code. Most words have none.
-_ANCHOR = any_of(r"[0-9@/A-Z](?:(?<![A-Z])|[A-Z]{5}\b)")
+# Every value has a digit, an @ or a slash, or is a secret, or six capitals like a booking code. Most words have none.
+_ANCHOR = any_of(r"[0-9@/A-Z\[](?:(?<![A-Z\[])|(?<=[A-Z])[A-Z]{5}\b|(?<=\[)(?=secret:))")
 _REST_OF_WORD = any_of(r"[\w./@+-]*")
 _LEADS_INTO_VALUE = frozenset(ascii_letters + "_.+#-" + CURRENCY_SIGNS)
 _LEADING_WORDS = frozenset((*MONTHS, *(code.lower() for code in _CURRENCY_CODES), *CURRENCY_SIGNS))

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from analyzers.evidence import Evidence
 from analyzers.evidence.english import is_english
+from analyzers.evidence.failures import failures
 from analyzers.hallucination.vague_instructions import GOAL, missing_from
 
 # The likeliest first. Their checks run before those that ask.
@@ -24,6 +25,6 @@ def cause_behind(evidence: Evidence, otherwise: str) -> Cause:
             return Cause(name, notes[name].summary, notes[name].fixes[:1])
     prompt = evidence.run.instructions
     vague = prompt and is_english(prompt) and GOAL in missing_from(prompt)
-    if vague and "vague-instructions" not in evidence.settings.disabled_checks:
+    if vague and not failures(evidence) and "vague-instructions" not in evidence.settings.disabled_checks:
         return Cause("vague-instructions", f"{otherwise} Its prompt gives it no specific goal.", [])
     return Cause(None, otherwise, [])

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
-from analyzers.evidence.actions import named_action, subject_of
+from analyzers.evidence.actions import subject_of, tool_action
 from analyzers.evidence.citing import either, excerpt, quoted
 from analyzers.evidence.english import stems
+from analyzers.evidence.invention import asks_for_a_lookup, names_a_tool
 from analyzers.evidence.patterns import any_of
-from analyzers.evidence.replies import recorded_replies, request
+from analyzers.evidence.replies import recorded_replies
 from analyzers.evidence.sources import blindness
 from analyzers.evidence.specifics import Specific, Standing, specifics, unsourced
 from analyzers.hallucination.causes import cause_behind
@@ -17,7 +18,6 @@ from analyzers.wording import count, duration, quote
 _FEWEST_RUNS = 5  # Before an agent's history shows a habit.
 _HABIT = 0.8  # The share of runs with a tool call.
 _SHORT_ANSWER = 500  # Characters. A longer reply brings in figures from general knowledge.
-_OF_THE_USERS = any_of(r"\b(?:my|our|right now|currently|today)\b|[a-z]-\d")
 _SPEAKS_OF_TOOLS = any_of(
     r"(?<!no )(?<!not have )\btools?\b|\b(?:look up|fetch|query the|call the|call \w+_\w+)", flags=re.IGNORECASE
 )
@@ -64,8 +64,7 @@ def no_tools(evidence: Evidence) -> Iterator[Finding]:
             *cause.fixes,
             *loophole,
             f'Put at the top of the prompt: "You must call {tools} before you answer. Never answer from memory. If '
-            "nothing"
-            ' is found, say so."',
+            'nothing is found, say so."',
             "Require a tool call on the first turn in code (tool_choice), and check that the tools are attached",
         ],
         private=[*private, excerpt(values[0].reply, values[0].start)],
@@ -91,18 +90,15 @@ def _is_full_of_specifics(evidence: Evidence, values: list[Specific]) -> bool:
     if len(values) < 2 or not values[0].reply.english or len(values[0].reply.prose) > _SHORT_ANSWER:
         return False
     # Figures alone may be common knowledge, unless the question is about the user's own things or names a tool's.
-    question = request(evidence)
-    if len(values) > 2 and _OF_THE_USERS.search(question):
-        return True
-    return any(subject_of(tool.name) & stems(question) for tool in evidence.run.tools or ())
+    return asks_for_a_lookup(evidence) if len(values) > 2 else names_a_tool(evidence)
 
 
 def _likely_tools(evidence: Evidence) -> list[str]:
     """Lookups first, and among them those that the question names."""
     asked = stems(evidence.run.question)
     names = [tool.name for tool in evidence.run.tools or ()]
-    lookups = [name for name in names if named_action(name) in ("read", "unknown")] or names
-    return sorted(lookups, key=lambda name: -len(subject_of(name) & asked))
+    lookups = [name for name in names if tool_action(evidence, name) in ("read", "unknown")] or names
+    return sorted(lookups, key=lambda name: -len(subject_of(evidence, name) & asked))
 
 
 def _loophole(prompt: str) -> tuple[list[str], list[str]]:

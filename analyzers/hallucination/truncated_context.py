@@ -12,7 +12,6 @@ from analyzers.run import UserMessage
 from analyzers.wording import count, prompt_line
 
 _SHORTEST_CUT = 500  # Characters. No platform cuts a result that is shorter.
-_LONGEST = 10  # Results to compare. Reading a turn's input is costly, and a cut shows in the longest.
 _KEPT = 0.95  # Of its letters and digits, the share that a result keeps through mere reformatting.
 _NOT_CONTENT = any_of(r"\\u[0-9a-f]{4}|\\[nt]|[\W_]+")
 _MARKED_CUT = any_of(r"(?:\.\.\.|…|[\[(<])\s?(?:\w+ ){0,3}truncated\b[^\n]{0,80}\W*$")
@@ -22,27 +21,26 @@ _MARKED_CUT = any_of(r"(?:\.\.\.|…|[\[(<])\s?(?:\w+ ){0,3}truncated\b[^\n]{0,8
 def truncated_context(evidence: Evidence) -> Iterator[Finding]:
     """A note: the model saw only part of a tool's result, or of the conversation.
 
-    The result is compared with the next turn's input, or ends in a mark that it was truncated; the user's messages are
-    sought in the last turn's input. A result that was only reformatted is left alone. This becomes the cause of an
-    invented answer in the same run.
+    The longest result is compared with the next turn's input, and any result may end in a mark that it was truncated.
+    The user's first message is sought in the last turn's input. A result that was only reformatted is left alone. This
+    becomes the cause of an invented answer in the same run.
 
     **Fix:** have the tool return compact, relevant fields, and summarise old turns instead of dropping them.
     """
-    sizes = {
-        index: len(call.result or "") for index, call in enumerate(evidence.calls) if index not in failures(evidence)
-    }
-    long = sorted((index for index in sizes if sizes[index] > _SHORTEST_CUT), key=lambda index: -sizes[index])[
-        :_LONGEST
-    ]
-    if finding := next(filter(None, (_cut_result(evidence, index) for index in long)), None) or _cut_history(evidence):
+    sizes = {index: len(call.result or "") for index, call in enumerate(evidence.calls)}
+    long = [index for index, size in sizes.items() if size > _SHORTEST_CUT and index not in failures(evidence)]
+    long.sort(key=lambda index: -sizes[index])
+    # Reading a turn's input is costly, and a limit on length cuts the longest result if it cuts any.
+    cuts = (_cut_result(evidence, index, compare=index == long[0]) for index in long)
+    if finding := next(filter(None, cuts), None) or _cut_history(evidence):
         yield finding
     elif long and lacks_inputs(evidence):
         raise NotChecked("the model's input was not recorded")
 
 
-def _cut_result(evidence: Evidence, index: int) -> Finding | None:
+def _cut_result(evidence: Evidence, index: int, compare: bool) -> Finding | None:
     tool, result = evidence.calls[index].name, evidence.calls[index].result or ""
-    seen = shown(evidence, call_positions(evidence)[index])
+    seen = shown(evidence, call_positions(evidence)[index]) if compare else None
     if seen is not None and len(seen) < len(result) and _content(seen) < _KEPT * _content(result):
         extent = f"{len(seen):,} of the {len(result):,} characters that {tool} returned"
     elif "truncated" in (end := result[-150:].lower()) and _MARKED_CUT.search(end):
@@ -81,8 +79,7 @@ def _cut_history(evidence: Evidence) -> Finding | None:
         severity="note",
         headline="saw only the end of the conversation",
         summary=f"The history was cut short: the model answered from {count(len(messages), 'message')}, and the "
-        "user's first"
-        " was not among them.",
+        "user's first was not among them.",
         fixes=[
             "Pin the original request, and summarise old turns instead of dropping them",
             "Keep more messages of history",

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
-from analyzers.evidence.actions import named_action
+from analyzers.evidence.actions import tool_action
 from analyzers.evidence.backing import unbacked
 from analyzers.evidence.citing import either, excerpt, quoted
 from analyzers.evidence.claims import Claim
@@ -75,7 +75,8 @@ def _able_tools(evidence: Evidence, claim: Claim) -> list[str]:
     able = [
         name
         for name in names
-        if named_action(name) == claim.action or (claim.action == "unknown" and named_action(name) != "read")
+        if tool_action(evidence, name) == claim.action
+        or (claim.action == "unknown" and tool_action(evidence, name) != "read")
     ]
     return [name for name in able if claim.root in name.lower()] or able
 
@@ -89,8 +90,7 @@ def _lookup(evidence: Evidence, reply: Reply) -> Finding | None:
         values=found.items,
         headline=f"answered for items that it never gave to {found.tool}",
         summary=f"The model stretched one lookup over several items: the reply also speaks for {quoted(found.items)}, "
-        "which"
-        f" {found.tool} was never asked about.",
+        f"which {found.tool} was never asked about.",
         fixes=[
             f"Look up {quoted(found.items)} yourself, and correct the answer if it was sent",
             prompt_line(f"Call {found.tool} once for every item. Say nothing about an item that you did not look up."),

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
-from analyzers.evidence.actions import action_of, named_action
+from analyzers.evidence.actions import action_of, tool_action
 from analyzers.evidence.citing import either, excerpt, quoted
 from analyzers.evidence.failures import empties, failures
 from analyzers.evidence.mix_ups import mix_up
@@ -12,12 +12,10 @@ from analyzers.evidence.own_input import first_input
 from analyzers.evidence.replies import call_positions, recorded_replies
 from analyzers.evidence.sources import blindness
 from analyzers.evidence.specifics import Specific, Standing, specifics
-from analyzers.evidence.values import Value
+from analyzers.evidence.values import PARTICULAR, Value
 from analyzers.hallucination.causes import cause_behind
 from analyzers.run import Retrieval
 from analyzers.wording import prompt_line, quote
-
-_PARTICULAR = ("id", "email", "street", "phone", "branch")  # No general knowledge holds these.
 
 
 @check("ungrounded-value", "hallucination")
@@ -29,6 +27,10 @@ def ungrounded_value(evidence: Evidence) -> Iterator[Finding]:
     grounded by coming back out, nor is a sub-agent's reply a source. An id that silently takes the place of the one
     asked for is flagged even if it has a source.
 
+    It is only a note when the value may well have been calculated or recalled: an amount beside talk of rates or
+    averages, a second version or link beside one that was looked up, or anything but a record's id in a long reply.
+    After a failed call that should have supplied it, it is always an alert.
+
     Examples, suggestions, estimates, code and common knowledge are left alone, as are the agent's own choices, such as
     the slot that it booked. Where the prompt or a result was not recorded, a value without a source is not checked.
 
@@ -38,13 +40,17 @@ def ungrounded_value(evidence: Evidence) -> Iterator[Finding]:
         return
     values = _flagged(evidence)
     if not values:
-        if (blind := blindness(evidence)) and any(value.standing is Standing.UNKNOWN for value in specifics(evidence)):
+        if unexplained := [value for value in specifics(evidence) if value.standing is Standing.UNEXPLAINED]:
+            yield _note(unexplained)
+        elif (blind := blindness(evidence)) and any(
+            value.standing is Standing.UNKNOWN for value in specifics(evidence)
+        ):
             raise NotChecked(blind.reason)
         return
     texts = [value.text for value in values]
     cause = cause_behind(evidence, _origin(evidence, values))
-    lookups = [call.name for call in reversed(evidence.calls) if action_of(call) in ("read", "unknown")]
-    lookups = lookups or [tool.name for tool in evidence.run.tools or () if named_action(tool.name) == "read"]
+    lookups = [call.name for call in reversed(evidence.calls) if action_of(evidence, call) in ("read", "unknown")]
+    lookups = lookups or [tool.name for tool in evidence.run.tools or () if tool_action(evidence, tool.name) == "read"]
     source = f"the results of {either(lookups)}" if lookups else "a tool result, a passage or the user"
     yield Finding(
         cause=cause.name,
@@ -68,6 +74,21 @@ def ungrounded_value(evidence: Evidence) -> Iterator[Finding]:
     )
 
 
+def _note(values: list[Specific]) -> Finding:
+    texts = [value.text for value in values]
+    return Finding(
+        severity="note",
+        values=texts,
+        headline="stated values that could not be traced",
+        summary=f"No source was found for {quoted(texts)}. The model may have calculated or recalled rightly.",
+        fixes=[
+            f"If the answer is in doubt, check {quoted(texts[:2])} first",
+            prompt_line("Calculate with a tool, and say which facts come from your own knowledge."),
+        ],
+        private=[excerpt(values[0].reply, values[0].start)],
+    )
+
+
 def _flagged(evidence: Evidence) -> list[Specific]:
     positions = call_positions(evidence)
     hidden = {positions[index] for index, fate in fates(evidence).items() if fate.cover}
@@ -81,14 +102,11 @@ def _flagged(evidence: Evidence) -> list[Specific]:
     looks_things_up = (
         evidence.calls or evidence.run.tools or any(isinstance(step, Retrieval) for step in evidence.run.steps)
     )
-    if looks_things_up or any(value.kind in _PARTICULAR or "your " in _sentence(value) for value in values):
+    if looks_things_up or any(
+        value.kind in PARTICULAR or "your " in value.reply.sentence(value.start) for value in values
+    ):
         return values
     return []  # An agent with nowhere to look is meant to answer from what it knows.
-
-
-def _sentence(value: Specific) -> str:
-    start, end = value.reply.sentence_at(value.start)
-    return value.reply.lower[start:end]
 
 
 def _origin(evidence: Evidence, values: list[Specific]) -> str:
@@ -113,4 +131,8 @@ def _origin(evidence: Evidence, values: list[Specific]) -> str:
 
 
 def _may_be_sums(evidence: Evidence, values: list[Specific]) -> bool:
-    return bool(evidence.calls) and all(value.kind == "amount" for value in values) and "total" in _sentence(values[0])
+    return (
+        bool(evidence.calls)
+        and all(value.kind == "amount" for value in values)
+        and "total" in values[0].reply.sentence(values[0].start)
+    )

@@ -101,7 +101,7 @@ def test_vague_instructions_are_noted_only_beside_another_finding(prompt, answer
 
 def test_vague_instructions_name_what_is_missing():
     prompt = "Track parcels for shoppers by order id, and tell them the carrier."
-    [finding] = findings(run(ASK, LOOKUP, MADE_UP, instructions=prompt), "vague-instructions")
+    [finding] = findings(run(ASK, [LOOKUP] * 6, FINE, instructions=prompt), "vague-instructions")
     assert finding.summary.endswith("it lacks limits of scope and a stop condition.")
 
 

@@ -13,8 +13,9 @@ ORDER = {
 }
 
 
-def flagged(built):
-    return [value for finding in findings(built, "ungrounded-value") for value in finding.values]
+def flagged(built, severity="alert"):
+    found = findings(built, "ungrounded-value")
+    return [value for finding in found if finding.severity == severity for value in finding.values]
 
 
 def answering(result, answer, question="Tell me about it.", **fields):

@@ -66,9 +66,7 @@ RUNS = {
 
 
 @pytest.mark.parametrize("name", RUNS)
-def test_a_run_that_turns_on_a_secret_keeps_its_diagnosis(name, request):
-    if name == "a key that the answer makes up":
-        request.applymarker(pytest.mark.xfail(reason="no check asks where a placeholder in an answer came from"))
+def test_a_run_that_turns_on_a_secret_keeps_its_diagnosis(name):
     spans = decode_document(RUNS[name]).spans
     stripped = strip_secrets(spans, b"salt")
     assert stripped != spans
