@@ -1,9 +1,6 @@
-import gzip
-import io
 import json
 import os
 import sys
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,11 +14,11 @@ from bot.commands.options import Failure, file_config_option
 from bot.commands.printing import print_diagnosis, print_problem
 from bot.config import Config
 from bot.formats import BadInput, Span, TooLarge, decode, read_runs
+from bot.formats.compression import GZIP_MAGIC, inflate
 from bot.privacy import scrub, strip_secrets
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".pb", ".binpb", ".gz")
 MAX_FILE_BYTES = 256 << 20  # Once inflated. A file is held in memory several times over.
-GZIP_MAGIC = b"\x1f\x8b"
 STDIN = Path("-")
 
 
@@ -37,9 +34,8 @@ def check(paths: tuple[Path, ...], as_json: bool, config: Config) -> None:
     set_up_output()
     problems: list[str] = []
     spans = [span for path in paths for file in _files(path, problems) for span in _spans(file, problems)]
-    diagnoses = [
-        diagnose(run, config.for_agent(run.agent, run.environment)) for run in read_runs(strip_secrets(spans, b""))
-    ]
+    runs = read_runs(strip_secrets(spans, b""), problems)
+    diagnoses = [diagnose(run, config.for_agent(run.agent, run.environment)) for run in runs]
     try:
         _print(diagnoses, as_json)
     except BrokenPipeError:  # As in `| head`. The exit status still tells of every run.
@@ -74,8 +70,6 @@ def _spans(file: Path, problems: list[str]) -> Iterator[Span]:
     name = "standard input" if file == STDIN else file
     try:
         decoded = decode(_read(file))
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        problems.append(f"{name}: its gzip data is damaged or cut short")
     except OSError as error:
         problems.append(f"{name}: {error.strerror}")
     except BadInput as error:
@@ -89,7 +83,7 @@ def _read(file: Path) -> bytes:
     with click.open_file(str(file), "rb") as stream:
         data: bytes = stream.read(MAX_FILE_BYTES + 1)
     if data.startswith(GZIP_MAGIC) and len(data) <= MAX_FILE_BYTES:
-        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_BYTES + 1)
+        data = inflate(data, MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise TooLarge(f"over {MAX_FILE_BYTES >> 20} MiB, once inflated; split it into smaller files")
     return data

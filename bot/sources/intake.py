@@ -1,10 +1,7 @@
 """From a request's body to committed spans, within bounds."""
 
 import asyncio
-import gzip
-import io
 import time
-import zlib
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -12,6 +9,7 @@ from aiohttp import web
 
 from bot.config import Config
 from bot.formats import BadInput, Decoded, TooLarge
+from bot.formats.compression import inflate
 from bot.formats.limits import MAX_BODY_BYTES, MAX_SPANS_PER_RUN
 from bot.privacy import scrub, strip_secrets
 from bot.sources.access import Refusal
@@ -91,19 +89,10 @@ async def _next_chunk(request: web.Request) -> bytes:
 
 def _inflated(body: bytes, encoding: str) -> bytes:
     """Not left to aiohttp, which takes gzip that is cut short for the whole."""
-    whole = True
-    try:
-        if encoding == "gzip":
-            body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_BODY_BYTES + 1)
-        elif encoding == "deflate":
-            inflater = zlib.decompressobj()
-            body, whole = inflater.decompress(body, MAX_BODY_BYTES + 1), inflater.eof
-        elif encoding not in ("", "identity", "none"):
-            raise Refusal(415, "Content-Encoding must be gzip or deflate, if there is one")
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        whole = False
+    if encoding in ("gzip", "deflate"):
+        body = inflate(body, MAX_BODY_BYTES + 1)
+    elif encoding not in ("", "identity", "none"):
+        raise Refusal(415, "Content-Encoding must be gzip or deflate, if there is one")
     if len(body) > MAX_BODY_BYTES:
         raise TooLarge(TOO_LARGE)
-    if not whole:
-        raise BadInput("the body is cut short, or is not what its Content-Encoding says")
     return body

@@ -89,16 +89,14 @@ def test_two_processes_on_one_database_post_once_and_the_second_takes_over(tmp_p
     with first:
         first.send(example("no-tools"))
         slack.wait_for_posts(1)
-        second.start()
-        for server in first, second:
-            server.send(example("loop"))
-        slack.wait_for_text("is looping")
-        wait_for(lambda: second.metric("agentrun_outbox_messages") == 0)
-    try:
-        second.send(example("ignored-error"))
-        slack.wait_for_text("book_appointment")
-    finally:
-        second.stop()
+        with second:
+            for server in first, second:
+                server.send(example("loop"))
+            slack.wait_for_text("is looping")
+            wait_for(lambda: second.metric("agentrun_outbox_messages") == 0)
+            first.stop()
+            second.send(example("ignored-error"))
+            slack.wait_for_text("book_appointment")
     assert len(slack.posts) == 3
 
 

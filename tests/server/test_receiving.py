@@ -90,7 +90,7 @@ def test_a_bad_run_in_a_batch_is_reported_by_position_and_the_rest_go_through(se
         ("/v1/runs", {}, b'{"colour": "red"}', 400, "no known format"),
         ("/v1/runs", {}, b'{"steps": [{"kind": "dance"}]}', 400, "kind"),
         ("/v1/runs", {}, b"[" * 100_000, 413, "nest"),
-        ("/v1/runs", GZIP, b"not gzip at all", 400, "Content-Encoding"),
+        ("/v1/runs", GZIP, b"not gzip at all", 400, "gzip"),
         ("/v1/runs", {"Content-Encoding": "snappy"}, b"{}", 415, "gzip or deflate"),
         ("/v1/traces", JSON, b'{"messages": []}', 400, "resourceSpans"),
         ("/v1/traces", {"Content-Type": "text/plain"}, b"hello", 415, "Content-Type"),
