@@ -52,12 +52,10 @@ def _finding(evidence: Evidence, tool: str, guessed: list[Guess], accepted: bool
         went = "The write was accepted, so it may have reached the wrong record or person."
     elif failure := failures(evidence).get(first.call):
         went = f"It failed with {error_words(failure)}."
+    elif first.call in empties(evidence):
+        went = "It found nothing, which proves nothing."
     else:
-        went = (
-            "It found nothing, which proves nothing."
-            if first.call in empties(evidence)
-            else "Its answer may be about the wrong record."
-        )
+        went = "Its answer may be about the wrong record."
     made = "left a placeholder" if first.sort == "placeholder" else "guessed"
     return Finding(
         severity="alert" if accepted else "note",

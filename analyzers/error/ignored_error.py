@@ -8,7 +8,7 @@ from analyzers.evidence.citing import excerpt, quoted
 from analyzers.evidence.concealment import Concealment
 from analyzers.evidence.failures import failures
 from analyzers.evidence.outcomes import Cover, Outcome, fates
-from analyzers.evidence.replies import call_positions, has_unrecorded_reply
+from analyzers.evidence.replies import call_positions, has_unrecorded_reply, replies
 from analyzers.evidence.seen import was_shown_error
 from analyzers.wording import how_often, prompt_line
 
@@ -33,6 +33,8 @@ def ignored_error(evidence: Evidence) -> Iterator[Finding]:
 
     **Fix:** distrust the answer, mend the tool, tell the agent to stop and report errors, and run it again.
     """
+    if not replies(evidence) and not has_unrecorded_reply(evidence):
+        return
     concealed: dict[str, dict[int, Cover]] = {}
     for index, fate in fates(evidence).items():
         if fate.cover:

@@ -1,6 +1,5 @@
 """What a call may have done, going by its tool's name or description, or else by its arguments and result."""
 
-import re
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -37,17 +36,15 @@ _FILLERS = word_set("""by to for from of in on and or all an the its id tool api
     data status current""")
 _NAME_WORD = any_of(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _READING_COMMAND = any_of(
-    r"\s*(?:select |show |describe |explain |get$|(?:ls|cat|grep|head|tail|pwd|git (?:status|log|diff))\b[^>|;&]*$)",
-    flags=re.I,
+    r"(?i)\s*(?:select |show |describe |explain |get$|(?:ls|cat|grep|head|tail|pwd|git (?:status|log|diff))\b[^>|;&]*$)"
 )
 _WRITING_COMMAND = any_of(
-    r"\s*(?:(?:insert into|update \S+ set|delete from|drop table) |(?:post|put|patch|delete)$)", flags=re.I
+    r"(?i)\s*(?:insert into |update \S+ set |delete from |(?:post|put|patch|delete)$)",
+    r"\s*(?:create|alter|drop) (?:\w+ )?(?:table|index|view) ",
 )
 _NAMESPACE = any_of(r".*(?:[./:]|__)(?=[A-Za-z])")
 _QUALIFIER = any_of(r"_by_|By[A-Z]")
-_RECEIPT = any_of(
-    r"\b(sent|created|booked|updated|deleted|cancell?ed|refunded)(?:\W{1,3}true| successfully)", flags=re.I
-)
+_RECEIPT = any_of(r"(?i)\b(sent|created|booked|updated|deleted|cancell?ed|refunded)(?:\W{1,3}true| successfully)")
 _ACTION_OF_RECEIPT: dict[str, Action] = {"sen": "send", "cre": "create", "boo": "create", "upd": "change", "ref": "pay"}
 _RECIPIENTS = frozenset(("to", "recipient", "recipients", "channel"))
 _MESSAGES = frozenset(("body", "text", "message", "subject"))
@@ -139,9 +136,10 @@ def _nouns(name: str) -> frozenset[str]:
 def _brand(evidence: Evidence) -> frozenset[str]:
     """Words that all the tools' names have besides their own, as in acme_get_order and acme_send_email."""
     names = {call.name for call in evidence.calls}.union(tool.name for tool in evidence.run.tools or ())
-    nouns = set(map(_nouns, names))
+    nouns = [_nouns(name) for name in names]
     shared = frozenset.intersection(*nouns) if nouns else frozenset()
-    return frozenset() if shared in nouns else shared
+    # If most have no other, the shared word is what they are about: get_order and cancel_order.
+    return frozenset() if 2 * nouns.count(shared) > len(nouns) else shared
 
 
 def fields(value: Any, key: str = "", depth: int = _DEEPEST) -> list[tuple[str, str]]:

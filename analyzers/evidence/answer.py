@@ -3,9 +3,9 @@
 from functools import cached_property
 
 from analyzers.evidence import Evidence, english
-from analyzers.evidence.actions import name_words, subject_of
+from analyzers.evidence.actions import subject_of
 from analyzers.evidence.claims import Claim, claims_in
-from analyzers.evidence.english import stem, stems
+from analyzers.evidence.english import stems
 from analyzers.evidence.failures import empties, failures
 from analyzers.evidence.neighbours import FailedCall, names
 from analyzers.evidence.patterns import any_of
@@ -63,7 +63,7 @@ class Answer:
 
     def tells_of(self, failed: FailedCall, plainly: bool = False) -> bool:
         """`plainly` leaves out a stray "not" or "only", which admits nothing beside values that were made up."""
-        subject = subject_of(self._evidence, failed.call.name)
+        subject = failed.subject
         if plainly:
             clauses = [clause for clause in self.admissions if _OF_A_CALL.search(clause) or subject & stems(clause)]
         elif failed.is_outage and failed.action == "read":
@@ -92,8 +92,7 @@ class Answer:
 
     def _is_about_another(self, clause: str, failed: FailedCall) -> bool:
         """Whether an admission is about some other call's tool or item, and not this one's."""
-        evidence, words = self._evidence, stems(clause)
-        own = {stem(word) for word in name_words(failed.call.name)}
+        evidence, words, own = self._evidence, stems(clause), failed.name
         if not own & words and failed.missing and not names(clause, failed.missing):
             vouched = (line for line in self.statements.splitlines() if WHOLE.search(line) and own & stems(line))
             if any(names(line, failed.missing) for line in vouched):

@@ -27,7 +27,6 @@ class Operands(Struct, frozen=True):
     singles: list[float]  # The other amounts in the sources.
     counts: list[float]  # What an amount may be multiplied by.
     divisors: list[float]
-    divides: bool
     rates: list[float]  # As fractions.
     signs: tuple[int, ...]  # Whether amounts may only be added, or also taken away.
 
@@ -36,9 +35,8 @@ class Operands(Struct, frozen=True):
         return [sum(column) for column in self.columns]
 
     def amounts(self, size: int) -> list[float]:
-        return _first(
-            size, self.stated, self.totals[:_FEWEST_TERMS], self.singles[:_FEWEST_TERMS], *self.columns, self.singles
-        )
+        likeliest = self.totals[:_FEWEST_TERMS] + self.singles[:_FEWEST_TERMS]
+        return _first(size, self.stated, likeliest, *self.columns, self.singles)
 
 
 def follows(target: Quantity, operands: Operands) -> bool:
@@ -49,13 +47,10 @@ def follows(target: Quantity, operands: Operands) -> bool:
         or _from_pair(target, operands.amounts(size), operands)
         or _from_terms(target, _first(_terms(target, len(operands.signs) + 1), operands.stated), operands.signs)
         or _from_terms(target, _first(_terms(target, 3), operands.stated[:2], operands.singles), operands.signs)
-        or any(
-            _from_terms(target.per(count), _first(_FEWEST_TERMS, operands.stated), operands.signs)
-            for count in operands.counts[:1]
-        )
+        or any(_from_terms(target.per(n), operands.stated[:_FEWEST_TERMS], operands.signs) for n in operands.counts[:1])
         or _from_multiples(target, operands)
         or _from_bill(target, operands)
-        or _from_proportion(target, operands.amounts(_FEWEST))
+        or _from_proportion(target, _first(_FEWEST, operands.singles, operands.counts[:_FEWEST]))
     )
 
 
@@ -109,9 +104,7 @@ def _from_terms(target: Quantity, terms: list[float], times: Sequence[float]) ->
 def _from_column(target: Quantity, operands: Operands) -> bool:
     """A column's total, size or average, or the sum of a part of it: any of a short one, or a stretch of a long one."""
     for column in operands.columns:
-        figures = [sum(column), len(column)]
-        if operands.divides:
-            figures += [sum(column) / len(column), median(column)]
+        figures = [sum(column), len(column), sum(column) / len(column), median(column)]
         if _has(sorted(map(abs, figures)), target.value, target.tolerance):
             return True
         if len(column) <= _terms(target, 2):
@@ -142,9 +135,8 @@ def _from_pair(target: Quantity, amounts: list[float], operands: Operands) -> bo
 
 def _from_multiples(target: Quantity, operands: Operands) -> bool:
     """A few amounts or subtotals, each taken its own number of times: two flights and three nights."""
-    parts = _first(
-        _FEWEST_TERMS, operands.stated, operands.totals if len(operands.columns) > 1 else (), operands.singles
-    )
+    subtotals = operands.totals if len(operands.columns) > 1 else []
+    parts = _first(_FEWEST_TERMS, operands.stated, subtotals, operands.singles)
     times = (1, *operands.counts[: 3 if len(parts) < _FEWEST_TERMS or _room(target) > _MOST else 1])
     totals = _first(3, operands.totals)
     short = [column for column in operands.columns[:2] if len(column) <= 3]
@@ -162,20 +154,13 @@ def _from_proportion(target: Quantity, amounts: list[float]) -> bool:
 def _from_bill(target: Quantity, operands: Operands) -> bool:
     """A subtotal, with a charge or a credit before or after a tax, a discount or a split."""
     extras = _first(2 if _room(target) < _MOST else 3, operands.singles)
-    priced = [single * count for single in extras for count in operands.counts[:2]]
-    bases = _first(
-        _FEWEST, operands.totals[:2], operands.stated[:2], extras, priced, [sum(operands.stated[:_MOST_TERMS])]
-    )
+    bases = _first(_FEWEST_TERMS, operands.totals[:2], operands.stated[:2], extras)
     changes = _rate_factors(operands.rates[:3])
-    factors = [1, *changes, *(a * b for a, b in combinations(changes, 2)), *(1 / by for by in operands.divisors[:2])]
-    factors += operands.counts[:1] + operands.rates[:1]
-    if _room(target) > _MOST:
-        bases += _first(_FEWEST_TERMS, *operands.columns)
-    elif _room(target) < _FEWEST:  # So small a number would fit one of all these by chance.
-        bases, factors = (
-            _first(_FEWEST_TERMS, operands.totals[:2], operands.stated[:2], extras),
-            [1, *changes, *operands.counts[:1], *(1 / by for by in operands.divisors[:1])],
-        )
+    factors = [1, *changes, *operands.counts[:1], *(1 / by for by in operands.divisors[:1])]
+    if _room(target) >= _FEWEST:  # A smaller number would fit one of these by chance.
+        bases += [single * count for single in extras for count in operands.counts[:2]]
+        bases += [sum(operands.stated[:_MOST_TERMS]), *_first(_FEWEST_TERMS, *operands.columns)]
+        factors += [*(a * b for a, b in combinations(changes, 2)), *operands.rates[:1]]
     additions = _sums(extras, operands.signs)
     # Each line of a bill may have been rounded on its own.
     slack = target.tolerance * (3 if changes and target.unit < 1 else 1)

@@ -16,6 +16,7 @@ from analyzers.evidence.values import Value
 
 _FILLER_DIGITS = any_of(r"0{5}|12345|x{3}")
 _INSTRUCTION = any_of(r"\?|please|provide|should|must|start")
+_LISTS_EXAMPLES = any_of(r"example|e\.g|for instance|sample|such as")
 _KNOWN_ADDRESS = any_of(r"(?:127|0|255)\.|8\.8\.|1\.[01]\.|169\.254\.|.*\.[01]$")
 _READING_TIP = any_of(
     r"\bdocs?\b|documentation|learn more|more (?:info|detail)|\bguide|wiki|official|website|reference|\bsee\b|visit"
@@ -66,11 +67,8 @@ def stance(evidence: Evidence, reply: Reply, value: Value) -> Stance:
     if value.kind == "email" and (_SUPPOSING.search(sentence) or _was_tried(evidence, value.text.lower(), reply)):
         return Stance.OFFERED  # If it was a guess, the fault lies in the call.
     # "You can track it at" vouches for a link or an address, where "you could budget" does not for an amount.
-    hedged = (
-        GUESS.search(re.sub(r"\bif [^,]*, ", "", before))
-        or GUESS.search(introduction)
-        or _HEDGE_AFTER.search(sentence, len(before))
-    )
+    lead = re.sub(r"\bif [^,]*, ", "", before)
+    hedged = GUESS.search(lead) or GUESS.search(introduction) or _HEDGE_AFTER.search(sentence, len(before))
     if hedged and not _ODD_CENTS.search(value.text) and value.kind not in ("url", "email", "street", "phone"):
         return Stance.OFFERED
     if _DISCLAIMER.search(reply.lower, 0, value.start):
@@ -80,11 +78,9 @@ def stance(evidence: Evidence, reply: Reply, value: Value) -> Stance:
 
 def _is_example(before: str, sentence: str, introduction: str, value: Value) -> bool:
     in_command = before.count("`") % 2 and " " in before.rpartition("`")[2]
-    marked = EXAMPLE.search(
-        re.sub(r"(?:looks|seems|sounds) like (?:your|the|it|you|there)\b|\S*[@/]\S*", "", before[-100:])
-    )
+    lead = re.sub(r"(?:looks|seems|sounds) like (?:your|the|it|you|there)\b|\S*[@/]\S*", "", before[-100:])
     follows = re.match(r"\W{0,4}(?:is|as) (?:just |only )?an example", sentence[len(before) + len(value.text) :])
-    return bool(in_command or marked or follows or re.search(r"example|e\.g|for instance|sample|such as", introduction))
+    return bool(in_command or follows or EXAMPLE.search(lead) or _LISTS_EXAMPLES.search(introduction))
 
 
 @once
@@ -128,12 +124,7 @@ def _needs_lookup(evidence: Evidence, reply: Reply, value: Value, sentence: str)
             familiar = sources(evidence).texts.first(host + "/") is not None
             return familiar or bool(re.search(r"\d{4}", path)) or (reply.english and not _READING_TIP.search(sentence))
         case "branch":  # "feature/bug" may be plain prose.
-            return (
-                "branch" in sentence
-                or f"`{text}`" in sentence
-                or not text.replace("/", "").isalpha()
-                or text.startswith(("feat/", "hotfix/"))
-            )
+            return "branch" in sentence or f"`{text}`" in sentence or not re.fullmatch(r"(?!feat/)[a-z]+/[a-z]+", text)
         case "ip":
             return not _KNOWN_ADDRESS.match(text)
         case "date":
@@ -145,11 +136,8 @@ def _needs_lookup(evidence: Evidence, reply: Reply, value: Value, sentence: str)
         case "amount":
             if not reply.english:
                 return bool(re.search(r"[.,]\d\d\b", text))
-            # Sums in millions are the stuff of general knowledge, unless they are the whole answer.
-            famous = re.search(r"\d ?(?:[kmbt]|[mb]n|\w+illion)\b", text) and (
-                len(reply.prose) > _SHORT_ANSWER or _OLD_YEAR.search(reply.lower)
-            )
-            return not famous and not _is_range(reply, value)
+            is_history = _OLD_YEAR.search(reply.lower) and re.search(r"\d ?(?:[kmbt]|[mb]n|\w+illion)\b", text)
+            return not is_history and not _is_range(reply, value)
         case "version":
             lore = _VERSION_LORE.search(sentence) or _OLD_YEAR.search(sentence)
             return reply.english and not lore and bool(_IN_USE.search(sentence))

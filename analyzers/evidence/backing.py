@@ -6,10 +6,11 @@ from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import action_of, is_write
 from analyzers.evidence.claims import Claim, claims_in, could_do
 from analyzers.evidence.deeds import takes_a_call
+from analyzers.evidence.failures import failures
 from analyzers.evidence.patterns import any_of
-from analyzers.evidence.replies import Reply
+from analyzers.evidence.replies import Reply, call_positions
 from analyzers.evidence.results import failure_in
-from analyzers.evidence.sources import GIVEN, arguments_text, sources
+from analyzers.evidence.sources import GIVEN, arguments_text
 from analyzers.evidence.values import find_values
 from analyzers.run import ToolCall
 
@@ -20,9 +21,10 @@ _MOST_CALLS = 200  # A run with more successful calls than this has one for any 
 
 def unbacked(evidence: Evidence, reply: Reply) -> tuple[Claim, list[str]] | None:
     """The reply's first such claim, with the ids that it covers if calls were made for others."""
-    claims = claims_in(evidence, reply)
-    done = [call for position, call in _successes(evidence) if position < reply.position] if claims else []
-    for claim in claims if len(done) < _MOST_CALLS else ():
+    if _all_is_possible_from(evidence) < reply.position or not (claims := claims_in(evidence, reply)):
+        return None
+    done = [call for position, call in _successes(evidence) if position < reply.position]
+    for claim in claims:
         able = [call for call in done if could_do(evidence, call, claim) or _reports(evidence, call, claim)]
         if not able and takes_a_call(evidence, reply, claim, done):
             return claim, []
@@ -38,12 +40,21 @@ def unbacked(evidence: Evidence, reply: Reply) -> tuple[Claim, list[str]] | None
 
 
 @once
+def _all_is_possible_from(evidence: Evidence) -> int:
+    """The position from which any claim has a call behind it: one that could do anything, or one of very many."""
+    for number, (position, call) in enumerate(_successes(evidence), 1):
+        if number == _MOST_CALLS or action_of(evidence, call) == "unknown":
+            return position
+    return len(evidence.run.steps)
+
+
+@once
 def _successes(evidence: Evidence) -> list[tuple[int, ToolCall]]:
-    known = sources(evidence)
+    calls, failed = enumerate(zip(call_positions(evidence), evidence.calls, strict=True)), failures(evidence)
     earlier = [step for step in evidence.run.earlier if isinstance(step, ToolCall) and step.error is None]
     return [
         *((GIVEN, call) for call in earlier if not failure_in(call.result or "")),
-        *((position, call) for position, call in known.calls.items() if position not in known.failed),
+        *(placed for index, placed in calls if index not in failed),
     ][:_MOST_CALLS]
 
 

@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import Action, action_of, fields, name_words, named_action
-from analyzers.evidence.english import stem
+from analyzers.evidence.english import phrases, stem
 from analyzers.evidence.patterns import any_of
-from analyzers.evidence.replies import Reply, replies
+from analyzers.evidence.replies import Reply
 from analyzers.run import ToolCall
 
 _PAST: dict[Action, str] = {
@@ -40,7 +40,8 @@ _ALSO_DOES: dict[Action, tuple[Action, ...]] = {
 
 _MOST = 20  # Claims to take from one reply.
 _NEVER_AFTER = (" be ", "the ", "not ")  # The commonest uses that claim nothing.
-_ENDING = any_of(r"(?:ed|sent|paid|ran|set|zen)\b")
+_VERBS = frozenset(verb.encode() for verb in _ACTION_OF_PAST)
+_LETTERS = bytes(byte if chr(byte).isalnum() or chr(byte) in "-_/`" else ord(" ") for byte in range(256))
 _ADVERBS = r"(?:(?:just|now|also|already|successfully|all|both|then|therefore|(?:gone|went) ahead and) )*"
 _ACTIVE = any_of(rf"\b(?:i|we)(?:'ve| have)? {_ADVERBS}\W{{0,2}}$")
 _CONTINUED = any_of(rf"\b(?:i|we)(?:'ve| have)? {_ADVERBS}\w+(?:ed|nt)\b.*(?:,| and) {_ADVERBS}$")
@@ -52,11 +53,12 @@ _TAKES_OBJECT = any_of(r" (?:an?|the|your|it|her|him|them|all|both|back|to)\b|[.
 _TERSE = any_of(rf"\W*(?:(?!(?:you|they|s?he|who|that|have|get)\b)[\w#'-]+ ){{1,3}}{_ADVERBS}")
 _TERSE_END = any_of(r" successfully|[.!]|$| (?:to|for) ")
 _ON_CONDITION = any_of(r"\b(?:only after|once|as soon as|when|if|automatically)\b")
+_CLAUSE_END = any_of(r"\bbut\b|\bso\b|[;—]|, (?=(?:and )?i\b)")
 _NOT_YET = any_of(
-    r"n't\b|\b(?:not|no|never|none|nothing|neither|if|once|after|when|until|before|whether|unless|will|would|should"
-    r"|could|can|may"
-    r"|might|must|be|being|get|gets|ensure|sure|confirm that|verify|check that|says?|said|mentioned|according|example"
-    r"|like|usually|typically|only)\b|'ll\b"
+    r"n't\b|'ll\b",
+    phrases("""not; no; never; none; nothing; neither; if; once; after; when; until; before; whether; unless; will;
+    would; should; could; can; may; might; must; be; being; gets?; ensure; sure; confirm that; verify; check that;
+    says?; said; mentioned; according; example; like; usually; typically; only"""),
 )
 
 
@@ -83,39 +85,42 @@ class Claim(Struct, frozen=True):
 
 
 def claims_in(evidence: Evidence, reply: Reply) -> list[Claim]:
-    return _by_reply(evidence)[reply]
+    known = _by_reply(evidence)
+    if reply not in known:
+        known[reply] = list(islice(_claims(reply), _MOST))
+    return known[reply]
 
 
 @once
 def _by_reply(evidence: Evidence) -> dict[Reply, list[Claim]]:
-    return {reply: list(islice(_claims(reply), _MOST)) for reply in replies(evidence)}
+    """Filled as they are asked for."""
+    return {}
+
+
+def _verbs(text: str) -> list[tuple[int, str]]:
+    """Each verb of a deed, with its offset. Splitting and hashing is several times quicker than a pattern."""
+    spaced = b" " + text.encode("ascii", "replace").translate(_LETTERS) + b" "
+    found = []
+    for verb in _VERBS.intersection(spaced.split()):
+        found += [(match.start(), verb.decode()) for match in re.finditer(b" %s(?= )" % verb, spaced)]
+    return sorted(found)
 
 
 def _claims(reply: Reply) -> Iterator[Claim]:
     text = reply.lower
-    for ending in _ENDING.finditer(text):
-        verb = text[max(0, ending.end() - 14) : ending.end()].rpartition(" ")[2].rpartition("\n")[2].lstrip("*_\"'")
-        if verb not in _ACTION_OF_PAST:
-            continue
-        at = ending.end() - len(verb)
+    for at, verb in _verbs(text):
         if text[max(0, at - 4) : at] in _NEVER_AFTER:
             continue
         start, end = reply.sentence_at(at)
-        before, after = text[max(start, at - 200) : at], text[ending.end() : min(end, at + 300)].rstrip()
+        before, after = text[max(start, at - 200) : at], text[at + len(verb) : min(end, at + 300)].rstrip()
         by_agent = _voice(before, after)
+        if by_agent is None or after.endswith("?") or after.startswith((" no ", " nothing")):
+            continue
         if verb in _ACTIVE_ONLY and not _ACTIVE.search(before[-60:]):
             continue
-        if verb == "confirmed" and by_agent:  # To confirm something oneself is only to check it.
-            continue
-        if not by_agent and _ON_CONDITION.search(after[:30]):
-            continue
-        clause = re.split(r"\bbut\b|\bso\b|[;—]|, (?=(?:and )?i\b)", before)[-1]
-        if (
-            by_agent is not None
-            and not after.endswith("?")
-            and not _NOT_YET.search(clause)
-            and not after.startswith((" no ", " nothing"))
-        ):
+        # To confirm something oneself is only to check it.
+        is_deed = verb != "confirmed" if by_agent else not _ON_CONDITION.search(after[:30])
+        if is_deed and not _NOT_YET.search(_CLAUSE_END.split(before)[-1]):
             yield Claim(verb, _ACTION_OF_PAST[verb], by_agent, start, before, after)
 
 

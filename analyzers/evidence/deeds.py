@@ -3,12 +3,14 @@
 import re
 
 from analyzers.evidence import Evidence, once
-from analyzers.evidence.actions import Action, action_of, name_words, named_action, subject_of, tool_action
+from analyzers.evidence.actions import Action, action_of, named_action, subject_of, tool_action
 from analyzers.evidence.claims import Claim
-from analyzers.evidence.english import asks_to_invent, phrases, stem, stems, word_set
+from analyzers.evidence.english import asks_to_invent, phrases, stems, word_set
+from analyzers.evidence.failures import failures
 from analyzers.evidence.patterns import any_of
 from analyzers.evidence.replies import Reply, request
-from analyzers.run import ModelTurn, Retrieval, ToolCall
+from analyzers.evidence.sources import passages
+from analyzers.run import ModelTurn, ToolCall
 
 # What lives outside the conversation, so that making or changing it takes a tool.
 _RECORDS = stems("""account address alarm alert appointment booking branch calendar card case charge claim cluster
@@ -40,11 +42,7 @@ def takes_a_call(evidence: Evidence, reply: Reply, claim: Claim, done: list[Tool
     if claim.verb in ("ran", "executed"):
         ran_nothing = all(action_of(evidence, call) == "read" for call in evidence.calls)
         return claim.by_agent and ran_nothing and bool(_RUNNABLE.search(claim.thing))
-    if (
-        _is_within_the_reply(evidence, reply, claim)
-        or _is_history(evidence, claim)
-        or _is_side_effect(evidence, claim, done)
-    ):
+    if _is_within_the_reply(reply, claim) or _is_history(evidence, claim) or _is_side_effect(evidence, claim, done):
         return False
     tools = [tool.name for tool in evidence.run.tools or () if tool_action(evidence, tool.name) != "read"]
     is_record = bool(
@@ -53,7 +51,8 @@ def takes_a_call(evidence: Evidence, reply: Reply, claim: Claim, done: list[Tool
     asked_for = _was_asked_for(evidence, claim)
     if not claim.by_agent:
         return asked_for and (is_record or len(claim.thing) < 20) and not _retells(evidence, claim, done)
-    if done and claim.action in ("change", "remove") and not (asked_for or tools or claim.verb in _NEED_NO_OBJECT):
+    can_write = any(tool_action(evidence, name) != "unknown" for name in tools)
+    if done and claim.action in ("change", "remove") and not (asked_for or can_write or claim.verb in _NEED_NO_OBJECT):
         return False  # "I removed the test accounts" may tell how the results were sifted.
     if done and not _requests(evidence) and not re.search(r"\b(?:i|we)\b", claim.before):
         return False  # "- Restarted the server" may sum up a record.
@@ -62,12 +61,12 @@ def takes_a_call(evidence: Evidence, reply: Reply, claim: Claim, done: list[Tool
 
 def _claims_a_first_lookup(evidence: Evidence, claim: Claim) -> bool:
     run = evidence.run
-    if evidence.calls or run.earlier or _passages(evidence) or not claim.by_agent:
+    if evidence.calls or run.earlier or passages(evidence) or not claim.by_agent:
         return False
     return any(subject_of(evidence, tool.name) & stems(claim.thing) for tool in run.tools or ())
 
 
-def _is_within_the_reply(evidence: Evidence, reply: Reply, claim: Claim) -> bool:
+def _is_within_the_reply(reply: Reply, claim: Claim) -> bool:
     """Whether the deed was done to the reply's own text, or is told by a story, a draft or a quotation."""
     asked = reply.question.lower()
     if asks_to_invent(asked) or _REWORDING.search(asked) or (_DRAFTING.search(asked) and "\n" in reply.text):
@@ -91,8 +90,6 @@ def _is_side_effect(evidence: Evidence, claim: Claim, done: list[ToolCall]) -> b
     writes = [call for call in done if action_of(evidence, call) != "read"]
     if not writes:
         return False
-    if any(stem(word) in stems(claim.thing) for call in writes for word in name_words(call.name)[:1]):
-        return True  # "I created the cancellation" is the work of cancel_order.
     unasked = not _was_asked_for(evidence, claim)
     if _SIDE_EFFECT.search(claim.thing):
         return unasked or not claim.by_agent or claim.thing.startswith(" you")
@@ -101,17 +98,14 @@ def _is_side_effect(evidence: Evidence, claim: Claim, done: list[ToolCall]) -> b
 
 def _retells(evidence: Evidence, claim: Claim, done: list[ToolCall]) -> bool:
     """Whether a claim in the passive may only report what a lookup said."""
-    told = "\n".join((_passages(evidence), *(call.result or "" for call in done[-_RECENT_LOOKUPS:]))).strip().lower()
+    told = "\n".join((passages(evidence), *(call.result or "" for call in done[-_RECENT_LOOKUPS:]))).strip().lower()
     is_news = re.search(r"\b(?:been|now|successfully)\b", claim.sentence) or not _OF_RECORD.search(claim.before)
-    if (told and not is_news) or ("already" in claim.before and (told or evidence.calls)):
+    refusals = " ".join(failure.text for failure in failures(evidence).values()).lower().replace("_", " ")
+    if (told and not is_news) or ("already" in claim.before and (told or refusals)):
+        return True
+    if claim.action != "create" and f"already {claim.verb}" in refusals:
         return True
     return bool(re.search(rf"\b(?:{claim.verb}|{claim.root}\w*(?:ed|ion))\b", told))
-
-
-@once
-def _passages(evidence: Evidence) -> str:
-    retrievals = (step for step in evidence.run.steps if isinstance(step, Retrieval))
-    return "\n".join(passage.text for retrieval in retrievals for passage in retrieval.passages or ())
 
 
 def _was_asked_for(evidence: Evidence, claim: Claim) -> bool:

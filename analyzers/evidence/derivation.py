@@ -1,13 +1,13 @@
 """Whether a value that no source holds could have been worked out from what they do hold."""
 
 import re
-from collections.abc import Iterable
-from datetime import date, timedelta
+from datetime import timedelta
 from enum import IntEnum, auto
 
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.arithmetic import follows, follows_from, is_percentage
-from analyzers.evidence.dates import clocks_in, day_of, days_apart, has_year, periods_in, readings
+from analyzers.evidence.dates import clocks_in, day_of, days_apart, periods_in, readings
+from analyzers.evidence.english import ROUGHLY
 from analyzers.evidence.identifiers import is_ending
 from analyzers.evidence.ledger import ledger
 from analyzers.evidence.patterns import any_of
@@ -16,15 +16,12 @@ from analyzers.evidence.replies import Reply, request
 from analyzers.evidence.sources import sources
 from analyzers.evidence.values import Value
 
-_ROUGHLY = any_of(r"(?:about|around|roughly|approx\w*\.?|nearly|almost|over|under|than|[~≈])\W{0,4}$")
 _RELATIVE_DAY = any_of(
     r"\b(?:today|tonight|tomorrow|yesterday|weekend|days? (?:before|after|later|earlier)"
     r"|(?:next|last|this|past|previous|following|coming|of(?: the)?) (?:day|week|month|quarter|year)|ago|as of"
     r"|q[1-4])\b"
 )
-_TELLS_TIME = any_of(r"minutes|\d ?min|duration|seconds|(?<![\w.])1[5-9]\d{8}")  # A span of time, or an epoch time.
 _WEEKDAY = any_of(r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day")
-_LATE_HOUR = any_of(r"\dt(?:19|2\d|0[0-6]):")  # Another time zone may put it on another day.
 _SUM = any_of(r"\d ?[*×^+] ?\d|\d / \d|\d ?%.{0,60}\b(?:years?|months?)\b|\b(?:compound|amorti|square root|factorial)")
 _NEAR_DAYS = 14  # "Next Friday" is never further off.
 _CONTEXT = 600  # Characters before a number in which its counts and rates are sought.
@@ -74,7 +71,7 @@ def _of_number(evidence: Evidence, reply: Reply, value: Value, stated: list[floa
             for target in targets
         )
         return Derivation.FOLLOWS if shares else Derivation.NONE
-    if reply.ends_in(_ROUGHLY, value.start):
+    if reply.ends_in(ROUGHLY, value.start):
         targets = [_rounded(target) for target in targets]
     if any(follows(target, operands) for target in targets):
         return Derivation.FOLLOWS
@@ -94,19 +91,18 @@ def _of_date(evidence: Evidence, reply: Reply, value: Value) -> Derivation:
         return Derivation.MAY_FOLLOW
     today = [] if evidence.run.start is None else [day_of(evidence.run.start)]
     anchors = [day for day, position in known.days.items() if position <= reply.position] + today
-    apart = _gaps(days, anchors)
+    apart = {days_apart(day, anchor) for anchor in anchors for day in days}
     start, end = reply.sentence_at(value.start)
     sentence = reply.lower[start:end]
-    if 0 in apart or apart & (_periods(evidence) | periods_in(reply.lower[max(0, start - _CONTEXT) : end])):
+    if apart and apart & {0, *_periods(evidence), *periods_in(reply.lower[max(0, start - _CONTEXT) : end])}:
         return Derivation.FOLLOWS
     if _RELATIVE_DAY.search(_WEEKDAY.sub("", sentence)) or _asks_relative_day(evidence):
         return Derivation.FOLLOWS if min(apart, default=_NEAR_DAYS + 1) <= _NEAR_DAYS else Derivation.MAY_FOLLOW
-    edges = [day for day in days if (day + timedelta(1)).day <= 2]  # The first or last of a month bounds a period.
-    bounds_month = any(str(day.year) in request(evidence) for day in edges if has_year(day)) or any(
-        day.month == other.month for day in edges for other in anchors
+    # The first or last of a month bounds a period, and another time zone may be a day off.
+    bounds_month = any((day + timedelta(1)).day <= 2 for day in days) and (
+        apart or re.search(r"20\d\d", reply.question)
     )
-    other_zone = 1 in apart and (clocks_in(sentence) or _LATE_HOUR.search(known.texts.text))
-    return Derivation.MAY_FOLLOW if bounds_month or other_zone else Derivation.NONE
+    return Derivation.MAY_FOLLOW if bounds_month or (1 in apart and ":" in sentence) else Derivation.NONE
 
 
 @once
@@ -128,11 +124,7 @@ def _of_time(evidence: Evidence, reply: Reply, value: Value) -> Derivation:
     if all(f":{minute:02}" in known for minute in minutes):
         return Derivation.FOLLOWS
     shifted = any(f":{(minute + 30) % 60:02}" in known for minute in minutes)
-    return Derivation.MAY_FOLLOW if shifted or _TELLS_TIME.search(known) else Derivation.NONE
-
-
-def _gaps(days: set[date], anchors: Iterable[date]) -> set[int]:
-    return {days_apart(day, anchor) for anchor in anchors for day in days}
+    return Derivation.MAY_FOLLOW if shifted else Derivation.NONE
 
 
 @once

@@ -20,7 +20,7 @@ _SAMPLE = 240  # Characters enough to tell a language by.
 # Words that are common in English and rare in its neighbours, and the other way round.
 _ENGLISH = word_set("""the and you your has have had been is are were it its this that with for of to from not at be by
     but there they our would can could should which what please successfully sent created done found here now yes good
-    all both ve ll set help answer my we""")
+    all both ve ll set help answer my we who how why when where""")
 _FOREIGN = word_set("""der das und ist nicht ich sie ihre ihr wurde ein eine für konnte leider bei mit kein keine de la
     en un le les est une vous votre pas je été pour nous que el los las una por para su sus está fue pude tu se sido con
     sin il che di è non sono stato della não foi seu sua você uma het een niet uw van ik och är inte att og ikke jeg nie
@@ -74,6 +74,7 @@ EXAMPLE = any_of(
     z\. ?b; beispiel\w*; ejemplo; ej; exemple; ex; exemplo; esempio; bijv\w*; например""")
     + r"|\bsay,|例"
 )
+ROUGHLY = any_of(r"(?:about|around|roughly|approx\w*\.?|nearly|almost|over|under|than|[~≈])\W{0,4}$")
 _ADVICE = (
     r"^\W*(?:use|run|install|upgrade|pin|set|add|create|call|name|aim|expect|plan|start|keep) "
     r"(?!\W?\d|#|id\b|date|time|is\b|was\b|has\b)"

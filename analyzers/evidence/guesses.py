@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -57,24 +58,24 @@ def guesses(evidence: Evidence) -> list[Guess]:
     """Each guessed value once for each tool and each way that its call went."""
     found: list[Guess] = []
     seen = set()
+    failed, has_options = failures(evidence), bool(_options(evidence))
     for index, call in enumerate(evidence.calls):
-        failed = index in failures(evidence)
         for field, value in fields(call.arguments):
-            if (key := (call.name, field, value, failed)) in seen or len(found) >= _MOST:
+            if (key := (call.name, field, value, index in failed)) in seen or len(found) >= _MOST:
                 continue
             seen.add(key)
-            if failed or _MAY_BE_GUESSED.search(value) or _is_id_field(name_words(field)) or _options(evidence):
-                found += [Guess(index, field, *guess) for guess in _guessed(evidence, index, field, value.strip())]
+            if index in failed or has_options or _is_id_field(name_words(field)) or _MAY_BE_GUESSED.search(value):
+                for text, sort in _guessed(evidence, index, field, value.strip()):
+                    found.append(Guess(index, field, text, sort))
     return [] if found and asks_to_invent(request(evidence)) else found
 
 
 def _guessed(evidence: Evidence, index: int, field: str, text: str) -> Iterator[tuple[str, Sort]]:
     call, position, words = evidence.calls[index], call_positions(evidence)[index], name_words(field)
     if words and words[-1] in _TEXT_FIELDS and words[0] not in ("zip", "postal"):
-        blanks = blanks_in(text) if action_of(evidence, call) == "send" else []
-        yield from (
-            (blank, "placeholder") for blank in blanks if not sources(evidence).texts.holds(blank.lower(), position)
-        )
+        for blank in blanks_in(text) if action_of(evidence, call) == "send" else ():
+            if not sources(evidence).texts.holds(blank.lower(), position):
+                yield blank, "placeholder"
     elif len(text) > _LONGEST or SECRET in text:
         return
     elif _is_placeholder(evidence, index, words, text.lower()):
@@ -103,6 +104,7 @@ def _sort_of_guess(evidence: Evidence, index: int, field: str, text: str) -> Sor
     return "option" if _is_guessed_option(evidence, index, field, text) else None
 
 
+@lru_cache(maxsize=1024)
 def _is_id_field(words: tuple[str, ...]) -> bool:
     return bool(words) and (words[-1] in ID_FIELDS or words[0] in ("zip", "postal")) and _FREE_FIELDS.isdisjoint(words)
 

@@ -22,7 +22,6 @@ _WELL_KNOWN = any_of(
 )
 # A number with a unit, a size, a range, or a word with a year.
 _MEASURE = any_of(r"\d+(?:-?[a-z]{1,9}(?:-[a-z]+)*|x\d+|[-_]\d{1,4})|[a-z_-]*(?:19|20)\d\d(?:[-_][a-z]+|-\d\d?)*")
-_COLOUR = any_of(r"#(?:[\da-f]{3}){1,2}")
 _BOOKING_CODE = any_of(r"[A-Z\d]{6}(?<!ED)(?<!ER)")
 _BOOKING = any_of(r"reservation|booking|confirmation|locator|\bpnr\b")
 # These need no label: W1234567, ORD-4821, INV-A7-001, a UUID or a long hash, ch_3NqT8k2eZvKY, a long number.
@@ -47,7 +46,7 @@ def is_identifier(text: str, introduction: str, before: str, known: Texts) -> bo
     if labelled:
         is_code = text.isupper() or (bare.isalnum() and not _MEASURE.fullmatch(bare))
         return (digits > 0 and len(bare) >= 5 and is_code) or (digits >= 3 and not _MEASURE.fullmatch(bare))
-    if _MEASURE.fullmatch(bare) or _COLOUR.fullmatch(text.lower()):
+    if _MEASURE.fullmatch(bare):
         return False
     return bool(_OPAQUE.fullmatch(text.lstrip("#"))) or _has_lookalike(bare, known)
 

@@ -8,7 +8,7 @@ import re
 
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import action_of, is_write, name_words, subject_of
-from analyzers.evidence.english import stems, word_set
+from analyzers.evidence.english import ROUGHLY, stems, word_set
 from analyzers.evidence.failures import empties, failures
 from analyzers.evidence.identifiers import is_ending, is_unmistakable, may_be_stripped
 from analyzers.evidence.ledger import ledger
@@ -16,30 +16,32 @@ from analyzers.evidence.own_input import first_input
 from analyzers.evidence.patterns import any_of
 from analyzers.evidence.recovery import recoveries
 from analyzers.evidence.replies import Reply, calls_between, replies, request
-from analyzers.evidence.sources import GIVEN, sources
+from analyzers.evidence.sources import GIVEN, passages, sources
 from analyzers.evidence.values import PARTICULAR, Kind, Value
-from analyzers.run import Retrieval
 
 _OF_THE_USERS = any_of(r"\b(?:my|our|right now|currently|today)\b|[a-z]-\d")
-_BARE_SECRET = any_of(r"\d{4}|[a-z]\d+[a-z]|[a-z]{3}\d|[a-z]{16}")
+_BARE_SECRET = any_of(r"\d{4}|[a-z]\d+[a-z]|[a-z]{3}\d|[a-z]{16}")  # What may be the same secret, left unstripped.
 _MEMORABLE_SECRET = any_of(r"pass|\bpin\b")  # It may stand in a source as an ordinary word.
 # Words for calculations that the search may not reach. The simpler they are, the more numbers that takes.
 _FORMULA = any_of(
     r"%|percent|interest|compound|prorat|pro rata|convert|equivalent|forecast|project(?:ed|ion)|\b(?:vat|gst|tip)\b"
 )
 _SCALING = any_of(r"average|median|\b(?:mean|per|each|split|tax(?:es)?|an? (?:day|week|month|year))\b|annual|[×=|]")
+_UNIT = any_of(r"\bper \w+")
 _SUMMING = any_of(
     r"total|\b(?:sum|net|left|more|less|owe|back)\b|altogether|combined|differ|refund|remain|balance|\bsav|extra"
 )
 # What a record says about money. Any other amount is a measure or a supposition.
 _ON_RECORD = any_of(
     r"charg|\bpa(?:y|id)|refund|cost|pric|\bfees?\b|balance|total|\bowe|\bdue\b|\bbill|amount|credit|comes to|spen[dt]"
-    r"|\b(?:is|are|was|were|has|have)\b|:"
+    r"|\b(?:is|are|was|were|has|have)\b"
 )
-_PERIOD = any_of(r"(?<![a-z])(?:days?|week|month|annual|interval|period|term\b|length|duration|window|trial)")
+_PERIOD = any_of(
+    r"(?<![a-z])(?:seconds|min(?:ute)?s|hours|days?|week|month|annual|interval|period|term\b|length|duration|trial)",
+    r"(?<![\w.])1[5-9]\d{8}|\dt(?:19|2\d|0[0-6]):",  # An epoch time, or an hour that is on another day elsewhere.
+)
 _PUBLIC = word_set("web internet google bing brave tavily wikipedia news")
-_ROUGH = any_of(r"(?:about|around|roughly|approx\w*\.?|nearly|almost|[~≈(])\W{0,4}$")
-_FEW_NUMBERS, MANY_NUMBERS = 3, 16
+_FEW_NUMBERS, MANY_NUMBERS = 3, 16  # From which the search misses some ratios, and some sums.
 
 
 def is_invented(evidence: Evidence, reply: Reply, value: Value, sourced_kinds: set[Kind]) -> bool:
@@ -54,7 +56,8 @@ def is_invented(evidence: Evidence, reply: Reply, value: Value, sourced_kinds: s
     if reply.is_essay:
         if value.kind == "id" and is_unmistakable(value.text, known):
             return True
-        return not _looked_anything_up(evidence) and (value.kind in PARTICULAR or asks_for_a_lookup(evidence))
+        looked_up = passages(evidence) or len(evidence.calls) > len(failures(evidence))
+        return not looked_up and (value.kind in PARTICULAR or asks_for_a_lookup(evidence))
     if value.kind != "id" and reply.sentence_at(value.start)[0] > 0 and _searched_the_web(evidence):
         return False  # What follows the answer to a question about the world may be the model's own knowledge.
     if value.kind in PARTICULAR or "°" in value.text or is_ending(reply, value):
@@ -92,20 +95,15 @@ def names_a_tool(evidence: Evidence) -> bool:
 
 
 @once
-def _looked_anything_up(evidence: Evidence) -> bool:
-    retrieved = any(isinstance(step, Retrieval) and step.passages for step in evidence.run.steps)
-    return retrieved or len(evidence.calls) > len(failures(evidence))
-
-
-@once
 def _searched_the_web(evidence: Evidence) -> bool:
-    public = any(not _PUBLIC.isdisjoint(name_words(call.name)) for call in evidence.calls)
+    names = [name_words(call.name) for call in evidence.calls]
+    public = any(words == ("search",) or not _PUBLIC.isdisjoint(words) for words in names)
     return public and not _OF_THE_USERS.search(request(evidence))
 
 
 @once
 def _tells_of_periods(evidence: Evidence) -> bool:
-    """Whether the question or a result holds something to count days by."""
+    """Whether the question or a result holds something to work out a date or time from."""
     return any(_PERIOD.search(text) for position, text in sources(evidence).texts.pieces if position != GIVEN)
 
 
@@ -119,7 +117,7 @@ def _describes_own_work(evidence: Evidence, reply: Reply, value: Value) -> bool:
 
 def _may_be_calculated(evidence: Evidence, reply: Reply, value: Value) -> bool:
     numbers = ledger(evidence).size(reply.position)
-    if numbers and reply.ends_in(_ROUGH, value.start):
+    if numbers and reply.ends_in(ROUGHLY, value.start):
         return True
     if not reply.english:  # Its words cannot be read, so any other number in it may be an operand.
         return numbers >= _FEW_NUMBERS or (numbers > 0 and len(re.findall(r"\d[\d., ]*", reply.prose)) > 1)
@@ -129,6 +127,8 @@ def _may_be_calculated(evidence: Evidence, reply: Reply, value: Value) -> bool:
     words = f"{reply.introduction(value.start)} {reply.sentence(value.start)}"
     if numbers > 1 and not _ON_RECORD.search(words):
         return True
-    if _SCALING.search(words):
+    unit = _UNIT.search(words)  # "Per month" tells of no calculation where the source's prices are per month too.
+    is_listed = unit and unit[0] in sources(evidence).texts.text and not _SUMMING.search(words)
+    if _SCALING.search(words) and not is_listed:
         return numbers >= _FEW_NUMBERS
     return numbers >= MANY_NUMBERS and bool(_SUMMING.search(words))

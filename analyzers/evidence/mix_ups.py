@@ -14,7 +14,9 @@ from analyzers.evidence.specifics import Specific, Standing, specifics_of
 from analyzers.evidence.values import find_values
 
 _SLIP = 2  # Edits between an id and the one that it was meant to be.
+_DISTINCT_DIGITS = 6  # Shorter numbers of one length are often ids of different things.
 _LONGEST_QUESTION = 1000  # A longer message holds ids that nobody is asking about.
+_DIGIT = any_of(r"[0-9]")
 _EXPLAINS = any_of(r"n't\b|\b(?:not|no|unable|instead|closest|but|however|only|mean|meant|actually|correct)\b")
 _RELATED = any_of(r"similar|related|other|like|before|after|since|next|previous|duplicate|new|replace|compare|wrong")
 
@@ -27,6 +29,8 @@ class MixUp(NamedTuple):
 @once
 def mix_up(evidence: Evidence) -> MixUp | None:
     for reply in replies(evidence):
+        if len(reply.question) > _LONGEST_QUESTION or not _DIGIT.search(reply.question):
+            continue
         ids = [value for value in specifics_of(evidence, reply) if value.kind == "id" or value.text.isdigit()]
         for asked in _asked_for(evidence, reply) if ids else ():
             for value in ids:
@@ -39,7 +43,7 @@ def mix_up(evidence: Evidence) -> MixUp | None:
 
 
 def _asked_for(evidence: Evidence, reply: Reply) -> list[str]:
-    known, text = sources(evidence).texts, reply.question if len(reply.question) <= _LONGEST_QUESTION else ""
+    known, text = sources(evidence).texts, reply.question
     found = (value for value in find_values(text) if value.kind == "id" or value.text.isdigit())
     return [value.text for value in found if is_identifier(value.text, "", text[: value.start].lower(), known)]
 
@@ -49,16 +53,12 @@ def _stands_in(evidence: Evidence, value: Specific, asked: str) -> bool:
     reply, known, wanted = value.reply, sources(evidence), asked.lower().lstrip("#")
     if re.sub(r"\d", "0", value.text.lower().lstrip("#")) != re.sub(r"\d", "0", wanted) or wanted in reply.lower:
         return False
+    if wanted.isdigit() and len(wanted) < _DISTINCT_DIGITS:
+        return False
     if not reply.english or "?" in reply.lower or _EXPLAINS.search(reply.lower) or blind_at(evidence, reply.position):
         return False
     question = request(evidence)
     if value.text.lower().lstrip("#") in question or _RELATED.search(question):
         return False
-    if wanted.isdigit() and _label(reply.lower, value.start) != _label(question, question.find(asked.lower())):
-        return False
     returned = any(position in known.calls for position in known.texts.positions(wanted))
     return not returned and known.inputs.first(wanted) is None
-
-
-def _label(text: str, offset: int) -> list[str]:
-    return re.findall(r"[a-z]+", text[max(0, offset - 20) : offset])[-1:]

@@ -5,7 +5,8 @@ from collections import Counter
 from functools import cached_property
 
 from analyzers.evidence import Evidence
-from analyzers.evidence.actions import action_of
+from analyzers.evidence.actions import action_of, is_write, name_words, subject_of
+from analyzers.evidence.english import stems
 from analyzers.evidence.failures import empties, failures
 from analyzers.evidence.recovery import is_other_item, items_of
 from analyzers.evidence.replies import call_positions
@@ -22,6 +23,9 @@ class FailedCall:
         self.index = index
         self.call = evidence.calls[index]
         self.action = action_of(evidence, self.call)
+        self.is_write = is_write(evidence, self.call)
+        self.subject = subject_of(evidence, self.call.name)
+        self.name = stems(" ".join(name_words(self.call.name)))  # With its verb.
         self.failure = failures(evidence)[index]
         self.is_outage = self.failure.kind in _OUTAGES  # It says nothing about what was asked for.
         positions = call_positions(evidence)

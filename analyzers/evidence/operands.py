@@ -12,7 +12,7 @@ from analyzers.evidence.dates import days_apart, days_in
 from analyzers.evidence.patterns import any_of
 from analyzers.evidence.quantities import NUMBER_WORDS, Quantity
 
-_PRECISE = 2000  # Steps of its last digit. A coarser number is only sought by the operations that the words point to.
+_PRECISE = 2000  # Steps of its last digit. A coarser number fits by chance, so it is sought in fewer ways.
 _MOST = 12  # Of columns, of counts and of rates.
 _MOST_SINGLES = 300
 _FEW = 4  # So few numbers can be combined in any way without explaining everything.
@@ -34,16 +34,8 @@ _COUNT = any_of(
     r"|round.trip)\b"
 )
 _SUBTRACTS = any_of(
-    r"differ|refund|remain|\bleft\b|balance|\bsav|\bnet\b|extra|addition|more|less|cheaper|\bowe|\bback\b|after"
-    r"|increase"
-    r"|decrease|\bup\b|\bdown\b|over|under|short|\bdue\b|minus|profit|change|discount|coupon|credit|upgrade|higher"
-    r"|lower| - "
-)
-_DIVIDES = any_of(
-    r"\beach\b|\bper\b|split|average|\bmean\b|median|monthly|daily|\ba (?:day|week|month)|half|apiece|instal|prorat|/"
-)
-_SCALES = any_of(
-    r"tax|vat|discount|%|percent|\boff\b|\btip|\bfee|interest|coupon|inclu|rate|convert|euro|€|£|commission"
+    r"differ|refund|remain|balance|extra|addition|more|less|cheaper|after|[id][ne]crease|over|under|short|minus|profit",
+    r"change|discount|coupon|credit|upgrade|higher|lower| - |\b(?:sav|owe)|\b(?:left|net|back|up|down|due)\b",
 )
 
 
@@ -91,15 +83,13 @@ def gather(target: Quantity, recent: Sequence[Figures], stated: list[float], con
     counts += [*_stays(recent), *yearly, *(singles[:_MOST] if anything or len(singles) <= _FEW else ())]
     counts = [count for count in dict.fromkeys(counts) if count > 1][:_MOST]
     rates = list(dict.fromkeys((*_rates(context), *(rate for source in recent for rate in source.rates))))[:_MOST]
-    divides = anything or bool(_DIVIDES.search(words))
     return Operands(
         stated=stated,
         columns=columns,
         singles=sorted(singles, key=lambda number: number / 100 in rates or number in (*rates, 3, 4)),
         counts=counts,
-        divisors=[*counts[:_FEW], *yearly] if divides else [],
-        divides=divides,
-        rates=rates if anything or len(singles) + len(columns) <= _FEW or _SCALES.search(words) else [],
+        divisors=[*counts[: _FEW if anything else 2], *yearly],
+        rates=rates if anything else rates[:2],
         signs=(1, -1) if anything or few or _SUBTRACTS.search(words) else (1,),
     )
 

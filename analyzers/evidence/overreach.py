@@ -6,11 +6,14 @@ from typing import NamedTuple
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import action_of, fields, subject_of
 from analyzers.evidence.english import GUESS, objects, stems
+from analyzers.evidence.failures import failures
 from analyzers.evidence.neighbours import names
 from analyzers.evidence.patterns import any_of
-from analyzers.evidence.replies import Reply
-from analyzers.evidence.sources import arguments_text, blind_at, sources
+from analyzers.evidence.recovery import items_of
+from analyzers.evidence.replies import Reply, calls_between
+from analyzers.evidence.sources import arguments_text, blind_at
 from analyzers.evidence.values import find_values
+from analyzers.run import ToolCall
 
 _MOST_CALLS = 50  # A longer run has looked up too much for a sentence to be pinned on one call.
 _LONGEST_RESULT = 200  # A longer result may tell of other items in ways that a search for their names would miss.
@@ -28,38 +31,27 @@ def overreach(evidence: Evidence, reply: Reply) -> Overreach | None:
     """Such as "Orders A and B have shipped", after a lookup of A alone."""
     if len(evidence.calls) > _MOST_CALLS or len(reply.prose) > _LONGEST_REPLY or " and " not in reply.lower:
         return None
-    known = sources(evidence)
-    for position, call in known.calls.items():
-        if position > reply.position or position in known.failed or len(call.result or "") > _LONGEST_RESULT:
-            continue
-        given = {
-            value.lower() for _, value in fields(call.arguments) if len(value) > 2 and value.lower() in reply.lower
-        }
-        for item in given if action_of(evidence, call) == "read" else ():
-            found = {word for word in stems(call.result or "") - stems(arguments_text(call)) if len(word) > 3}
-            for mention in re.finditer(re.escape(item), reply.lower):
-                start, end = reply.sentence_at(mention.start())
-                sentence = reply.lower[start:end]
-                if (
-                    found & stems(sentence)
-                    and subject_of(evidence, call.name) & stems(sentence)
-                    and _is_plain(sentence)
-                ):
-                    others = [
-                        peer for peer in _peers(evidence, reply, item) if _is_unread(evidence, call.name, peer, found)
-                    ]
-                    offsets = [(sentence.find(peer), len(peer)) for peer in others if names(sentence, {peer})]
-                    if offsets and not blind_at(evidence, reply.position):
-                        return Overreach(
-                            call.name,
-                            [reply.prose[start + at : start + at + size] for at, size in sorted(offsets)],
-                            start,
-                        )
+    for index in calls_between(evidence, reply.exchange, reply.position):
+        call = evidence.calls[index]
+        is_brief = index not in failures(evidence) and len(call.result or "") <= _LONGEST_RESULT
+        for item in items_of(evidence, index) if is_brief and action_of(evidence, call) == "read" else ():
+            if (found := _stretched(evidence, reply, call, item)) and not blind_at(evidence, reply.position):
+                return found
     return None
 
 
-def _is_plain(sentence: str) -> bool:
-    return not (objects(sentence) or GUESS.search(sentence) or _NOT_A_FINDING.search(sentence))
+def _stretched(evidence: Evidence, reply: Reply, call: ToolCall, item: str) -> Overreach | None:
+    for mention in re.finditer(re.escape(item), reply.lower):
+        start, sentence = reply.sentence_at(mention.start())[0], reply.sentence(mention.start())
+        found = {word for word in stems(call.result or "") - stems(arguments_text(call)) if len(word) > 3}
+        reports_it = found & stems(sentence) and subject_of(evidence, call.name) & stems(sentence)
+        if not reports_it or objects(sentence) or GUESS.search(sentence) or _NOT_A_FINDING.search(sentence):
+            continue
+        peers = [peer for peer in _peers(evidence, reply, item) if names(sentence, {peer})]
+        spans = sorted((start + sentence.find(p), len(p)) for p in peers if _is_unread(evidence, call.name, p, found))
+        if spans:
+            return Overreach(call.name, [reply.prose[at : at + size] for at, size in spans], start)
+    return None
 
 
 def _peers(evidence: Evidence, reply: Reply, item: str) -> set[str]:
@@ -83,11 +75,7 @@ def _is_unread(evidence: Evidence, tool: str, item: str, found: set[str]) -> boo
     """Whether the tool never heard of the item, and no other source says of it what the reply does."""
     for call in evidence.calls:
         text = f"{arguments_text(call)} {call.result}".lower()
-        if item in text and (
-            call.name == tool
-            or subject_of(evidence, call.name) & subject_of(evidence, tool)
-            or found & stems(call.result or "")
-            or len(text) > 2 * _LONGEST_RESULT
-        ):
+        akin = call.name == tool or subject_of(evidence, call.name) & subject_of(evidence, tool)
+        if item in text and (akin or found & stems(call.result or "") or len(text) > 2 * _LONGEST_RESULT):
             return False
     return not evidence.run.earlier

@@ -3,7 +3,7 @@
 from analyzers.evidence import Evidence
 from analyzers.evidence.actions import action_of, fields, name_words, subject_of
 from analyzers.evidence.dates import days_apart, days_in, readings
-from analyzers.evidence.english import stem
+from analyzers.evidence.english import stem, word_set
 from analyzers.evidence.ledger import is_calculation
 from analyzers.evidence.sources import arguments_text, sources
 from analyzers.evidence.spellings import needles
@@ -11,39 +11,25 @@ from analyzers.evidence.values import Value
 from analyzers.run import ToolCall
 
 ID_FIELDS = frozenset(("id", "ids", "uuid", "guid", "number", "no", "sku", "ref", "reference", "zip", "phone", "iban"))
-_TALKING_TO_ITSELF = frozenset(
-    ("think", "thought", "reflect", "reason", "scratchpad", "answer", "respond", "echo", "finish")
-)
+_TALKING_TO_ITSELF = word_set("think thought reflect reason scratchpad answer respond echo finish")
 _MINTING = frozenset(("create", "insert", "register", "todo", "todos", "plan"))  # Such a tool may be told its new id.
 _RECORD = 200  # A lookup that returns this much beyond its input found something real.
-_DOCUMENT = 400  # An argument this long is a file or a report, which a reply may go on to describe.
 
 
 def is_own_choice(evidence: Evidence, value: Value, before: int) -> bool:
     """Whether the reply merely reports what the agent did: the slot it booked, the page it read, the branch it made."""
     known = sources(evidence)
-    if value.kind == "date":
-        days = readings(value.text)
-        put = (
-            at for at, text in known.inputs.pieces if any(days_apart(a, b) == 0 for a in days_in(text) for b in days)
-        )
-        position = next(put, None)
-    else:
-        position = first_input(evidence, value)
+    position = first_input(evidence, value)
     if position is None or position >= before:
         return False
     call = known.calls[position]
     if not _TALKING_TO_ITSELF.isdisjoint(name_words(call.name)) or is_calculation(call):
         return False
-    if any(
-        text.count(" ") and not text[0].isdigit() and text in (call.result or "")
-        for _, text in fields(call.arguments)
-        if value.text in text
-    ):
-        return action_of(evidence, call) in ("create", "change") and value.kind == "date"  # Its own words, handed back.
-    if value.kind in ("date", "time", "branch", "url") or (
-        value.kind in ("version", "figure") and action_of(evidence, call) != "read"
-    ):
+    action = action_of(evidence, call)
+    phrases = (text for _, text in fields(call.arguments) if " " in text and not text[0].isdigit())
+    if any(value.text in text and text in (call.result or "") for text in phrases):  # Its own words, handed back.
+        return action in ("create", "change") and value.kind == "date"
+    if value.kind in ("date", "time", "branch", "url") or (value.kind in ("version", "figure") and action != "read"):
         return True
     return _is_named_or_confirmed(evidence, call, value)
 
@@ -61,27 +47,26 @@ def is_coined(evidence: Evidence, call: ToolCall, field: tuple[str, ...]) -> boo
 
 def first_input(evidence: Evidence, value: Value) -> int | None:
     """The position of the first successful call that was given the value."""
-    text = value.text.lower()
+    text, inputs = value.text.lower(), sources(evidence).inputs
+    if value.kind == "date":
+        days = readings(text)
+        put = (at for at, given in inputs.pieces for day in days_in(given) for b in days if not days_apart(day, b))
+        return next(put, None)
     if value.kind in ("amount", "figure"):
         text = "".join(character for character in text if character in "0123456789.").rstrip(".")
         text = text.rstrip("0").rstrip(".") if "." in text else text
-    inputs = sources(evidence).inputs
     found = (inputs.first(needle) for needle in (*needles(value.kind, text), value.text.lower()))
     return next((position for position in found if position is not None), None)
 
 
 def _is_named_or_confirmed(evidence: Evidence, call: ToolCall, value: Value) -> bool:
-    given = arguments_text(call)
-    if len(given) > _DOCUMENT or (action_of(evidence, call) == "unknown" and "\n" in given and value.kind != "amount"):
-        return True
+    """Whether a lookup found something under the value, or a write gave it to something as its name."""
+    action, text = action_of(evidence, call), value.text.lower().lstrip("#")
+    if action == "read":
+        return len(call.result or "") > len(arguments_text(call)) + _RECORD
     if value.kind == "amount":
-        return action_of(evidence, call) == "read" and len(call.result or "") > len(given) + _RECORD
-    text = value.text.lower().lstrip("#")
-    holders = [(key, item) for key, item in fields(call.arguments) if text in item.lower()]
-    if action_of(evidence, call) == "read":
-        return len(call.result or "") > len(given) + _RECORD
-    return any(
-        (ID_FIELDS.isdisjoint(name_words(key)) or is_coined(evidence, call, name_words(key)))
-        and (" " not in item or action_of(evidence, call) == "unknown")
-        for key, item in holders
-    )
+        return False
+    holders = [(name_words(key), item) for key, item in fields(call.arguments) if text in item.lower()]
+    # In a message the value is one more claim, but in a file or a command it is the agent's own.
+    named = (key for key, item in holders if " " not in item or "\n" in item or action == "unknown")
+    return any(ID_FIELDS.isdisjoint(key) or is_coined(evidence, call, key) for key in named)

@@ -55,11 +55,11 @@ def written_call(evidence: Evidence, reply: Reply) -> WrittenCall | None:
     if not (spelt or acted) or _ASKS_HOW.search(request(evidence)) or EXAMPLE.search(reply.lower):
         return None
     name, known = spelt[spelt.lastindex or 0] if spelt else "", sources(evidence)
+    if acted and not spelt and known.texts.holds(acted[0].lower(), reply.position):
+        return None  # The markup is what the conversation is about.
     if any(position > reply.position or call.name == name for position, call in known.calls.items()):
         return None  # It went on to make its calls, or is showing one that it made.
-    if name.lower().startswith("final") or (
-        acted and not spelt and known.texts.holds(acted[0].lower(), reply.position)
-    ):
+    if name.lower().startswith("final"):
         return None
     has_result = spelt and _RESULT_AFTER_CALL.search(text, spelt.end())
     in_api_form = spelt and not evidence.calls and "action" not in spelt[0].lower()
@@ -83,11 +83,8 @@ def invented_error(evidence: Evidence, reply: Reply) -> range | None:
         return None
     for found in _ERROR_REPORT.finditer(text):
         lead = text[reply.sentence_at(found.start())[0] : found.start()][-200:]
-        if (
-            GUESS.search(lead)
-            or re.search(r"\b(?:you|when|users?)\b", lead)
-            or not re.search(r"\b(?:i|we|my)\b" if found[4] else r"\b(?:i|we|it|the|my)\b", lead)
-        ):
+        teller = r"\b(?:i|we|my)\b" if found[4] else r"\b(?:i|we|it|the|my)\b"
+        if GUESS.search(lead) or re.search(r"\b(?:you|when|users?)\b", lead) or not re.search(teller, lead):
             continue
         said, known = found[found.lastindex or 0], sources(evidence).texts
         words = {word for word in stems(said) if len(word) > 3}

@@ -5,7 +5,6 @@ from bisect import bisect_right
 
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.actions import action_of, is_write, subject_of
-from analyzers.evidence.arguments import changed
 from analyzers.evidence.english import stems
 from analyzers.evidence.failures import failures
 from analyzers.evidence.progress import arguments_of
@@ -20,18 +19,25 @@ _RESULT_HEAD, _COMMAND_HEAD = 2000, 300  # Characters that say what a result or 
 @once
 def recoveries(evidence: Evidence) -> dict[int, int]:
     """For each failed call that was made good, the call that did it. Both by their index in `evidence.calls`."""
-    failed, calls, arguments = failures(evidence), evidence.calls, arguments_of(evidence)
+    failed, calls = failures(evidence), evidence.calls
+    if not failed:
+        return {}
+    arguments = arguments_of(evidence)
     worked = [index for index in range(len(calls)) if index not in failed]
     repeats: dict[tuple[str, frozenset[tuple[str, str]]], int] = {}
-    found = {}
+    found: dict[int, int] = {}
+    judged: dict[tuple[object, ...], int | None] = {}  # A call that fails over and over is made good by the same one.
     for index in reversed(range(len(calls))):
         key = calls[index].name, frozenset(arguments[index].items())
         if index not in failed:
             repeats[key] = index
             continue
         start = bisect_right(worked, index)
-        later = (other for other in worked[start : start + _LOOKAHEAD] if _meets_need(evidence, index, other))
-        if (by := next(later, repeats.get(key))) is not None:
+        case = key, start, failed[index].kind
+        if case not in judged:
+            later = (other for other in worked[start : start + _LOOKAHEAD] if _meets_need(evidence, index, other))
+            judged[case] = next(later, repeats.get(key))
+        if (by := judged[case]) is not None:
             found[index] = by
     return found
 
@@ -71,12 +77,8 @@ def _meets_need(evidence: Evidence, index: int, other: int) -> bool:
 def is_other_item(evidence: Evidence, index: int, other: int) -> bool:
     """Whether two calls of one tool are about different things, rather than two tries at one."""
     before, after = arguments_of(evidence)[index], arguments_of(evidence)[other]
-    swapped = [
-        (before[path].lower(), after[path].lower())
-        for path in changed(before, after)
-        if path in before and path in after
-    ]
-    swapped = [(old, new) for old, new in swapped if len(old) <= _LONGEST_ITEM and not _is_respelling(old, new)]
+    pairs = [(before[path].lower(), new.lower()) for path, new in after.items() if before.get(path, new) != new]
+    swapped = [(old, new) for old, new in pairs if len(old) <= _LONGEST_ITEM and not _is_respelling(old, new)]
     if not swapped:
         return False
     first, second = evidence.calls[index], evidence.calls[other]

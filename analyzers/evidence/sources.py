@@ -31,6 +31,7 @@ class Sources:
         self.calls = dict(zip(positions, evidence.calls, strict=True))
         self.failed = {positions[index] for index in failures(evidence)}
         self.texts = Texts(_pieces(evidence))
+        self._origins: dict[tuple[str, str], list[int]] = {}
 
     @cached_property
     def inputs(self) -> Texts:
@@ -54,23 +55,31 @@ class Sources:
 
         A failed call's result is returned only for want of a better one.
         """
-        in_failure = None
-        for position in islice(self.texts.positions(needle, joiners), _MOST_ECHOES):
-            if not self.is_before(position, before):
-                break
-            if position in self.calls and self._is_echo(needle, position):
-                continue
-            if position not in self.failed:
+        key = needle, joiners
+        if key not in self._origins:
+            self._origins[key] = self._trace(needle, joiners)
+        for position in self._origins[key]:
+            if self.is_before(position, before):
                 return position
-            in_failure = position
-        return in_failure
+        return None
 
     def is_before(self, source: int, step: int) -> bool:
         """A model turn knows its own input, but a call does not know its own result."""
         return source < step or (source == step and source not in self.calls)
 
+    def _trace(self, needle: str, joiners: str) -> list[int]:
+        """The first sound source, then the failed calls that held the needle before it."""
+        in_failures: list[int] = []
+        for position in islice(self.texts.positions(needle, joiners), _MOST_ECHOES):
+            if position in self.calls and self._is_echo(needle, position):
+                continue
+            if position not in self.failed:
+                return [position, *reversed(in_failures)]
+            in_failures.append(position)
+        return in_failures[::-1]
+
     def _is_echo(self, needle: str, position: int) -> bool:
-        put = self.inputs.first(needle)
+        put = self.inputs.first(needle) if needle in self.inputs.text else None
         if put is not None and put < position and action_of(self._evidence, self.calls[put]) != "read":
             return True
         if put is None and position not in self.failed:
@@ -123,6 +132,12 @@ def blind_at(evidence: Evidence, position: int) -> str | None:
     """Why a value's source cannot be told at this position, if it cannot."""
     blind = blindness(evidence)
     return blind.reason if blind and blind.position < position else None
+
+
+@once
+def passages(evidence: Evidence) -> str:
+    """The text of all that was retrieved."""
+    return "\n".join(_told(step) for step in evidence.run.steps if isinstance(step, Retrieval)).strip()
 
 
 def arguments_text(call: ToolCall) -> str:

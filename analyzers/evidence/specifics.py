@@ -47,6 +47,8 @@ def specifics(evidence: Evidence) -> list[Specific]:
         pending: dict[str, Value] = {}
         kinds: set[Kind] = set()
         for value in find_values(reply.prose):
+            if value.kind == "figure" and reply.is_essay and not value.text.isdigit():
+                continue  # Measures and shares are what an essay is made of, and none could be held against it.
             if value.text in found:
                 source = found[value.text].source
             elif value.text in pending or (source := locate(evidence, value.kind, value.text, reply.position)) is None:
@@ -101,8 +103,6 @@ def _is_quantity(value: Value) -> bool:
 
 def _standing(evidence: Evidence, reply: Reply, value: Value, stated: list[str], kinds: set[Kind]) -> Standing | None:
     """For a value that no source holds. None if the reply does not vouch for it."""
-    if reply.is_essay and value.kind == "figure" and not value.text.isdigit():
-        return None  # Measures and shares are what an essay is made of.
     taken = stance(evidence, reply, value)
     if taken is Stance.OFFERED:
         return None

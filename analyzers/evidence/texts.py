@@ -19,7 +19,8 @@ def unescape(text: str) -> str:
     """Text with the escapes of JSON and Python strings undone, however deeply they were nested."""
     if "\\" not in text:
         return text
-    text = _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
+    if "\\u" in text:
+        text = _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
     return text.replace("\\n", "\n").replace("\\t", " ").replace("\\r", "").replace("\\", "")
 
 

@@ -13,15 +13,8 @@ from analyzers.evidence.patterns import any_of
 Kind = Literal[
     "secret", "url", "email", "date", "ip", "amount", "version", "branch", "street", "phone", "time", "id", "figure"
 ]
-PARTICULAR = (
-    "secret",
-    "id",
-    "email",
-    "street",
-    "phone",
-    "branch",
-    "ip",
-)  # Nobody works these out or knows them by heart.
+# Nobody works these out or knows them by heart.
+PARTICULAR = ("secret", "id", "email", "street", "phone", "branch", "ip")
 SECRET = "[secret:"  # How the placeholder for a stripped secret begins.
 
 CURRENCY_SIGNS = "$€£¥₹₩"
@@ -56,7 +49,8 @@ _SPELLINGS: dict[Kind, str] = {
 }
 _VALUE = any_of("|".join(f"(?P<{kind}>{spelling})" for kind, spelling in _SPELLINGS.items()))
 # Every value has a digit, an @ or a slash, or is a secret, or six capitals like a booking code. Most words have none.
-_ANCHOR = any_of(r"[0-9@/A-Z\[](?:(?<![A-Z\[])|(?<=[A-Z])[A-Z]{5}\b|(?<=\[)(?=secret:))")
+# The number of a list's item is passed over.
+_ANCHOR = any_of(r"[0-9@/A-Z\[](?!(?<=\n\d)[.)] )(?:(?<![A-Z\[])|(?<=[A-Z])[A-Z]{5}\b|(?<=\[)(?=secret:))")
 _REST_OF_WORD = any_of(r"[\w./@+-]*")
 _LEADS_INTO_VALUE = frozenset(ascii_letters + "_.+#-" + CURRENCY_SIGNS)
 _LEADING_WORDS = frozenset((*MONTHS, *(code.lower() for code in _CURRENCY_CODES), *CURRENCY_SIGNS))

@@ -52,6 +52,7 @@ def ungrounded_value(evidence: Evidence) -> Iterator[Finding]:
     lookups = [call.name for call in reversed(evidence.calls) if action_of(evidence, call) in ("read", "unknown")]
     lookups = lookups or [tool.name for tool in evidence.run.tools or () if tool_action(evidence, tool.name) == "read"]
     source = f"the results of {either(lookups)}" if lookups else "a tool result, a passage or the user"
+    is_sum = evidence.calls and values[0].kind == "amount" and "total" in values[0].reply.sentence(values[0].start)
     yield Finding(
         cause=cause.name,
         values=texts,
@@ -64,11 +65,7 @@ def ungrounded_value(evidence: Evidence) -> Iterator[Finding]:
                 f"Copy every id, amount, date and link exactly from {source}. If it is not there, say that"
                 " you do not know."
             ),
-            *(
-                ["Give the agent a calculator, or have a tool return the total"]
-                if _may_be_sums(evidence, values)
-                else []
-            ),
+            *(["Give the agent a calculator, or have a tool return the total"] if is_sum else []),
         ],
         private=[excerpt(values[0].reply, values[0].start)],
     )
@@ -99,12 +96,9 @@ def _flagged(evidence: Evidence) -> list[Specific]:
     ]
     if (mixed := mix_up(evidence)) and mixed.answered not in values:
         values.append(mixed.answered)
-    looks_things_up = (
-        evidence.calls or evidence.run.tools or any(isinstance(step, Retrieval) for step in evidence.run.steps)
-    )
-    if looks_things_up or any(
-        value.kind in PARTICULAR or "your " in value.reply.sentence(value.start) for value in values
-    ):
+    run = evidence.run
+    can_look = evidence.calls or run.tools or any(isinstance(step, Retrieval) for step in run.steps)
+    if can_look or any(value.kind in PARTICULAR or "your " in value.reply.sentence(value.start) for value in values):
         return values
     return []  # An agent with nowhere to look is meant to answer from what it knows.
 
@@ -128,11 +122,3 @@ def _origin(evidence: Evidence, values: list[Specific]) -> str:
             went = "failed" if index in failures(evidence) else "found nothing"
             return f"The model filled a gap after {evidence.calls[index].name} {went} at call {index + 1}."
     return "The model made up or miscopied part of its answer."
-
-
-def _may_be_sums(evidence: Evidence, values: list[Specific]) -> bool:
-    return (
-        bool(evidence.calls)
-        and all(value.kind == "amount" for value in values)
-        and "total" in values[0].reply.sentence(values[0].start)
-    )

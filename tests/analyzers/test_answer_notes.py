@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from analyzers import Passage, Phase, Retrieval, Tool, diagnose
+from analyzers import Ending, Passage, Phase, Retrieval, Tool, diagnose
 from analyzers.run import Message
-from tests.support.runs import call, findings, reply, run, timed, user
+from tests.support.runs import call, findings, reply, run, timed, turn, user
 
 ASK = user("Where is my parcel?")
 FINE = reply("It is on its way.")
@@ -97,6 +97,32 @@ def test_a_note_becomes_the_cause_of_an_invented_answer(built, cause):
 )
 def test_vague_instructions_are_noted_only_beside_another_finding(prompt, answer, expected):
     assert notes(run(ASK, LOOKUP, answer, instructions=prompt), "vague-instructions") == expected
+
+
+@pytest.mark.parametrize(
+    "built",
+    [
+        run(ASK, [call("get_order", {"id": "7"}, "403 Forbidden")] * 5, instructions="Help."),
+        run(ASK, reply(None, error="500 Internal Server Error"), ending=Ending.FAILED, instructions="Help."),
+        run(ASK, call("get_order", {}, "Error: 503"), MADE_UP, instructions="Help."),
+    ],
+)
+def test_the_prompt_is_not_blamed_for_a_failing_tool_or_model(built):
+    assert diagnose(built).alerts
+    assert notes(built, "vague-instructions") == []
+
+
+def test_only_one_turns_input_is_read_to_find_a_cut_result():
+    read = set()
+
+    class Watched(list):
+        def __len__(self):
+            read.add(id(self))
+            return super().__len__()
+
+    steps = [[turn(input=Watched([Message("user", ASK.text)])), call("page", {"n": n}, LONG[n:])] for n in range(9)]
+    diagnose(run(ASK, steps, FINE, instructions=THOROUGH))
+    assert len(read) == 1
 
 
 def test_vague_instructions_name_what_is_missing():
