@@ -15,7 +15,7 @@ from bot.sources.pollers.platform import Platform, Sighting
 T = TypeVar("T")
 
 # A long stretch of time is listed in slices, so that memory is bounded and a restart repeats little.
-SLICE_SECONDS = 6 * 3600
+SLICE_SECONDS = 24 * 3600
 
 
 def slices(platform: Platform, since: float, until: float) -> Iterator[tuple[float, float]]:
