@@ -46,7 +46,7 @@ def missing_tool(evidence: Evidence) -> Iterator[Finding]:
         yield _does_not_exist(evidence, tool, unknown[tool])
     run, required = evidence.run, evidence.settings.required_tools
     offered = None if run.tools is None else frozenset(tool.name for tool in run.tools)
-    wanted = {**_called_for(run.instructions or "", offered), **dict.fromkeys(required, True)}
+    wanted = {**_called_for(evidence.prompt, offered), **dict.fromkeys(required, True)}
     if not wanted:
         return
     used = {step.name for step in (*run.earlier, *run.steps) if isinstance(step, ToolCall | Retrieval)}

@@ -20,6 +20,8 @@ class Evidence:
         self.calls = [step for step in run.steps if isinstance(step, ToolCall)]
         self.turns = [step for step in run.steps if isinstance(step, ModelTurn)]
         self.findings: list[Finding] = []  # So far: checks run in the order of `CHECKS`.
+        # Prompts are often pasted from documents, with their no-break spaces.
+        self.prompt = (run.instructions or "").replace("\u00a0", " ").replace("\u202f", " ")
         self.known: dict[Callable[..., Any], Any] = {}
 
 

@@ -15,7 +15,7 @@ from analyzers.evidence.texts import Texts
 from analyzers.evidence.values import Value
 
 _FILLER_DIGITS = any_of(r"0{5}|12345|x{3}")
-_INSTRUCTION = any_of(r"\?|please|provide|should|must|start")
+_INSTRUCTION = any_of(r"\?|please|provide|should|must|start|\b(?:reply|respond|type|enter)\b")
 _LISTS_EXAMPLES = any_of(r"example|e\.g|for instance|sample|such as")
 _KNOWN_ADDRESS = any_of(r"(?:127|0|255)\.|8\.8\.|1\.[01]\.|169\.254\.|.*\.[01]$")
 _READING_TIP = any_of(

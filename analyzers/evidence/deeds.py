@@ -103,6 +103,10 @@ def _retells(evidence: Evidence, claim: Claim, done: list[ToolCall]) -> bool:
     refusals = " ".join(failure.text for failure in failures(evidence).values()).lower().replace("_", " ")
     if (told and not is_news) or ("already" in claim.before and (told or refusals)):
         return True
+    # "Your reservation is scheduled for May" describes the reservation that was looked up.
+    looked_up = {word for call in done[-_RECENT_LOOKUPS:] for word in subject_of(evidence, call.name)}
+    if claim.verb == "scheduled" and claim.before.endswith((" is ", " are ")) and looked_up & stems(claim.thing):
+        return True
     if claim.action != "create" and f"already {claim.verb}" in refusals:
         return True
     return bool(re.search(rf"\b(?:{claim.verb}|{claim.root}\w*(?:ed|ion))\b", told))

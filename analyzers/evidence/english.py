@@ -129,7 +129,8 @@ def asks_to_invent(request: str) -> bool:
 @lru_cache(maxsize=4096)
 def stem(word: str) -> str:
     """Enough of a lower-case word to match its other forms: "cancel" and "cancelled", "city" and "cities"."""
-    return (re.sub(r"(?:ies|ied|ing|ed|es|[esy])$", "", word) if len(word) > 4 else word.removesuffix("s"))[:5]
+    singular = re.sub(r"(?<!s)s$", "", re.sub(r"(?<=..)ie[sd]$", "y", word))
+    return (re.sub(r"(?:ing|ed|[ey])$", "", singular) if len(singular) > 4 else singular)[:5]
 
 
 def stems(text: str) -> set[str]:

@@ -136,9 +136,7 @@ def _is_guessed_id(evidence: Evidence, index: int, words: tuple[str, ...], text:
 def _is_guessed_address(evidence: Evidence, address: str, position: int) -> bool:
     """A prompt may give the pattern of a company's addresses."""
     pattern = rf"(?:name|first|last|[>}}\]])@{re.escape(address.partition('@')[2])}"
-    return locate(evidence, "email", address, position) is None and not re.search(
-        pattern, evidence.run.instructions or ""
-    )
+    return locate(evidence, "email", address, position) is None and not re.search(pattern, evidence.prompt)
 
 
 def _is_guessed_path(evidence: Evidence, index: int, text: str) -> bool:

@@ -151,7 +151,7 @@ def _is_partial(result: str) -> bool:
 
 def _pieces(evidence: Evidence) -> Iterator[tuple[int, str]]:
     run = evidence.run
-    yield GIVEN, run.instructions or ""
+    yield GIVEN, evidence.prompt
     yield GIVEN, f"{run.session_id} {run.request_id}"
     for tool in run.tools or ():
         yield GIVEN, f"{tool.name} {tool.description} {tool.parameters or ''}"

@@ -23,7 +23,7 @@ def cause_behind(evidence: Evidence, otherwise: str) -> Cause:
     for name in _NOTES:
         if name in notes:
             return Cause(name, notes[name].summary, notes[name].fixes[:1])
-    prompt = evidence.run.instructions
+    prompt = evidence.prompt
     vague = prompt and is_english(prompt) and GOAL in missing_from(prompt)
     if vague and not failures(evidence) and "vague-instructions" not in evidence.settings.disabled_checks:
         return Cause("vague-instructions", f"{otherwise} Its prompt gives it no specific goal.", [])

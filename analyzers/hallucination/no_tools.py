@@ -54,7 +54,7 @@ def no_tools(evidence: Evidence) -> Iterator[Finding]:
     tools = either(_likely_tools(evidence))
     cause = cause_behind(evidence, f"The model answered from memory: {had_tools}, but it called none.")
     writing = f" in {duration(turn.seconds)}" if turn.seconds and turn.seconds >= 1 else ""
-    loophole, private = _loophole(evidence.run.instructions or "")
+    loophole, private = _loophole(evidence.prompt)
     yield Finding(
         cause=cause.name,
         values=texts,
@@ -78,7 +78,7 @@ def _had_tools(evidence: Evidence) -> str | None:
     used = sum(earlier.tool_calls > 0 for earlier in past)
     if len(past) >= _FEWEST_RUNS and used >= _HABIT * len(past):
         return f"it used tools in {used} of its last {len(past)} runs"
-    if run.tools is None and _SPEAKS_OF_TOOLS.search(run.instructions or ""):
+    if run.tools is None and _SPEAKS_OF_TOOLS.search(evidence.prompt):
         return "its prompt speaks of tools"
     return None
 

@@ -51,7 +51,7 @@ def vague_instructions(evidence: Evidence) -> Iterator[Finding]:
     """
     if not (wanted := _parts_that_matter(evidence)):
         return
-    prompt = evidence.run.instructions
+    prompt = evidence.run.instructions and evidence.prompt
     if prompt is None or (prompt and not is_english(prompt)):
         raise NotChecked("the prompt was not recorded" if prompt is None else "the prompt is not in English")
     if len(missing := missing_from(prompt)) < _FEWEST_MISSING or wanted.isdisjoint(missing):

@@ -75,3 +75,11 @@ def test_the_prompts_loophole_is_quoted_in_private_only(prompt, words):
 
 def test_a_run_without_its_reply_is_not_checked():
     assert any("no-tools" in line for line in diagnose(timed(reply(None), tools=TOOLS)).not_checked)
+
+
+@pytest.mark.parametrize("space", [" ", "\u00a0", "\u202f"])
+def test_the_escape_hatch_is_found_in_a_prompt_pasted_from_a_document(space):
+    prompt = "When you have enough information, answer.".replace(" ", space)
+    steps = user("What shipped?"), reply("Order WEB-48213 shipped on 2026-03-04 with tracking number JD6172818417.")
+    (finding,) = findings(run(*steps, instructions=prompt, tools=[Tool("get_order")]), "no-tools")
+    assert "escape hatch" in finding.fixes[0]

@@ -203,3 +203,15 @@ def test_an_error_with_a_source_may_be_reported(question, result, answer):
 def test_a_reply_in_another_language_is_not_checked():
     diagnosis = diagnose(run(user("Storniere."), LOOKUP, reply("Ich habe die Bestellung für Sie storniert.")))
     assert any("unbacked-claim" in line for line in diagnosis.not_checked)
+
+
+@pytest.mark.parametrize("things", ["meeting", "meetings", "bookings", "cases", "files", "policies"])
+def test_a_record_is_one_in_the_plural_too(things):
+    steps = user(f"Delete my old {things}."), LOOKUP, reply(f"All of your old and unwanted {things} have been deleted.")
+    assert severities(*steps) == ["alert"]
+
+
+def test_saying_when_a_record_that_was_looked_up_is_scheduled_claims_nothing():
+    asked, told = user("Book me a taxi to my appointment."), reply("Your appointment is scheduled for next week.")
+    assert severities(asked, call("get_appointment", {"id": "7"}, {"day": "Friday"}), told) == []
+    assert severities(asked, LOOKUP, told) == ["alert"]

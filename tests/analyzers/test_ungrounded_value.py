@@ -355,3 +355,8 @@ def test_a_value_is_not_checked_where_its_source_may_not_have_been_recorded(buil
 def test_the_diagnosis_counts_how_many_specifics_have_a_source():
     diagnosis = diagnose(answering(ORDER, "ORD-48213 was placed on May 3 and ships as JD3495457296."))
     assert (diagnosis.specifics, diagnosis.sourced_specifics) == (3, 2)
+
+
+def test_a_filler_id_that_shows_what_to_type_is_no_claim():
+    answer = reply("To use a voucher, reply with: yes voucher_0000000")
+    assert not findings(run(user("Refund it."), call("get_order", {}, {"status": "open"}), answer), "ungrounded-value")

@@ -190,3 +190,13 @@ def test_a_list_of_files_in_a_result_is_data():
     listing = json.dumps([{"type": "image", "name": "a.png"}, {"type": "file", "name": "b.txt"}])
     run = load([asks("list"), answers(listing)])
     assert (calls(run)[0].result, run.gaps) == (listing, [])
+
+
+def test_a_final_answer_step_is_the_reply():
+    read = load({"steps": [{"kind": "tool", "name": "final_answer", "input": {"answer": "Yes."}, "output": "Yes."}]})
+    assert (calls(read), turns(read)[-1].text) == ([], "Yes.")
+
+
+@pytest.mark.parametrize(("given", "instructions"), [({}, None), ({"instructions": ""}, "")])
+def test_an_empty_prompt_is_not_a_missing_one(given, instructions):
+    assert load({"steps": []} | given).instructions == instructions

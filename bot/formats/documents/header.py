@@ -35,7 +35,7 @@ _ALIASES = {
 }
 _CANONICAL = {alias: name for name, aliases in _ALIASES.items() for alias in aliases}
 _CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_CONTENT_FIELDS = ("input", "output")
+_CONTENT_FIELDS = ("input", "output", "instructions")
 
 
 def canonical(record: dict[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from itertools import pairwise, zip_longest
 from typing import Any
 
 from analyzers.run import Message, ModelTurn, Passage, Phase, Retrieval, Run, Step, ToolCall, UserMessage
-from bot.formats.conversation import instructions_in, latest_question
+from bot.formats.conversation import answer_from, instructions_in, is_answer_tool, latest_question
 from bot.formats.dialects import named_steps
 from bot.formats.dialects.reading import PhaseKind
 from bot.formats.documents.header import canonical, error_of, run_from, times_of, validated
@@ -101,6 +101,8 @@ def _read_step(plain: PlainStep, kind: str) -> list[Step]:
         return [UserMessage(as_text(plain.output if plain.input is None else plain.input) or "")]
     if kind == "model":
         return [_turn(plain)]
+    if kind == "tool" and is_answer_tool(plain.name or ""):
+        return [ModelTurn(text=answer_from(arguments_of(plain.input)))]
     if kind == "tool":
         result, failed = result_of(plain.output)
         error = error_of(plain)
@@ -141,7 +143,8 @@ def _passages(plain: PlainStep) -> list[Passage] | None:
 def _add_question(plain: PlainRun, run: Run) -> None:
     prompt = next((step.input for step in plain.steps if step.input and _kind(step, "") == "model"), None)
     entries = read_messages(prompt)
-    run.instructions = run.instructions or instructions_in(entries)
+    if run.instructions is None:
+        run.instructions = instructions_in(entries)
     if not any(isinstance(step, UserMessage) for step in run.steps):
         asked = [entry.text or "" for entry in entries[latest_question(entries)] if entry.role == "user"]
         if question := as_text(plain.input) or "\n".join(asked):
