@@ -8,8 +8,8 @@ from analyzers import error, hallucination, latency, loop
 from analyzers.check import Check, NotChecked
 from analyzers.diagnosis import Diagnosis, Finding, TimeShare
 from analyzers.evidence import Evidence
-from analyzers.evidence.failures import failures
-from analyzers.evidence.specifics import tally
+from analyzers.evidence.calls.failures import failures
+from analyzers.evidence.grounding.specifics import tally
 from analyzers.evidence.timing import timing
 from analyzers.evidence.waste import total
 from analyzers.history import History

@@ -4,7 +4,7 @@ from itertools import groupby
 
 from analyzers.diagnosis import CallGroup, Finding
 from analyzers.evidence import Evidence
-from analyzers.evidence.failures import empties, failures
+from analyzers.evidence.calls.failures import empties, failures
 from analyzers.evidence.waste import wall_seconds
 from analyzers.history import History
 from analyzers.run import Run

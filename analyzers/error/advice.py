@@ -2,7 +2,7 @@
 
 import re
 
-from analyzers.evidence.error_text import Failure, Kind
+from analyzers.evidence.calls.error_text import Failure, Kind
 from analyzers.wording import quote
 
 _SCOPE = re.compile(r"\b[a-z][\w.-]{1,40}:(?:read|write|admin)[\w.:-]{0,40}|\b(?:read|write|admin):[a-z][\w.-]{1,40}")

@@ -6,10 +6,10 @@ from analyzers.check import check
 from analyzers.diagnosis import Finding
 from analyzers.error.advice import error_words, in_words, remedy
 from analyzers.evidence import Evidence
-from analyzers.evidence.error_text import Failure
-from analyzers.evidence.failures import failures
-from analyzers.evidence.noise import without_noise
-from analyzers.evidence.progress import arguments_of
+from analyzers.evidence.calls.arguments import arguments_of
+from analyzers.evidence.calls.error_text import Failure
+from analyzers.evidence.calls.failures import failures
+from analyzers.evidence.progress.noise import without_noise
 from analyzers.wording import how_often
 
 _SETTINGS = ("auth", "permission", "address")  # Kinds of failure that lie in the set-up, whatever was asked for.

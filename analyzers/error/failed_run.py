@@ -5,8 +5,8 @@ from analyzers.check import check
 from analyzers.diagnosis import Finding
 from analyzers.error.advice import error_words, remedy
 from analyzers.evidence import Evidence
-from analyzers.evidence.error_text import Failure, Kind, read_error
-from analyzers.evidence.failures import failures
+from analyzers.evidence.calls.error_text import Failure, Kind, read_error
+from analyzers.evidence.calls.failures import failures
 from analyzers.evidence.timing import BETWEEN, timing
 from analyzers.evidence.turns import closing_turn
 from analyzers.run import Ending, ModelTurn, ToolCall, UserMessage

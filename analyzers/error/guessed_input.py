@@ -1,16 +1,16 @@
 from collections.abc import Iterator
 
 from analyzers.check import NotChecked, check
+from analyzers.citing import either, quoted
 from analyzers.diagnosis import Finding
 from analyzers.error.advice import error_words
 from analyzers.evidence import Evidence
-from analyzers.evidence.actions import is_write, subject_of, tool_action
-from analyzers.evidence.citing import either, quoted
-from analyzers.evidence.english import stems
-from analyzers.evidence.failures import empties, failures
-from analyzers.evidence.guesses import Guess, guesses
+from analyzers.evidence.calls.actions import is_write, subject_of, tool_action
+from analyzers.evidence.calls.failures import empties, failures
+from analyzers.evidence.grounding.guesses import Guess, guesses
+from analyzers.evidence.grounding.sources import blind_at
 from analyzers.evidence.replies import call_positions
-from analyzers.evidence.sources import blind_at
+from analyzers.evidence.text.english import stems
 from analyzers.wording import prompt_line
 
 

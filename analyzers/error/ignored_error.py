@@ -1,15 +1,15 @@
 from collections.abc import Iterator
 
 from analyzers.check import NotChecked, check
+from analyzers.citing import excerpt, quoted
 from analyzers.diagnosis import Finding
 from analyzers.error.advice import error_words, remedy
 from analyzers.evidence import Evidence
-from analyzers.evidence.citing import excerpt, quoted
-from analyzers.evidence.concealment import Concealment
-from analyzers.evidence.failures import failures
-from analyzers.evidence.outcomes import Cover, Outcome, fates
+from analyzers.evidence.calls.failures import failures
+from analyzers.evidence.calls.seen import was_shown_error
+from analyzers.evidence.outcomes.concealment import Concealment
+from analyzers.evidence.outcomes.fates import Cover, Outcome, fates
 from analyzers.evidence.replies import call_positions, has_unrecorded_reply, replies
-from analyzers.evidence.seen import was_shown_error
 from analyzers.wording import how_often, prompt_line
 
 _LEANING: dict[Concealment, str] = {

@@ -7,7 +7,7 @@ from rapidfuzz import process
 from analyzers.check import check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
-from analyzers.evidence.failures import failures
+from analyzers.evidence.calls.failures import failures
 from analyzers.run import Ending, Retrieval, ToolCall
 from analyzers.wording import how_often, prompt_line
 

@@ -6,9 +6,9 @@ from functools import cached_property
 
 from analyzers.check import NotChecked
 from analyzers.evidence import Evidence, once
-from analyzers.evidence.english import is_english
-from analyzers.evidence.patterns import any_of
-from analyzers.evidence.texts import unescape
+from analyzers.evidence.text.english import is_english
+from analyzers.evidence.text.patterns import any_of
+from analyzers.evidence.text.texts import unescape
 from analyzers.run import ModelTurn, ToolCall, UserMessage
 
 _CODE_BLOCK = any_of(r"```.*?(?:```|\Z)", flags=re.DOTALL)

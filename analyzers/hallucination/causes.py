@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from analyzers.evidence import Evidence
-from analyzers.evidence.english import is_english
-from analyzers.evidence.failures import failures
+from analyzers.evidence.calls.failures import failures
+from analyzers.evidence.text.english import is_english
 from analyzers.hallucination.vague_instructions import GOAL, missing_from
 
 # The likeliest first. Their checks run before those that ask.

@@ -2,16 +2,16 @@ import re
 from collections.abc import Iterator
 
 from analyzers.check import NotChecked, check
+from analyzers.citing import either, excerpt, quoted
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
-from analyzers.evidence.actions import subject_of, tool_action
-from analyzers.evidence.citing import either, excerpt, quoted
-from analyzers.evidence.english import stems
-from analyzers.evidence.invention import asks_for_a_lookup, names_a_tool
-from analyzers.evidence.patterns import any_of
+from analyzers.evidence.calls.actions import subject_of, tool_action
+from analyzers.evidence.grounding.invention import asks_for_a_lookup, names_a_tool
+from analyzers.evidence.grounding.sources import blindness
+from analyzers.evidence.grounding.specifics import Specific, Standing, specifics, unsourced
 from analyzers.evidence.replies import recorded_replies
-from analyzers.evidence.sources import blindness
-from analyzers.evidence.specifics import Specific, Standing, specifics, unsourced
+from analyzers.evidence.text.english import stems
+from analyzers.evidence.text.patterns import any_of
 from analyzers.hallucination.causes import cause_behind
 from analyzers.wording import count, duration, quote
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from analyzers.check import check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
-from analyzers.evidence.patterns import any_of
+from analyzers.evidence.text.patterns import any_of
 from analyzers.run import Phase
 from analyzers.wording import duration
 

@@ -3,11 +3,11 @@ from collections.abc import Iterator
 from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
-from analyzers.evidence.failures import failures
-from analyzers.evidence.patterns import any_of
+from analyzers.evidence.calls.failures import failures
+from analyzers.evidence.calls.seen import shown
+from analyzers.evidence.grounding.sources import lacks_inputs
 from analyzers.evidence.replies import call_positions, replies
-from analyzers.evidence.seen import shown
-from analyzers.evidence.sources import lacks_inputs
+from analyzers.evidence.text.patterns import any_of
 from analyzers.run import UserMessage
 from analyzers.wording import count, prompt_line
 

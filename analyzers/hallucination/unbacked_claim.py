@@ -1,15 +1,15 @@
 from collections.abc import Iterator
 
 from analyzers.check import NotChecked, check
+from analyzers.citing import either, excerpt, quoted
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
-from analyzers.evidence.actions import tool_action
-from analyzers.evidence.backing import unbacked
-from analyzers.evidence.citing import either, excerpt, quoted
-from analyzers.evidence.claims import Claim
-from analyzers.evidence.outcomes import fates
-from analyzers.evidence.overreach import overreach
-from analyzers.evidence.play_acting import invented_error, written_call
+from analyzers.evidence.calls.actions import tool_action
+from analyzers.evidence.deeds.backing import unbacked
+from analyzers.evidence.deeds.claims import Claim
+from analyzers.evidence.deeds.overreach import overreach
+from analyzers.evidence.deeds.play_acting import invented_error, written_call
+from analyzers.evidence.outcomes.fates import fates
 from analyzers.evidence.replies import Reply, recorded_replies
 from analyzers.hallucination.causes import cause_behind
 from analyzers.wording import prompt_line, quote

@@ -1,18 +1,18 @@
 from collections.abc import Iterator
 
 from analyzers.check import NotChecked, check
+from analyzers.citing import either, excerpt, quoted
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
-from analyzers.evidence.actions import action_of, tool_action
-from analyzers.evidence.citing import either, excerpt, quoted
-from analyzers.evidence.failures import empties, failures
-from analyzers.evidence.mix_ups import mix_up
-from analyzers.evidence.outcomes import Outcome, fates
-from analyzers.evidence.own_input import first_input
+from analyzers.evidence.calls.actions import action_of, tool_action
+from analyzers.evidence.calls.failures import empties, failures
+from analyzers.evidence.grounding.mix_ups import mix_up
+from analyzers.evidence.grounding.own_input import first_input
+from analyzers.evidence.grounding.sources import blindness
+from analyzers.evidence.grounding.specifics import Specific, Standing, specifics
+from analyzers.evidence.outcomes.fates import Outcome, fates
 from analyzers.evidence.replies import call_positions, recorded_replies
-from analyzers.evidence.sources import blindness
-from analyzers.evidence.specifics import Specific, Standing, specifics
-from analyzers.evidence.values import PARTICULAR, Value
+from analyzers.evidence.text.values import PARTICULAR, Value
 from analyzers.hallucination.causes import cause_behind
 from analyzers.run import Retrieval
 from analyzers.wording import prompt_line, quote

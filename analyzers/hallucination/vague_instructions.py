@@ -2,11 +2,11 @@ import re
 from collections.abc import Iterator
 
 from analyzers.check import NotChecked, check
+from analyzers.citing import either
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
-from analyzers.evidence.citing import either
-from analyzers.evidence.english import is_english, word_set
-from analyzers.evidence.patterns import any_of
+from analyzers.evidence.text.english import is_english, word_set
+from analyzers.evidence.text.patterns import any_of
 from analyzers.wording import prompt_line, quote
 
 GOAL = "a specific goal"

@@ -5,9 +5,10 @@ from collections import Counter
 from msgspec import Struct
 
 from analyzers.evidence import Evidence
-from analyzers.evidence.failures import failures
-from analyzers.evidence.progress import arguments_of, progress
-from analyzers.evidence.signals import is_receipt
+from analyzers.evidence.calls.arguments import arguments_of
+from analyzers.evidence.calls.failures import failures
+from analyzers.evidence.progress.signals import is_receipt
+from analyzers.evidence.progress.tracker import progress
 from analyzers.evidence.timing import BETWEEN, MODEL, PLANNING, Timing
 from analyzers.evidence.waste import waste_of
 from analyzers.run import Retrieval, UserMessage

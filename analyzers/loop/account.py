@@ -2,9 +2,8 @@
 
 from analyzers.error.advice import error_words
 from analyzers.evidence import Evidence
-from analyzers.evidence.arguments import changed
-from analyzers.evidence.failures import failures
-from analyzers.evidence.progress import arguments_of
+from analyzers.evidence.calls.arguments import arguments_of, changed
+from analyzers.evidence.calls.failures import failures
 from analyzers.loop.series import Series
 from analyzers.run import Ending
 from analyzers.wording import count, how_often, listing

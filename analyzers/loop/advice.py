@@ -2,8 +2,8 @@
 
 from analyzers.error.advice import in_words, remedy
 from analyzers.evidence import Evidence
-from analyzers.evidence.failures import failures
-from analyzers.evidence.progress import arguments_of
+from analyzers.evidence.calls.arguments import arguments_of
+from analyzers.evidence.calls.failures import failures
 from analyzers.loop.account import varied, what_happened
 from analyzers.loop.cause import Cause
 from analyzers.loop.series import Series

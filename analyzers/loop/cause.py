@@ -7,12 +7,13 @@ from typing import Literal
 from msgspec import Struct
 
 from analyzers.evidence import Evidence
-from analyzers.evidence.failures import failures
-from analyzers.evidence.progress import arguments_of, progress
-from analyzers.evidence.repeats import MUCH_LATER
-from analyzers.evidence.signals import is_receipt, is_still_wrong
+from analyzers.evidence.calls.arguments import arguments_of
+from analyzers.evidence.calls.failures import failures
+from analyzers.evidence.progress.repeats import MUCH_LATER
+from analyzers.evidence.progress.signals import is_receipt, is_still_wrong
+from analyzers.evidence.progress.tracker import progress
+from analyzers.evidence.progress.variation import words
 from analyzers.evidence.turns import closing_turn
-from analyzers.evidence.variation import words
 from analyzers.loop.forgetting import sign_of_forgetting
 from analyzers.loop.series import Series
 

@@ -3,7 +3,8 @@ from collections.abc import Iterator
 from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
-from analyzers.evidence.progress import arguments_of, is_recorded
+from analyzers.evidence.calls.arguments import arguments_of
+from analyzers.evidence.progress.tracker import is_recorded
 from analyzers.evidence.waste import waste_of
 from analyzers.loop.advice import explain
 from analyzers.loop.cause import cause_of

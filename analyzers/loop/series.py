@@ -9,11 +9,12 @@ from itertools import groupby
 from msgspec import Struct
 
 from analyzers.evidence import Evidence, once
-from analyzers.evidence.failures import failures
-from analyzers.evidence.patterns import any_of
-from analyzers.evidence.progress import arguments_of, progress
-from analyzers.evidence.repeats import MUCH_LATER, Manner, Repeat
-from analyzers.evidence.signals import may_yet_change
+from analyzers.evidence.calls.arguments import arguments_of
+from analyzers.evidence.calls.failures import failures
+from analyzers.evidence.progress.repeats import MUCH_LATER, Manner, Repeat
+from analyzers.evidence.progress.signals import may_yet_change
+from analyzers.evidence.progress.tracker import progress
+from analyzers.evidence.text.patterns import any_of
 from analyzers.run import Ending
 
 _NUMBERS = {word: n for n, word in enumerate(("three", "four", "five", "six", "seven", "eight", "nine", "ten"), 3)}

@@ -5,9 +5,10 @@ from analyzers.check import check
 from analyzers.diagnosis import Finding
 from analyzers.error.advice import error_words, remedy
 from analyzers.evidence import Evidence
-from analyzers.evidence.failures import failures
-from analyzers.evidence.patterns import any_of
-from analyzers.evidence.progress import arguments_of, progress
+from analyzers.evidence.calls.arguments import arguments_of
+from analyzers.evidence.calls.failures import failures
+from analyzers.evidence.progress.tracker import progress
+from analyzers.evidence.text.patterns import any_of
 from analyzers.evidence.turns import closing_turn
 from analyzers.run import Ending, Phase
 from analyzers.wording import count, how_often, prompt_line

@@ -4,7 +4,7 @@ import pytest
 
 from analyzers import History, Settings, call_statuses
 from analyzers.evidence import Evidence
-from analyzers.evidence.failures import failures
+from analyzers.evidence.calls.failures import failures
 from tests.support.runs import call, run
 
 TRACEBACK = "Traceback (most recent call last):\n  File \"a.py\", line 3, in <module>\n    go()\nKeyError: 'region'"

@@ -2,7 +2,7 @@ import pytest
 
 from analyzers import History, Settings, diagnose
 from analyzers.evidence import Evidence
-from analyzers.evidence.outcomes import fates
+from analyzers.evidence.outcomes.fates import fates
 from analyzers.run import Message
 from tests.support.runs import call, findings, parallel, reply, run, timed, user
 

@@ -1,0 +1,1 @@
+"""What each call was given, what it may have done, and whether it failed."""

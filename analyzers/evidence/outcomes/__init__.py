@@ -1,0 +1,1 @@
+"""What became of each failed call. Start at `fates`."""

@@ -1,0 +1,1 @@
+"""Which calls brought something new. Start at `tracker`."""
