@@ -34,7 +34,7 @@ def _seconds(_context: click.Context, _parameter: click.Parameter, text: str) ->
 @db_option
 @file_config_option
 def backtest(seconds: float, db: Path, config: Config) -> None:
-    """Show the incidents that stored and polled history would have raised. Posts nothing and changes nothing."""
+    """Show the incidents that history would have raised. It reads stored and polled runs, and posts nothing."""
     set_up_output()
     with reported(), ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))

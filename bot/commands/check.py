@@ -27,7 +27,7 @@ STDIN = Path("-")
 @click.option("--json", "as_json", is_flag=True, help="One JSON diagnosis a line.")
 @file_config_option
 def check(paths: tuple[Path, ...], as_json: bool, config: Config) -> None:
-    """Diagnose files or folders of runs, gzipped or not, with no server. `-` is standard input.
+    """Diagnose files or folders of runs, with no server. They may be gzipped, and `-` is standard input.
 
     Exits with 0 if there is no alert, 1 if there is one, and 2 if any input is unreadable.
     """

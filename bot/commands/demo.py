@@ -18,7 +18,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 
 @click.command()
 def demo() -> None:
-    """Send example runs to a real server on a scratch database, and show what Slack would get."""
+    """Show the bot at work on example runs. It is the real server, on a scratch database."""
     set_up_output()
     with tempfile.TemporaryDirectory() as folder, Store(Path(folder, "demo.db")) as store:
         # No environment: the demo must reach neither the user's Slack nor their sources.

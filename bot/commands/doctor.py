@@ -20,7 +20,7 @@ MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "failed": ("✗", "
 @config_option
 @db_option
 def doctor(config: Config, db: Path) -> None:
-    """Test the Slack tokens, scopes and channels and each source, and say how to mend what is wrong.
+    """Test the set-up. It tries the Slack tokens, scopes and channels and each source, and says how to mend what is wrong.
 
     Posts nothing. Exits with 1 if anything failed.
     """

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 @db_option
 @config_option
 def serve(host: str, port: int, db: Path, config: Config) -> None:
-    """Run the bot: receive and poll runs, diagnose them, and post alerts."""
+    """Run the bot. It receives and polls runs, diagnoses them, and posts alerts."""
     set_up_output(logging.INFO)
     with reported():
         require_token_if_exposed(config, host)
