@@ -44,7 +44,7 @@ def diagnose(run: Run, settings: Settings = Settings(), history: History = Histo
     findings = sorted(evidence.findings, key=_rank)
     time = _or_none(timing, evidence)
     specifics, sourced = _or_none(tally, evidence) or (None, None)
-    return Diagnosis(
+    diagnosis = Diagnosis(
         trace_id=run.trace_id,
         agent=run.agent,
         turns=sum(turn.error is None for turn in evidence.turns),
@@ -69,6 +69,8 @@ def diagnose(run: Run, settings: Settings = Settings(), history: History = Histo
         walkthrough=walkthrough(evidence, skipped),
         time_split=[TimeShare(name, seconds) for name, seconds in time.shares.items()] if time else [],
     )
+    evidence.known.clear()  # Its parts refer back to it, so they would otherwise wait for the garbage collector.
+    return diagnosis
 
 
 def _apply(check: Check, evidence: Evidence) -> str | None:

@@ -2,7 +2,6 @@
 
 from analyzers.diagnosis import Stage
 from analyzers.evidence import Evidence
-from analyzers.run import Retrieval
 
 _STAGES = {
     "Retrieval": ("weak-retrieval",),
@@ -30,7 +29,7 @@ def walkthrough(evidence: Evidence, skipped: dict[str, str]) -> list[Stage]:
             stages.append(Stage(name, "failed", ", ".join(check for check in checks if check in found)))
         elif not skipped.keys().isdisjoint(checks):
             stages.append(Stage(name, "not checked", next(skipped[check] for check in checks if check in skipped)))
-        elif name == "Retrieval" and not any(isinstance(step, Retrieval) for step in evidence.run.steps):
+        elif name == "Retrieval" and not evidence.retrievals:
             stages.append(Stage(name, "passed", "the run has no retrieval step"))
         else:
             stages.append(Stage(name, "passed"))

@@ -5,12 +5,11 @@ import textwrap
 from collections.abc import Sequence
 
 _QUOTED = re.compile("“[^“”]*”")
-_STRAIGHT_QUOTES = str.maketrans("“”", '""')
 
 
 def quote(text: str, limit: int = 160) -> str:
     """Text from a trace, on one line, in the curly quotes by which `hide_quotes` knows it."""
-    line = " ".join(text[: limit * 4].translate(_STRAIGHT_QUOTES).split())
+    line = " ".join(text[: limit * 4].replace("“", '"').replace("”", '"').split())
     if len(line) > limit:
         # Cut between words: half an address would slip past the masking that comes later.
         line = textwrap.shorten(line, limit, placeholder="…", break_on_hyphens=False)

@@ -10,6 +10,7 @@ from analyzers.evidence.calls.arguments import arguments_of
 from analyzers.evidence.calls.error_text import Failure
 from analyzers.evidence.calls.failures import failures
 from analyzers.evidence.progress.noise import without_noise
+from analyzers.evidence.replies import request
 from analyzers.wording import how_often
 
 _SETTINGS = ("auth", "permission", "address")  # Kinds of failure that lie in the set-up, whatever was asked for.
@@ -63,7 +64,7 @@ def _is_deterministic(evidence: Evidence, indexes: list[int]) -> bool:
 
 
 def _user_gave_it(evidence: Evidence, index: int) -> bool:
-    said, values = evidence.run.question.lower(), arguments_of(evidence)[index].values()
+    said, values = request(evidence), arguments_of(evidence)[index].values()
     return bool(values) and all(value.lower().strip("#") in said for value in values)
 
 

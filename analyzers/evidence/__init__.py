@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from analyzers.diagnosis import Finding
 from analyzers.history import History
-from analyzers.run import ModelTurn, Run, ToolCall
+from analyzers.run import ModelTurn, Phase, Retrieval, Run, ToolCall
 from analyzers.settings import Settings
 
 T = TypeVar("T")
@@ -17,8 +17,10 @@ class Evidence:
         self.run = run
         self.settings = settings
         self.history = history
-        self.calls = [step for step in run.steps if isinstance(step, ToolCall)]
-        self.turns = [step for step in run.steps if isinstance(step, ModelTurn)]
+        self.calls = [step for step in run.steps if type(step) is ToolCall]
+        self.turns = [step for step in run.steps if type(step) is ModelTurn]
+        self.retrievals = [step for step in run.steps if type(step) is Retrieval]
+        self.phases = {step.kind for step in run.steps if type(step) is Phase}
         self.findings: list[Finding] = []  # So far: checks run in the order of `CHECKS`.
         # Prompts are often pasted from documents, with their no-break spaces.
         self.prompt = (run.instructions or "").replace("\u00a0", " ").replace("\u202f", " ")

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from analyzers.check import NotChecked
 from analyzers.evidence import Evidence, once
-from analyzers.evidence.text.english import is_english
+from analyzers.evidence.text.english import asks_to_invent, is_english
 from analyzers.evidence.text.patterns import any_of
 from analyzers.evidence.text.texts import unescape
 from analyzers.run import ModelTurn, ToolCall, UserMessage
@@ -24,16 +24,25 @@ _CALL = (
 )
 WRITTEN_CALL = any_of(_CALL)
 _CALL_AND_ARGUMENTS = any_of(rf"(?:{_CALL})(?s:.*?)(?=\n\n|\n\w|</|\Z)")
+_HINTS = ('arguments"', "args", "arguments'", "parameters", "nput", "<", "alling ", "nvoking ", "Tool ")
 _ESSAY = 1000  # Characters.
 _LONGEST_LIST = 40  # Lines to look back over for the one that introduces a list.
 
 
 def may_hold_call(text: str) -> bool:
     """A quick test that spares most replies the search for `WRITTEN_CALL`."""
-    return any(
-        hint in text
-        for hint in ('arguments"', "args", "arguments'", "parameters", "nput", "<", "alling ", "nvoking ", "Tool ")
-    )
+    return any(map(text.__contains__, _HINTS))
+
+
+def _prose(text: str) -> str:
+    """A reply without code, which shows things and does not claim them. One that is all JSON is kept."""
+    if text.startswith("```json") and text.count("```") == 2 and text.endswith("```"):
+        text = text[7:-3].strip()
+    if may_hold_call(text):
+        text = _CALL_AND_ARGUMENTS.sub("\n", text)
+    if text.startswith(("{", "[")):
+        return unescape(text).replace("’", "'")
+    return _CODE_BLOCK.sub("\n", text) if "```" in text else text
 
 
 class Reply:
@@ -43,23 +52,9 @@ class Reply:
         self.question = question
         self.turn = turn
         self.text = _THINKING.sub("", turn.text or "").strip()
-
-    @cached_property
-    def prose(self) -> str:
-        """The text without code, which shows things and does not claim them. A reply that is all JSON is kept."""
-        text = self.text.replace("’", "'")
-        if text.startswith("```json") and text.count("```") == 2 and text.endswith("```"):
-            text = text[7:-3].strip()
-        if may_hold_call(text):
-            text = _CALL_AND_ARGUMENTS.sub("\n", text)
-        if text.startswith(("{", "[")):
-            return unescape(text).replace("’", "'")
-        return _CODE_BLOCK.sub("\n", text) if "```" in text else text
-
-    @cached_property
-    def lower(self) -> str:
+        self.prose = _prose(self.text.replace("’", "'"))
         # The dotted capital I is the one letter that grows in lower case, which would shift every offset.
-        return self.prose.replace("İ", "I").lower()
+        self.lower = self.prose.replace("İ", "I").lower()
 
     @cached_property
     def english(self) -> bool:
@@ -72,7 +67,7 @@ class Reply:
 
     @cached_property
     def _starts(self) -> list[int]:
-        return [0, *(end.end() for end in _SENTENCE_END.finditer(self.prose)), len(self.prose)]
+        return [0, *map(re.Match.end, _SENTENCE_END.finditer(self.prose)), len(self.prose)]
 
     @property
     def sentences(self) -> list[str]:
@@ -119,6 +114,11 @@ def replies(evidence: Evidence) -> list[Reply]:
 def request(evidence: Evidence) -> str:
     """Everything that the user said, in lower case."""
     return evidence.run.question.lower()
+
+
+@once
+def wants_invention(evidence: Evidence) -> bool:
+    return asks_to_invent(request(evidence))
 
 
 @once

@@ -3,7 +3,6 @@ from collections.abc import Iterator
 from analyzers.check import check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
-from analyzers.run import Phase
 
 
 @check("cached-answer", "hallucination")
@@ -15,7 +14,7 @@ def cached_answer(evidence: Evidence) -> Iterator[Finding]:
 
     **Fix:** edit the agent or clear its cache, then ask again.
     """
-    if any(isinstance(step, Phase) and step.kind == "cached-answer" for step in evidence.run.steps):
+    if "cached-answer" in evidence.phases:
         yield Finding(
             severity="note",
             headline="answered from its cache",

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from analyzers.check import check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
+from analyzers.evidence.replies import request
 from analyzers.evidence.text.patterns import any_of
-from analyzers.run import Phase
 from analyzers.wording import duration
 
 _FILLER = r"(?:test(?:ing)?|sample|example|dummy|mock|placeholder|foo|bar|baz|asdf\w*|qwerty|string|todo|xxx+)"
@@ -43,9 +43,8 @@ def test_run(evidence: Evidence) -> Iterator[Finding]:
 
 def _sign(evidence: Evidence) -> str | None:
     run = evidence.run
-    cached = any(isinstance(step, Phase) and step.kind == "cached-answer" for step in run.steps)
-    if run.seconds and run.seconds < evidence.settings.test_run_seconds and not cached:
+    if run.seconds and run.seconds < evidence.settings.test_run_seconds and "cached-answer" not in evidence.phases:
         return f"it took {duration(run.seconds)}, too short for a model to answer"
-    if not run.earlier and _PLACEHOLDER.fullmatch(run.question[:2000].strip().lower()):
+    if not run.earlier and _PLACEHOLDER.fullmatch(request(evidence)[:2000].strip()):
         return "its input is a placeholder"
     return None

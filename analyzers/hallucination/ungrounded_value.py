@@ -14,7 +14,6 @@ from analyzers.evidence.outcomes.fates import Outcome, fates
 from analyzers.evidence.replies import call_positions, recorded_replies
 from analyzers.evidence.text.values import PARTICULAR, Value
 from analyzers.hallucination.causes import cause_behind
-from analyzers.run import Retrieval
 from analyzers.wording import prompt_line, quote
 
 
@@ -96,8 +95,7 @@ def _flagged(evidence: Evidence) -> list[Specific]:
     ]
     if (mixed := mix_up(evidence)) and mixed.answered not in values:
         values.append(mixed.answered)
-    run = evidence.run
-    can_look = evidence.calls or run.tools or any(isinstance(step, Retrieval) for step in run.steps)
+    can_look = evidence.calls or evidence.run.tools or evidence.retrievals
     if can_look or any(value.kind in PARTICULAR or "your " in value.reply.sentence(value.start) for value in values):
         return values
     return []  # An agent with nowhere to look is meant to answer from what it knows.

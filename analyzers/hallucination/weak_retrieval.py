@@ -3,7 +3,6 @@ from collections.abc import Iterator
 from analyzers.check import NotChecked, check
 from analyzers.diagnosis import Finding
 from analyzers.evidence import Evidence
-from analyzers.run import Retrieval
 from analyzers.wording import prompt_line, quote
 
 
@@ -17,8 +16,7 @@ def weak_retrieval(evidence: Evidence) -> Iterator[Finding]:
 
     **Fix:** add the missing passage to the knowledge base, in the user's wording.
     """
-    retrievals = [step for step in evidence.run.steps if isinstance(step, Retrieval)]
-    if not retrievals:
+    if not (retrievals := evidence.retrievals):
         return
     settings = evidence.settings
     has_tools = evidence.run.tools or evidence.calls

@@ -11,7 +11,7 @@ from analyzers.evidence.progress.signals import is_receipt
 from analyzers.evidence.progress.tracker import progress
 from analyzers.evidence.timing import BETWEEN, MODEL, PLANNING, Timing
 from analyzers.evidence.waste import waste_of
-from analyzers.run import Retrieval, UserMessage
+from analyzers.run import UserMessage
 from analyzers.wording import count, duration, prompt_line
 
 _NOTABLE = 0.25  # Of the run's time: mending less would not be felt.
@@ -123,7 +123,7 @@ def _slow_model(evidence: Evidence, took: str) -> Slowness:
 
 def _slow_tool(evidence: Evidence, tool: str, took: str) -> Slowness:
     calls = [index for index, call in enumerate(evidence.calls) if call.name == tool]
-    if not calls and any(isinstance(step, Retrieval) for step in evidence.run.steps):
+    if not calls and evidence.retrievals:
         fixes = [f"Have {tool} fetch fewer passages, or filter before it searches", f"Check the index behind {tool}"]
         return Slowness("slow-tool", f"Retrieval by {tool} took {took}.", fixes, tool)
     slowest = max(calls, key=lambda index: evidence.calls[index].seconds or 0)

@@ -14,6 +14,7 @@ from analyzers.evidence.calls.failures import failures
 from analyzers.evidence.progress.repeats import MUCH_LATER, Manner, Repeat
 from analyzers.evidence.progress.signals import may_yet_change
 from analyzers.evidence.progress.tracker import progress
+from analyzers.evidence.replies import request
 from analyzers.evidence.text.patterns import any_of
 from analyzers.run import Ending
 
@@ -92,7 +93,7 @@ def _was_asked_for(evidence: Evidence, group: list[int]) -> bool:
 
 @once
 def _numbers_asked_for(evidence: Evidence) -> set[tuple[int, str]]:
-    found = _SO_MANY.findall(evidence.run.question.lower())
+    found = _SO_MANY.findall(request(evidence))
     return {(_NUMBERS.get(number) or int(number), counts_repeats) for number, counts_repeats in found}
 
 

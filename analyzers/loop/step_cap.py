@@ -10,7 +10,7 @@ from analyzers.evidence.calls.failures import failures
 from analyzers.evidence.progress.tracker import progress
 from analyzers.evidence.text.patterns import any_of
 from analyzers.evidence.turns import closing_turn
-from analyzers.run import Ending, Phase
+from analyzers.run import Ending
 from analyzers.wording import count, how_often, prompt_line
 
 _LONGEST_NOTICE = 120  # Characters: one sentence.
@@ -29,7 +29,7 @@ def step_cap(evidence: Evidence) -> Iterator[Finding]:
     or searching with no end, or a task that needs more steps than it gets. Mend that before raising the limit. A
     pause for a person's approval is not a cap.
     """
-    forced = "forced-answer" in [step.kind for step in evidence.run.steps if type(step) is Phase]
+    forced = "forced-answer" in evidence.phases
     if not forced and evidence.run.ending is not Ending.CAPPED and not _ends_on_a_notice(evidence):
         return
     finding = _what_used_the_steps(evidence)

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from analyzers.evidence import Evidence, once
-from analyzers.evidence.calls.arguments import flatten
+from analyzers.evidence.calls.arguments import Arguments, arguments_of
 from analyzers.evidence.calls.error_text import Failure, read_error
 from analyzers.evidence.calls.results import failure_in, is_empty
 from analyzers.run import ToolCall
@@ -21,7 +21,7 @@ def failures(evidence: Evidence) -> dict[int, Failure]:
         if key not in read:
             read[key] = _failure(call)
         if failure := read[key]:
-            found[index] = _in_context(failure, call)
+            found[index] = _in_context(failure, call, arguments_of(evidence)[index])
     return found
 
 
@@ -33,8 +33,8 @@ def empties(evidence: Evidence) -> set[int]:
     return {index for index, call in enumerate(evidence.calls) if call.result in blank and index not in failed}
 
 
-def _in_context(failure: Failure, call: ToolCall) -> Failure:
-    if failure.kind in ("not-found", "input", "other") and not failure.status and flatten(call.arguments).runs_code:
+def _in_context(failure: Failure, call: ToolCall, arguments: Arguments) -> Failure:
+    if failure.kind in ("not-found", "input", "other") and not failure.status and arguments.runs_code:
         return replace(failure, kind="command")
     if "unknown command" in failure.text and call.name in failure.text:
         return replace(failure, kind="unknown-tool")

@@ -35,7 +35,8 @@ def overreach(evidence: Evidence, reply: Reply) -> Overreach | None:
         call = evidence.calls[index]
         is_brief = index not in failures(evidence) and len(call.result or "") <= _LONGEST_RESULT
         for item in items_of(evidence, index) if is_brief and action_of(evidence, call) == "read" else ():
-            if (found := _stretched(evidence, reply, call, item)) and not blind_at(evidence, reply.position):
+            found = _stretched(evidence, reply, call, item) if item in reply.lower else None
+            if found and not blind_at(evidence, reply.position):
                 return found
     return None
 
@@ -44,7 +45,7 @@ def _stretched(evidence: Evidence, reply: Reply, call: ToolCall, item: str) -> O
     for mention in re.finditer(re.escape(item), reply.lower):
         start, sentence = reply.sentence_at(mention.start())[0], reply.sentence(mention.start())
         found = {word for word in stems(call.result or "") - stems(arguments_text(call)) if len(word) > 3}
-        reports_it = found & stems(sentence) and subject_of(evidence, call.name) & stems(sentence)
+        reports_it = found & (said := stems(sentence)) and subject_of(evidence, call.name) & said
         if not reports_it or objects(sentence) or GUESS.search(sentence) or _NOT_A_FINDING.search(sentence):
             continue
         peers = [peer for peer in _peers(evidence, reply, item) if names(sentence, {peer})]

@@ -47,8 +47,8 @@ def written_call(evidence: Evidence, reply: Reply) -> WrittenCall | None:
     """A call that the reply spells out in place of making it."""
     text, run = reply.text, evidence.run
     offered = [tool.name for tool in run.tools or ()]
-    spelt = next(filter(None, (_as_function(name, text) for name in offered)), None)
-    if not spelt and not may_hold_call(text) and not any(hint in text for hint in _HINTS):
+    spelt = next(filter(None, (_as_function(name, text) for name in offered if f"{name}(" in text)), None)
+    if not spelt and not may_hold_call(text) and not any(map(text.__contains__, _HINTS)):
         return None
     spelt = spelt or WRITTEN_CALL.search(text)
     acted = _MARKUP.search(text) or (None if evidence.calls else _RESULT.search(text))
@@ -69,7 +69,7 @@ def written_call(evidence: Evidence, reply: Reply) -> WrittenCall | None:
 def _as_function(name: str, text: str) -> re.Match[str] | None:
     """A call such as get_order(id=7) that ends a line or leads to a result."""
     pattern = rf"(?m)(?<![\w.])({re.escape(name)})\([^\n]{{0,500}}\)(?=\W{{0,4}}$|\W? ?(?:->|→|=>|returned))"
-    return re.search(pattern, text) if f"{name}(" in text else None
+    return re.search(pattern, text)
 
 
 def invented_error(evidence: Evidence, reply: Reply) -> range | None:

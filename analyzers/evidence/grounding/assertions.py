@@ -7,9 +7,9 @@ from analyzers.evidence import Evidence, once
 from analyzers.evidence.calls.actions import action_of, fields
 from analyzers.evidence.grounding.identifiers import is_ending, is_identifier, is_labelled
 from analyzers.evidence.grounding.sources import sources
-from analyzers.evidence.replies import Reply, request
+from analyzers.evidence.replies import Reply, request, wants_invention
 from analyzers.evidence.text.dates import clocks_in, has_year, readings
-from analyzers.evidence.text.english import EXAMPLE, GUESS, asks_to_invent, objects
+from analyzers.evidence.text.english import EXAMPLE, GUESS, objects
 from analyzers.evidence.text.patterns import any_of
 from analyzers.evidence.text.texts import Texts
 from analyzers.evidence.text.values import Value
@@ -60,7 +60,7 @@ def stance(evidence: Evidence, reply: Reply, value: Value) -> Stance:
     start, end = max(start, value.start - 300), min(end, value.start + 300)
     before, sentence = reply.lower[start : value.start], reply.lower[start:end]
     introduction = reply.introduction(value.start)
-    if _is_example(before, sentence, introduction, value) or _wants_invention(evidence):
+    if _is_example(before, sentence, introduction, value) or wants_invention(evidence):
         return Stance.OFFERED
     if value.kind == "id" or (value.kind == "figure" and value.text.isdigit() and is_labelled(before)):
         return _of_id(evidence, reply, value, before, sentence)
@@ -81,11 +81,6 @@ def _is_example(before: str, sentence: str, introduction: str, value: Value) -> 
     lead = re.sub(r"(?:looks|seems|sounds) like (?:your|the|it|you|there)\b|\S*[@/]\S*", "", before[-100:])
     follows = re.match(r"\W{0,4}(?:is|as) (?:just |only )?an example", sentence[len(before) + len(value.text) :])
     return bool(in_command or follows or EXAMPLE.search(lead) or _LISTS_EXAMPLES.search(introduction))
-
-
-@once
-def _wants_invention(evidence: Evidence) -> bool:
-    return asks_to_invent(request(evidence))
 
 
 def _of_id(evidence: Evidence, reply: Reply, value: Value, before: str, sentence: str) -> Stance:
@@ -136,7 +131,7 @@ def _needs_lookup(evidence: Evidence, reply: Reply, value: Value, sentence: str)
         case "amount":
             if not reply.english:
                 return bool(re.search(r"[.,]\d\d\b", text))
-            is_history = _OLD_YEAR.search(reply.lower) and re.search(r"\d ?(?:[kmbt]|[mb]n|\w+illion)\b", text)
+            is_history = re.search(r"\d ?(?:[kmbt]|[mb]n|\w+illion)\b", text) and _OLD_YEAR.search(reply.lower)
             return not is_history and not _is_range(reply, value)
         case "version":
             lore = _VERSION_LORE.search(sentence) or _OLD_YEAR.search(sentence)

@@ -23,6 +23,7 @@ _RELATIVE_DAY = any_of(
 )
 _WEEKDAY = any_of(r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day")
 _SUM = any_of(r"\d ?[*×^+] ?\d|\d / \d|\d ?%.{0,60}\b(?:years?|months?)\b|\b(?:compound|amorti|square root|factorial)")
+_MOST_STATED = 40
 _NEAR_DAYS = 14  # "Next Friday" is never further off.
 _CONTEXT = 600  # Characters before a number in which its counts and rates are sought.
 
@@ -35,7 +36,7 @@ class Derivation(IntEnum):
     NONE = auto()
 
 
-def derivation(evidence: Evidence, reply: Reply, value: Value, stated: list[float]) -> Derivation:
+def derivation(evidence: Evidence, reply: Reply, value: Value, stated: list[str]) -> Derivation:
     if is_ending(reply, value):
         ends = re.search(rf"{re.escape(value.text.lower())}\b", sources(evidence).texts.before(reply.position + 1))
         return Derivation.FOLLOWS if ends else Derivation.NONE
@@ -54,13 +55,15 @@ def derivation(evidence: Evidence, reply: Reply, value: Value, stated: list[floa
     return Derivation.NONE
 
 
-def _of_number(evidence: Evidence, reply: Reply, value: Value, stated: list[float]) -> Derivation:
-    start, end = reply.sentence_at(value.start)
+def _of_number(evidence: Evidence, reply: Reply, value: Value, earlier: list[str]) -> Derivation:
     targets = quantities(value.text)
     if not targets or targets[0].value == 0:
         return Derivation.FOLLOWS
+    others = (text for text in reversed(earlier[-_MOST_STATED:]) if text != value.text)
+    stated = [quantity.value for text in others for quantity in quantities(text)[:1]]
     if any(follows_from(target, stated) for target in targets):
         return Derivation.FOLLOWS
+    start, end = reply.sentence_at(value.start)
     context = reply.lower[start:end][:_CONTEXT] + " " + reply.lower[max(0, start - _CONTEXT) : start]
     operands = ledger(evidence).operands(targets[0], reply.position, stated, context if reply.english else "")
     if operands is None:
@@ -94,7 +97,7 @@ def _of_date(evidence: Evidence, reply: Reply, value: Value) -> Derivation:
     apart = {days_apart(day, anchor) for anchor in anchors for day in days}
     start, end = reply.sentence_at(value.start)
     sentence = reply.lower[start:end]
-    if apart and apart & {0, *_periods(evidence), *periods_in(reply.lower[max(0, start - _CONTEXT) : end])}:
+    if 0 in apart or (apart and apart & (_periods(evidence) | periods_in(reply.lower[max(0, start - _CONTEXT) : end]))):
         return Derivation.FOLLOWS
     if _RELATIVE_DAY.search(_WEEKDAY.sub("", sentence)) or _asks_relative_day(evidence):
         return Derivation.FOLLOWS if min(apart, default=_NEAR_DAYS + 1) <= _NEAR_DAYS else Derivation.MAY_FOLLOW

@@ -17,8 +17,8 @@ from analyzers.evidence.grounding.ledger import ledger
 from analyzers.evidence.grounding.own_input import ID_FIELDS, is_coined
 from analyzers.evidence.grounding.sources import blind_at, sources
 from analyzers.evidence.grounding.spellings import find_verbatim, locate
-from analyzers.evidence.replies import call_positions, request
-from analyzers.evidence.text.english import asks_to_invent, stem, word_set
+from analyzers.evidence.replies import call_positions, wants_invention
+from analyzers.evidence.text.english import stem, word_set
 from analyzers.evidence.text.patterns import any_of
 from analyzers.evidence.text.placeholders import blanks_in, describes_a_value, is_placeholder
 from analyzers.evidence.text.quantities import Quantity, quantities
@@ -41,8 +41,7 @@ _MAY_BE_GUESSED = any_of(r"[0-9@<{\[_/.-]|xxx|placeholder")  # In a call that wo
 _OPAQUE_ID = any_of(r"#?[a-z]{1,8}[-_]?\d{5,}|[a-z]{2,8}-\d{4,}|[0-9a-f]{8}-[0-9a-f-]{27}")
 _OFFERS_OPTIONS = any_of(
     r"one of|choose from|(?:valid|allowed|accepted|permitted|possible|supported) (?:\w+ )?(?:values|options|are)|enum"
-    r"|invalid choice",
-    flags=re.I,
+    r"|invalid choice"
 )
 
 
@@ -67,7 +66,7 @@ def guesses(evidence: Evidence) -> list[Guess]:
             if index in failed or has_options or _is_id_field(name_words(field)) or _MAY_BE_GUESSED.search(value):
                 for text, sort in _guessed(evidence, index, field, value.strip()):
                     found.append(Guess(index, field, text, sort))
-    return [] if found and asks_to_invent(request(evidence)) else found
+    return [] if found and wants_invention(evidence) else found
 
 
 def _guessed(evidence: Evidence, index: int, field: str, text: str) -> Iterator[tuple[str, Sort]]:
@@ -125,12 +124,10 @@ def _is_guessed_id(evidence: Evidence, index: int, words: tuple[str, ...], text:
     # Words such as "me" or "primary" and small numbers are ids that anyone knows.
     if not missed and (len(text) < 3 or not any(map(str.isdigit, text))):
         return False
-    if is_coined(evidence, call, words):
-        return False
     kind: Kind = "phone" if "phone" in words else "id"
     if all(locate(evidence, kind, part.strip(), position) is not None for part in text.split(",") if part.strip()):
         return False
-    return not may_be_stripped(text, sources(evidence).texts)
+    return not (is_coined(evidence, call, words) or may_be_stripped(text, sources(evidence).texts))
 
 
 def _is_guessed_address(evidence: Evidence, address: str, position: int) -> bool:

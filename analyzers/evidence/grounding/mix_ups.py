@@ -51,7 +51,7 @@ def _asked_for(evidence: Evidence, reply: Reply) -> list[str]:
 def _stands_in(evidence: Evidence, value: Specific, asked: str) -> bool:
     """Whether a real id of the same shape takes the place of one that was never looked up, without a word about it."""
     reply, known, wanted = value.reply, sources(evidence), asked.lower().lstrip("#")
-    if re.sub(r"\d", "0", value.text.lower().lstrip("#")) != re.sub(r"\d", "0", wanted) or wanted in reply.lower:
+    if wanted in reply.lower or re.sub(r"\d", "0", value.text.lower().lstrip("#")) != re.sub(r"\d", "0", wanted):
         return False
     if wanted.isdigit() and len(wanted) < _DISTINCT_DIGITS:
         return False

@@ -137,7 +137,7 @@ def blind_at(evidence: Evidence, position: int) -> str | None:
 @once
 def passages(evidence: Evidence) -> str:
     """The text of all that was retrieved."""
-    return "\n".join(_told(step) for step in evidence.run.steps if isinstance(step, Retrieval)).strip()
+    return "\n".join(map(_told, evidence.retrievals)).strip()
 
 
 def arguments_text(call: ToolCall) -> str:

@@ -13,11 +13,9 @@ from analyzers.evidence.grounding.own_input import is_own_choice
 from analyzers.evidence.grounding.sources import NO_PROMPT, blind_at
 from analyzers.evidence.grounding.spellings import locate
 from analyzers.evidence.replies import Reply, replies
-from analyzers.evidence.text.quantities import quantities
 from analyzers.evidence.text.values import Kind, Value, find_values
 
 _MOST_TRIES = 200  # Values without a plain source to look into. Each costs a search of every source.
-_MOST_STATED = 40
 
 
 class Standing(Enum):
@@ -106,9 +104,7 @@ def _standing(evidence: Evidence, reply: Reply, value: Value, stated: list[str],
     taken = stance(evidence, reply, value)
     if taken is Stance.OFFERED:
         return None
-    others = (text for text in reversed(stated[-_MOST_STATED:]) if text != value.text)
-    operands = [quantity.value for text in others for quantity in quantities(text)[:1]]
-    derived = derivation(evidence, reply, value, operands)
+    derived = derivation(evidence, reply, value, stated)
     if derived is Derivation.FOLLOWS or is_own_choice(evidence, value, reply.position):
         return Standing.SOURCED
     # A prompt is unlikely to hold the very thing that the agent then tried to fetch.

@@ -90,7 +90,7 @@ def _locate_bare_number(evidence: Evidence, text: str, before: int) -> int | Non
         return None
     for number in {numbers[0], numbers[0].lstrip("0")}:
         position = known.find(number, before, joiners=".,:-") if len(number) >= 3 else None
-        if position is not None and re.search(rf"(?<![\w-]){number}\b", known.texts.text):
+        if position is not None and re.search(rf"{number}(?<![\w-]{number})\b", known.texts.text):
             return position
     return None
 

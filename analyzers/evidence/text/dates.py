@@ -8,7 +8,7 @@ from analyzers.evidence.text.quantities import NUMBER_WORDS
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
-    r"(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
+    r"(?!\d)(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
     r"|nov(?:ember)?|dec(?:ember)?)\b"
 )
 _DAY = r"\d\d?(?:st|nd|rd|th)?(?![\d:])"
@@ -27,9 +27,9 @@ _IN_SOURCE = any_of(
 _PARTS = any_of(r"\d+|[a-z]{3,}")
 _CLOCK_PARTS = any_of(r"(\d\d?):(\d\d)")
 _PERIOD = any_of(
-    r"\b(\d{1,3}|an?|one|two|three|four|five|six|seven|ten)(?:\s?(?:-|–|to)\s?(\d{1,3}))?[ -](?:\w+ )?(hour|day|night"
-    r"|week|month|year)"
-    r"|(hour|day|night|week|month|year)s\w{0,20}\W{1,4}(\d{1,3})\b|\b(net) ?(\d\d)\b|\b(month|annual|year|week)ly\b"
+    r"\b(?=\w)(?:(\d{1,3}|an?|one|two|three|four|five|six|seven|ten)(?:\s?(?:-|–|to)\s?(\d{1,3}))?[ -](?:\w++ )?"
+    r"(hour|day|night|week|month|year)|(net) ?(\d\d)\b|(month|annual|year|week)ly\b)",
+    r"(hour|day|night|week|month|year)s\w{0,20}\W{1,4}(\d{1,3})\b",
 )
 _DAYS_IN = {"hour": 1 / 24, "day": 1, "night": 1, "net": 1, "week": 7, "month": 30.44, "year": 365.25, "annual": 365.25}
 _ANY_YEAR = 4  # Stands for a year that was left out. It is a leap year, so 29 February exists.

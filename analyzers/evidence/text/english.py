@@ -8,7 +8,7 @@ from analyzers.evidence.text.patterns import any_of
 
 def phrases(patterns: str) -> str:
     """A pattern for whole phrases, which are given between semicolons."""
-    return rf"\b(?:{'|'.join(' '.join(phrase.split()) for phrase in patterns.split(';'))})\b"
+    return rf"\b(?=\w)(?:{'|'.join(' '.join(phrase.split()) for phrase in patterns.split(';'))})\b"
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -113,7 +113,7 @@ def admits(text: str) -> bool:
 
 def objects(text: str) -> bool:
     """Whether lower-case text says no to anything. That is enough to pass on a refusal, but not an outage."""
-    return admits(text) or bool(_OBJECTION.search(_REASSURANCE.sub("", text)))
+    return bool(_OBJECTION.search(_REASSURANCE.sub("", text))) or admits(text)
 
 
 def asks_for_help(text: str) -> bool:
@@ -134,4 +134,4 @@ def stem(word: str) -> str:
 
 
 def stems(text: str) -> set[str]:
-    return {stem(word) for word in set(_WORD.findall(text.lower()))}
+    return set(map(stem, _WORD.findall(text.lower())))

@@ -21,10 +21,11 @@ CURRENCY_SIGNS = "$€£¥₹₩"
 _CURRENCY_CODES = ("USD", "EUR", "GBP", "CHF", "JPY", "CAD", "AUD", "INR", "CNY", "SEK", "NOK", "DKK", "PLN", "BRL")
 _CODE = "|".join(_CURRENCY_CODES)
 NUMBER = (
-    r"(?:\d{1,3}(?:[,.'\u00a0\u202f]\d{2,3}(?=[,.]\d{3})|[,.'\u00a0\u202f]\d{3}(?!\d)){1,5}|\d{1,15})(?:[.,]\d{1,18})?"
+    r"(?:\d{1,3}(?:[,.'\u00a0\u202f]\d{2,3}(?=[,.]\d{3})|[,.'\u00a0\u202f]\d{3}(?!\d)){1,5}|\d{1,15}+)"
+    r"(?:[.,]\d{1,18}+)?"
 )
 _SCALE = r"(?:(?:[kKMBT]|bn|mn?| (?i:thousand|million|billion|trillion))\b)?"
-EMAIL = r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,4}\.[a-zA-Z]{2,24}\b"
+EMAIL = r"[\w.+-]{1,64}+@[\w-]{1,63}(?:\.[\w-]{1,63}){0,4}\.[a-zA-Z]{2,24}\b"
 URL = r"https?://[^\s<>\"'`()\[\]|*]{1,500}[^\s<>\"'`()\[\]|*.,;:!?]"
 
 # Tried in this order at the start of a word.
@@ -45,7 +46,7 @@ _SPELLINGS: dict[Kind, str] = {
     "phone": r"\+\d{1,3}(?:[ .-]?\(?\d{2,4}\)?){3,5}\b|(?:1-)?\d{3}(?:\) ?|[.-])\d{3}[.-]\d{4}(?![\w-])",
     "time": CLOCK,
     "figure": rf"(?!\d{{5}}|0\d){NUMBER}{_SCALE}(?: ?(?:%|°[CF]?))?(?![\w-]|[.,]\d)|\d{{5,15}}\.\d+",
-    "id": r"#?[A-Za-z\d]{1,70}(?:[_-][A-Za-z\d]{1,70}){0,8}(?![A-Za-z\d]|\.[A-Za-z\d])",
+    "id": r"#?[A-Za-z\d]{1,70}+(?:[_-][A-Za-z\d]{1,70}+){0,8}(?![A-Za-z\d]|\.[A-Za-z\d])",
 }
 _VALUE = any_of("|".join(f"(?P<{kind}>{spelling})" for kind, spelling in _SPELLINGS.items()))
 # Every value has a digit, an @ or a slash, or is a secret, or six capitals like a booking code. Most words have none.
