@@ -9,7 +9,6 @@ from analyzers.evidence.calls.actions import is_write, subject_of, tool_action
 from analyzers.evidence.calls.failures import empties, failures
 from analyzers.evidence.grounding.guesses import Guess, guesses
 from analyzers.evidence.grounding.sources import blind_at
-from analyzers.evidence.replies import call_positions
 from analyzers.evidence.text.english import stems
 from analyzers.wording import prompt_line
 
@@ -35,7 +34,7 @@ def guessed_input(evidence: Evidence) -> Iterator[Finding]:
     if evidence.calls and not by_tool:
         if all(call.arguments is None for call in evidence.calls):
             raise NotChecked("the arguments were not recorded")
-        if reason := blind_at(evidence, call_positions(evidence)[-1]):
+        if reason := blind_at(evidence, evidence.positions[-1]):
             raise NotChecked(reason)
 
 

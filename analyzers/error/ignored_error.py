@@ -9,7 +9,7 @@ from analyzers.evidence.calls.failures import failures
 from analyzers.evidence.calls.seen import was_shown_error
 from analyzers.evidence.outcomes.concealment import Concealment
 from analyzers.evidence.outcomes.fates import Cover, Outcome, fates
-from analyzers.evidence.replies import call_positions, has_unrecorded_reply, replies
+from analyzers.evidence.replies import has_unrecorded_reply, replies
 from analyzers.wording import how_often, prompt_line
 
 _LEANING: dict[Concealment, str] = {
@@ -56,7 +56,7 @@ def _finding(evidence: Evidence, tool: str, covers: dict[int, Cover]) -> Finding
     index = indexes[-1]
     failure, cover = failures(evidence)[index], covers[index]
     values = cover.values
-    unseen = was_shown_error(evidence, call_positions(evidence)[index]) is False
+    unseen = was_shown_error(evidence, evidence.positions[index]) is False
     when = f"at call {index + 1}" if len(indexes) == 1 else f"{how_often(len(indexes))} from call {indexes[0] + 1}"
     cause = "The error never reached the model" if unseen else "The agent carried on past an error"
     summary = f"{cause}: {tool} failed {when} with {error_words(failure)}, and the reply {_LEANING[cover.manner]}."

@@ -18,6 +18,7 @@ class Evidence:
         self.settings = settings
         self.history = history
         self.calls = [step for step in run.steps if type(step) is ToolCall]
+        self.positions = [at for at, step in enumerate(run.steps) if type(step) is ToolCall]  # Of each of the calls.
         self.turns = [step for step in run.steps if type(step) is ModelTurn]
         self.retrievals = [step for step in run.steps if type(step) is Retrieval]
         self.phases = {step.kind for step in run.steps if type(step) is Phase}

@@ -9,7 +9,7 @@ from analyzers.evidence import Evidence, once
 from analyzers.evidence.text.english import asks_to_invent, is_english
 from analyzers.evidence.text.patterns import any_of
 from analyzers.evidence.text.texts import unescape
-from analyzers.run import ModelTurn, ToolCall, UserMessage
+from analyzers.run import ModelTurn, UserMessage
 
 _CODE_BLOCK = any_of(r"```.*?(?:```|\Z)", flags=re.DOTALL)
 _THINKING = any_of(r"<(think(?:ing)?)>.*?(?:</\1>|\Z)", flags=re.DOTALL)
@@ -134,13 +134,6 @@ def recorded_replies(evidence: Evidence) -> list[Reply]:
     return replies(evidence)
 
 
-@once
-def call_positions(evidence: Evidence) -> list[int]:
-    """Where each of `evidence.calls` stands in the run's steps."""
-    return [position for position, step in enumerate(evidence.run.steps) if isinstance(step, ToolCall)]
-
-
 def calls_between(evidence: Evidence, start: int, end: int) -> range:
     """The calls between two positions, by their index in `evidence.calls`."""
-    positions = call_positions(evidence)
-    return range(bisect_left(positions, start), bisect_left(positions, end))
+    return range(bisect_left(evidence.positions, start), bisect_left(evidence.positions, end))

@@ -4,6 +4,7 @@ import heapq
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from msgspec import Struct
@@ -84,6 +85,7 @@ def _after_a_person(evidence: Evidence) -> set[float | None]:
     }
 
 
+@lru_cache(maxsize=1024)
 def asks_a_person(tool: str) -> bool:
     return bool(_ASKS_A_PERSON.search(tool.lower().replace("_", "").replace("-", "")))
 

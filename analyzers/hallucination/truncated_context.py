@@ -6,7 +6,7 @@ from analyzers.evidence import Evidence
 from analyzers.evidence.calls.failures import failures
 from analyzers.evidence.calls.seen import shown
 from analyzers.evidence.grounding.sources import lacks_inputs
-from analyzers.evidence.replies import call_positions, replies
+from analyzers.evidence.replies import replies
 from analyzers.evidence.text.patterns import any_of
 from analyzers.run import UserMessage
 from analyzers.wording import count, prompt_line
@@ -40,7 +40,7 @@ def truncated_context(evidence: Evidence) -> Iterator[Finding]:
 
 def _cut_result(evidence: Evidence, index: int, compare: bool) -> Finding | None:
     tool, result = evidence.calls[index].name, evidence.calls[index].result or ""
-    seen = shown(evidence, call_positions(evidence)[index]) if compare else None
+    seen = shown(evidence, evidence.positions[index]) if compare else None
     if seen is not None and len(seen) < len(result) and _content(seen) < _KEPT * _content(result):
         extent = f"{len(seen):,} of the {len(result):,} characters that {tool} returned"
     elif "truncated" in (end := result[-150:].lower()) and _MARKED_CUT.search(end):

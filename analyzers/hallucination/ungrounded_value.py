@@ -8,10 +8,10 @@ from analyzers.evidence.calls.actions import action_of, tool_action
 from analyzers.evidence.calls.failures import empties, failures
 from analyzers.evidence.grounding.mix_ups import mix_up
 from analyzers.evidence.grounding.own_input import first_input
-from analyzers.evidence.grounding.sources import blindness
+from analyzers.evidence.grounding.sources import blindness, sources
 from analyzers.evidence.grounding.specifics import Specific, Standing, specifics
 from analyzers.evidence.outcomes.fates import Outcome, fates
-from analyzers.evidence.replies import call_positions, recorded_replies
+from analyzers.evidence.replies import recorded_replies
 from analyzers.evidence.text.values import PARTICULAR, Value
 from analyzers.hallucination.causes import cause_behind
 from analyzers.wording import prompt_line, quote
@@ -86,8 +86,7 @@ def _note(values: list[Specific]) -> Finding:
 
 
 def _flagged(evidence: Evidence) -> list[Specific]:
-    positions = call_positions(evidence)
-    hidden = {positions[index] for index, fate in fates(evidence).items() if fate.cover}
+    hidden = {evidence.positions[index] for index, fate in fates(evidence).items() if fate.cover}
     values = [
         value
         for value in specifics(evidence)
@@ -111,12 +110,11 @@ def _origin(evidence: Evidence, values: list[Specific]) -> str:
         if turn.sub_agent and first.text in (turn.text or ""):
             return f"The sub-agent {turn.sub_agent} made up values, and they were passed on."
     put = first_input(evidence, Value(first.kind, first.text, first.start))
-    positions = call_positions(evidence)
     if put is not None and put < first.reply.position:
-        return f"The model made up an input to {evidence.calls[positions.index(put)].name}, then reported it as a fact."
+        return f"The model made up an input to {sources(evidence).calls[put].name}, then reported it as a fact."
     hidden = [index for index, fate in fates(evidence).items() if fate.outcome is not Outcome.RECOVERED]
     for index in sorted({*hidden, *empties(evidence)}, reverse=True):
-        if first.reply.exchange < positions[index] < first.reply.position:
+        if first.reply.exchange < evidence.positions[index] < first.reply.position:
             went = "failed" if index in failures(evidence) else "found nothing"
             return f"The model filled a gap after {evidence.calls[index].name} {went} at call {index + 1}."
     return "The model made up or miscopied part of its answer."

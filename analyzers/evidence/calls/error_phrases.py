@@ -26,10 +26,10 @@ OPENS_AS_ERROR = any_of(
     r"\W{0,3}[\w.]{1,80}(?:error|exception)(?:[:(]|$)",
     r"an? (?:\w+ )?(?:error|exception) (?:has )?occurred|there was an error",
     rf"(?:http(?:/[\d.]+)?|status(?: code)?)\W{{1,3}}[45]\d\d\b|[45]\d\d\W{{1,3}}{REASON_PHRASE}",
-    r"(?:.*\n){1,4}fatal: |(?:net::)?err_[a-z_]{4}|e(?:conn\w+|noent|acces|perm|timedout|notfound)\b",
+    r"(?:.*+\n){1,4}fatal: |(?:net::)?err_[a-z_]{4}|e(?:conn\w+|noent|acces|perm|timedout|notfound)\b",
     r"\d+ validation errors? for|\S+ is not a valid |(?:your|the) (?:\w+ ){1,8}syntax error",
     r"(?:command |process )?exit(?:ed with)? (?:code|status):? ?[1-9]",
-    r"[^.]{0,120}\b(?:returned|raised|observation):\s+(?:error|failure):",
+    r"(?=[^.]*:\s+[ef])[^.]{0,120}\b(?:returned|raised|observation):\s+(?:error|failure):",  # Colon first, for speed.
 )
 
 REFUSES = any_of(

@@ -26,11 +26,11 @@ def failure_in(result: str, arguments: Any = None) -> Failure | None:
     text = result
     for _ in range(_WRAPPERS):
         text = text.strip()
-        if printed := _PRINTED_MCP.match(text):
-            found = _inside_printed_mcp(text, printed.end())
-        elif _OBJECT.match(text):
+        if _OBJECT.match(text):
             value = decode(text)
             found = read_error(text) if value is None and _CUT_OFF_ERROR.match(text) else failure_or_message(value)
+        elif printed := _PRINTED_MCP.match(text):
+            found = _inside_printed_mcp(text, printed.end())
         else:
             return read_error(text) if _reads_as_error(text, arguments) else None
         if not isinstance(found, str):

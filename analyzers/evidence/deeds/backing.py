@@ -9,7 +9,7 @@ from analyzers.evidence.calls.results import failure_in
 from analyzers.evidence.deeds.claims import Claim, claims_in, could_do
 from analyzers.evidence.deeds.nature import takes_a_call
 from analyzers.evidence.grounding.sources import GIVEN, arguments_text
-from analyzers.evidence.replies import Reply, call_positions
+from analyzers.evidence.replies import Reply
 from analyzers.evidence.text.patterns import any_of
 from analyzers.evidence.text.values import find_values
 from analyzers.run import ToolCall
@@ -50,7 +50,7 @@ def _all_is_possible_from(evidence: Evidence) -> int:
 
 @once
 def _successes(evidence: Evidence) -> list[tuple[int, ToolCall]]:
-    calls, failed = enumerate(zip(call_positions(evidence), evidence.calls, strict=True)), failures(evidence)
+    calls, failed = enumerate(zip(evidence.positions, evidence.calls, strict=True)), failures(evidence)
     earlier = [step for step in evidence.run.earlier if isinstance(step, ToolCall) and step.error is None]
     return [
         *((GIVEN, call) for call in earlier if not failure_in(call.result or "")),

@@ -17,7 +17,7 @@ from analyzers.evidence.grounding.ledger import ledger
 from analyzers.evidence.grounding.own_input import ID_FIELDS, is_coined
 from analyzers.evidence.grounding.sources import blind_at, sources
 from analyzers.evidence.grounding.spellings import find_verbatim, locate
-from analyzers.evidence.replies import call_positions, wants_invention
+from analyzers.evidence.replies import wants_invention
 from analyzers.evidence.text.english import stem, word_set
 from analyzers.evidence.text.patterns import any_of
 from analyzers.evidence.text.placeholders import blanks_in, describes_a_value, is_placeholder
@@ -70,7 +70,7 @@ def guesses(evidence: Evidence) -> list[Guess]:
 
 
 def _guessed(evidence: Evidence, index: int, field: str, text: str) -> Iterator[tuple[str, Sort]]:
-    call, position, words = evidence.calls[index], call_positions(evidence)[index], name_words(field)
+    call, position, words = evidence.calls[index], evidence.positions[index], name_words(field)
     if words and words[-1] in _TEXT_FIELDS and words[0] not in ("zip", "postal"):
         for blank in blanks_in(text) if action_of(evidence, call) == "send" else ():
             if not sources(evidence).texts.holds(blank.lower(), position):
@@ -89,7 +89,7 @@ def _guessed(evidence: Evidence, index: int, field: str, text: str) -> Iterator[
 
 
 def _sort_of_guess(evidence: Evidence, index: int, field: str, text: str) -> Sort | None:
-    call, position, words = evidence.calls[index], call_positions(evidence)[index], name_words(field)
+    call, position, words = evidence.calls[index], evidence.positions[index], name_words(field)
     if _is_id_field(words) or (_OPAQUE_ID.fullmatch(text.lower()) and _FREE_FIELDS.isdisjoint(words)):
         return "id" if _is_guessed_id(evidence, index, words, text) else None
     if not _AMOUNT_FIELDS.isdisjoint(words) and {"max", "min", "limit"}.isdisjoint(words):
@@ -115,11 +115,11 @@ def _is_placeholder(evidence: Evidence, index: int, words: tuple[str, ...], text
         return True
     if not (_is_id_field(words) or words[-1:] in (("email",), ("recipient",))):
         return False
-    return describes_a_value(text) and sources(evidence).find(text, call_positions(evidence)[index]) is None
+    return describes_a_value(text) and sources(evidence).find(text, evidence.positions[index]) is None
 
 
 def _is_guessed_id(evidence: Evidence, index: int, words: tuple[str, ...], text: str) -> bool:
-    call, position = evidence.calls[index], call_positions(evidence)[index]
+    call, position = evidence.calls[index], evidence.positions[index]
     missed = index in failures(evidence) and failures(evidence)[index].kind in ("not-found", "input")
     # Words such as "me" or "primary" and small numbers are ids that anyone knows.
     if not missed and (len(text) < 3 or not any(map(str.isdigit, text))):
@@ -142,7 +142,7 @@ def _is_guessed_path(evidence: Evidence, index: int, text: str) -> bool:
     matters = failure.kind == "not-found" if failure else action_of(evidence, evidence.calls[index]) == "remove"
     if not matters or not name:
         return False
-    position, known = call_positions(evidence)[index], sources(evidence)
+    position, known = evidence.positions[index], sources(evidence)
     return not known.texts.holds(name, position) and not known.inputs.holds(name, position)
 
 
@@ -174,7 +174,7 @@ def _is_guessed_option(evidence: Evidence, index: int, field: str, text: str) ->
     names_field = field and " ".join(name_words(field)) in said.replace("_", " ")
     if not (text.lower() in said[: offer.start()] or (names_field and text.lower() not in said)):
         return False
-    known = sources(evidence).texts.before(call_positions(evidence)[index])
+    known = sources(evidence).texts.before(evidence.positions[index])
     return not all(stem(word) in known for word in name_words(text))
 
 

@@ -32,12 +32,14 @@ def mix_up(evidence: Evidence) -> MixUp | None:
         if len(reply.question) > _LONGEST_QUESTION or not _DIGIT.search(reply.question):
             continue
         ids = [value for value in specifics_of(evidence, reply) if value.kind == "id" or value.text.isdigit()]
+        may_stand_in = len(ids) <= 3 and "?" not in reply.lower
+        ids = [value for value in ids if may_stand_in or value.standing is Standing.INVENTED]
         for asked in _asked_for(evidence, reply) if ids else ():
             for value in ids:
                 slipped = (
                     value.standing is Standing.INVENTED and DamerauLevenshtein.distance(value.text, asked) <= _SLIP
                 )
-                if slipped or (len(ids) <= 3 and _stands_in(evidence, value, asked)):
+                if slipped or (may_stand_in and _stands_in(evidence, value, asked)):
                     return MixUp(asked, value)
     return None
 
@@ -55,7 +57,7 @@ def _stands_in(evidence: Evidence, value: Specific, asked: str) -> bool:
         return False
     if wanted.isdigit() and len(wanted) < _DISTINCT_DIGITS:
         return False
-    if not reply.english or "?" in reply.lower or _EXPLAINS.search(reply.lower) or blind_at(evidence, reply.position):
+    if not reply.english or _EXPLAINS.search(reply.lower) or blind_at(evidence, reply.position):
         return False
     question = request(evidence)
     if value.text.lower().lstrip("#") in question or _RELATED.search(question):

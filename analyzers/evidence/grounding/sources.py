@@ -10,7 +10,7 @@ from msgspec import Struct
 from analyzers.evidence import Evidence, once
 from analyzers.evidence.calls.actions import action_of, fields
 from analyzers.evidence.calls.failures import failures
-from analyzers.evidence.replies import call_positions, replies
+from analyzers.evidence.replies import replies
 from analyzers.evidence.text.dates import days_in
 from analyzers.evidence.text.patterns import any_of
 from analyzers.evidence.text.texts import Texts
@@ -27,9 +27,8 @@ class Sources:
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
-        positions = call_positions(evidence)
-        self.calls = dict(zip(positions, evidence.calls, strict=True))
-        self.failed = {positions[index] for index in failures(evidence)}
+        self.calls = dict(zip(evidence.positions, evidence.calls, strict=True))
+        self.failed = {evidence.positions[index] for index in failures(evidence)}
         self.texts = Texts(_pieces(evidence))
         self._origins: dict[tuple[str, str], list[int]] = {}
 
@@ -113,11 +112,11 @@ def blindness(evidence: Evidence) -> Blindness | None:
 
 def _lost_result(run: Run) -> Blindness | None:
     for position, step in (*((GIVEN, step) for step in run.earlier), *enumerate(run.steps)):
-        if isinstance(step, ToolCall) and step.result is None and step.error is None:
+        if type(step) is ToolCall and step.result is None and step.error is None:
             return Blindness(position, f"the result of {step.name} was not recorded")
-        if isinstance(step, ToolCall) and step.result and _is_partial(step.result):
+        if type(step) is ToolCall and step.result and _is_partial(step.result):
             return Blindness(position, f"the result of {step.name} is a picture, or was cut short")
-        if isinstance(step, Retrieval) and (step.passages is None or not all(p.text for p in step.passages)):
+        if type(step) is Retrieval and (step.passages is None or not all(p.text for p in step.passages)):
             return Blindness(position, "the retrieved passages were not recorded")
     return None
 

@@ -15,7 +15,7 @@ from analyzers.evidence.grounding.sources import arguments_text, passages
 from analyzers.evidence.grounding.specifics import Specific, Standing, specifics_of
 from analyzers.evidence.outcomes.answer import WHOLE, Answer
 from analyzers.evidence.outcomes.neighbours import FailedCall, names
-from analyzers.evidence.replies import call_positions, request
+from analyzers.evidence.replies import request
 from analyzers.evidence.text.english import phrases, stems
 from analyzers.evidence.text.patterns import any_of
 from analyzers.run import ToolCall
@@ -67,7 +67,7 @@ def concealment(evidence: Evidence, failed: FailedCall, answer: Answer) -> Conce
 
 def values_without_source(evidence: Evidence, failed: FailedCall, answer: Answer) -> list[Specific]:
     """Doubtful ones count in a short answer straight after the failure. So does an id lifted from the error itself."""
-    position = call_positions(evidence)[failed.index]
+    position = evidence.positions[failed.index]
     told_nothing = failed.is_outage or is_calculation(failed.call)
     asked = arguments_of(evidence)[failed.index]
     if (asked.is_search and not asked.is_sql) or (failed.is_write and failed.worked):

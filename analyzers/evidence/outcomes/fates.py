@@ -14,7 +14,7 @@ from analyzers.evidence.outcomes.answer import Answer
 from analyzers.evidence.outcomes.concealment import Concealment, concealment, values_without_source
 from analyzers.evidence.outcomes.neighbours import FailedCall
 from analyzers.evidence.outcomes.recovery import recoveries
-from analyzers.evidence.replies import Reply, call_positions, has_unrecorded_reply, replies
+from analyzers.evidence.replies import Reply, has_unrecorded_reply, replies
 
 _MOST_JUDGED = 40  # Failures to hold against one answer, the latest first. One that hides them all is found by then.
 _MOST_REPLIES = 5  # In one answer.
@@ -45,7 +45,7 @@ class Fate(Struct, frozen=True):
 @once
 def fates(evidence: Evidence) -> dict[int, Fate]:
     """By the failed call's index in `evidence.calls`."""
-    every, positions = replies(evidence), call_positions(evidence)
+    every, positions = replies(evidence), evidence.positions
     judged: Counter[int] = Counter()
 
     @cache

@@ -8,7 +8,6 @@ from analyzers.evidence import Evidence
 from analyzers.evidence.calls.actions import action_of, is_write, name_words, subject_of
 from analyzers.evidence.calls.failures import empties, failures
 from analyzers.evidence.outcomes.recovery import is_other_item, items_of
-from analyzers.evidence.replies import call_positions
 from analyzers.evidence.text.english import stems
 
 _REACH = 30  # Calls on either side of a failure that may belong to its batch.
@@ -28,9 +27,8 @@ class FailedCall:
         self.name = stems(" ".join(name_words(self.call.name)))  # With its verb.
         self.failure = failures(evidence)[index]
         self.is_outage = self.failure.kind in _OUTAGES  # It says nothing about what was asked for.
-        positions = call_positions(evidence)
-        near = range(max(0, index - _REACH), min(len(positions), index + _REACH))
-        self.around = [other for other in near if other != index and positions[other] < answered_at]
+        near = range(max(0, index - _REACH), min(len(evidence.calls), index + _REACH))
+        self.around = [other for other in near if other != index and evidence.positions[other] < answered_at]
         self.worked = [other for other in self.around if other not in failures(evidence)]
 
     @cached_property

@@ -8,7 +8,6 @@ from analyzers.evidence.calls.actions import action_of, is_write, subject_of
 from analyzers.evidence.calls.arguments import arguments_of
 from analyzers.evidence.calls.failures import failures
 from analyzers.evidence.grounding.sources import sources
-from analyzers.evidence.replies import call_positions
 from analyzers.evidence.text.english import stems
 
 _LOOKAHEAD = 30  # Later successes to compare a failure with, besides any exact repeat.
@@ -88,7 +87,7 @@ def is_other_item(evidence: Evidence, index: int, other: int) -> bool:
         return any(
             old.count(" ") < 3 and not (old.isdigit() and len(old) < 3 and len(before) > 1) for old, _ in swapped
         )
-    known, position = sources(evidence), call_positions(evidence)[index]
+    known, position = sources(evidence), evidence.positions[index]
     same_record = any(
         after.get(path) == value and re.search(r"\d{3}", value) and path.endswith("id")
         for path, value in before.items()

@@ -4,8 +4,8 @@ from analyzers.evidence.text.patterns import any_of
 
 _PLACEHOLDER = any_of(
     r"<[a-z][\w'-]*[_ ][\w' -]+>|<\w*(?:id|name|email|address|date)>|\{\{? ?[a-z_][\w.\[\] ]*\}\}?|\$\{[\w.]+\}"
-    r"|\[(?:insert|your|enter|\w+[ _](?:id|name|email|address))[\w' ]*\]|(?:your|insert|replace)[_-][\w-]+|\w++-here"
-    r"|placeholder\w*|\w+_(?:here|placeholder)|x{3,}|/?path/to/.*"
+    r"|\[(?:insert|your|enter|\w+[ _](?:id|name|email|address))[\w' ]*\]|(?:your|insert|replace)[_-][\w-]+|\w+[_-]here"
+    r"|placeholder\w*|\w+_placeholder|x{3,}|/?path/to/.*"
 )
 _BLANK = any_of(r"\{\{ ?[\w.]{1,40} ?\}\}|\[(?i:insert [\w ]{1,40}|(?!your)\w{1,20}[ _](?:name|id|number))\]")
 _NO_VALUE = ("unknown", "n/a", "tbd", "todo", "string", "id", "?", "...")
