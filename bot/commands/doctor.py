@@ -20,9 +20,10 @@ MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "failed": ("✗", "
 @config_option
 @db_option
 def doctor(config: Config, db: Path) -> None:
-    """Test the set-up. It tries the Slack tokens, scopes and channels and each source, and says how to mend what is wrong.
+    """Test the set-up.
 
-    Posts nothing. Exits with 1 if anything failed.
+    Tries the Slack tokens, scopes and channels and each source, and says how to mend what is wrong. Posts nothing.
+    Exits with 1 if anything failed.
     """
     set_up_output()
     with reported():
