@@ -25,6 +25,7 @@ _CALL = (
 WRITTEN_CALL = any_of(_CALL)
 _CALL_AND_ARGUMENTS = any_of(rf"(?:{_CALL})(?s:.*?)(?=\n\n|\n\w|</|\Z)")
 _HINTS = ('arguments"', "args", "arguments'", "parameters", "nput", "<", "alling ", "nvoking ", "Tool ")
+_EMPHASIS = any_of(r"(?<![\w*])(\*{1,3}|_{1,2})([^\s*_](?:[^*\n]{0,200}?[^\s*_])??)\1(?![\w*])")
 _ESSAY = 1000  # Characters.
 _LONGEST_LIST = 40  # Lines to look back over for the one that introduces a list.
 
@@ -42,6 +43,8 @@ def _prose(text: str) -> str:
         text = _CALL_AND_ARGUMENTS.sub("\n", text)
     if text.startswith(("{", "[")):
         return unescape(text).replace("’", "'")
+    if "*" in text or "_" in text:  # "Could **not**" reads as "could not".
+        text = _EMPHASIS.sub(r"\2", text)
     return _CODE_BLOCK.sub("\n", text) if "```" in text else text
 
 
