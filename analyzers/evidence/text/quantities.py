@@ -19,7 +19,7 @@ _MULTIPLES = {"dozen": 12, "hundred": 100, "thousand": 1000, "grand": 1000, "mil
 _SPACERS = str.maketrans("", "", "'\u00a0\u202f ")
 # Dates and times are taken whole, since their parts are no quantities.
 _IN_TEXT = any_of(
-    r"[0-9](?:[0-9]{3}-\d\d-\d\d|[0-9]?:\d\d(?::\d\d)?|[0-9]{0,2}(?: \d{3})+,\d\d"
+    r"[0-9](?:[0-9]{3}-\d\d-\d\d|[0-9]?:\d\d(?::\d\d)?|[0-9]{0,2}(?:[ \u00a0\u202f]\d{3}){1,4}(?:[.,]\d\d)?(?![.,]?\d)"
     r"|(?:[0-9,.']{0,24}[0-9])?(?:e[+-]?\d\d?\b|(?:k|m|bn?| thousand| [mb]illion| trillion)\b)?)"
 )
 
@@ -74,5 +74,7 @@ def numbers_in(text: str) -> Iterator[float]:
                 continue
             parts = [quantity.value for quantity in quantities(written)]
             yield from parts
+            if len(columns := written.split()) > 1 and "," not in written and written[-1].isdigit():
+                yield from map(float, columns)  # Or numbers that only stand side by side.
             if "," in written and not written[-1].isalpha():  # Also a row of comma-separated values.
                 yield from (quantity.value for part in written.split(",") for quantity in quantities(part)[:1])

@@ -24,6 +24,7 @@ NUMBER = (
     r"(?:\d{1,3}(?:[,.'\u00a0\u202f]\d{2,3}(?=[,.]\d{3})|[,.'\u00a0\u202f]\d{3}(?!\d)){1,5}|\d{1,15}+)"
     r"(?:[.,]\d{1,18}+)?"
 )
+_SPACED = r"\d{1,3}(?: \d{3}){1,4}"  # Thousands set apart by a plain space.
 _SCALE = r"(?:(?:[kKMBT]|bn|mn?| (?i:thousand|million|billion|trillion))\b)?"
 EMAIL = r"[\w.+-]{1,64}+@[\w-]{1,63}(?:\.[\w-]{1,63}){0,4}\.[a-zA-Z]{2,24}\b"
 URL = r"https?://[^\s<>\"'`()\[\]|*]{1,500}[^\s<>\"'`()\[\]|*.,;:!?]"
@@ -35,8 +36,9 @@ _SPELLINGS: dict[Kind, str] = {
     "email": EMAIL,
     "date": DATE,
     "ip": r"\d{1,3}(?:\.\d{1,3}){3}(?![.\d]\d)",
-    "amount": rf"(?:[A-Z]{{0,2}}[{CURRENCY_SIGNS}] ?|(?:{_CODE}) ?){NUMBER}{_SCALE}"
-    rf"|(?:\d{{1,3}}(?: \d{{3}})+(?:,\d\d)?|{NUMBER}){_SCALE}\s?(?:[{CURRENCY_SIGNS}](?!\d)|(?:{_CODE}|(?i:dollars"
+    "amount": rf"(?:[A-Z]{{0,2}}[{CURRENCY_SIGNS}] ?|(?:{_CODE}) ?)"
+    rf"(?:{_SPACED}(?:[.,]\d\d)?(?![\w%])|{NUMBER}){_SCALE}"
+    rf"|(?:{_SPACED}(?:[.,]\d\d)?|{NUMBER}){_SCALE}\s?(?:[{CURRENCY_SIGNS}](?!\d)|(?:{_CODE}|(?i:dollars"
     r"|euros?))\b)",
     "version": r"(?:v\d{1,4}(?:\.\d{1,4}){1,2}|\d{1,4}\.\d{1,2}\.\d{1,4}|(?<=[vV]ersion )\d{1,3}\.\d{1,3})(?![.\w]\d)",
     "branch": r"(?:feat|feature|fix|bugfix|hotfix|release|chore|refactor|dependabot|renovate)/[\w./-]{1,100}\w"
@@ -45,7 +47,8 @@ _SPELLINGS: dict[Kind, str] = {
     r"(?:Street|St|Avenue|Ave|Road|Rd|Boulevard|Blvd|Lane|Ln|Drive|Dr|Way|Court|Ct|Place|Terrace|Parkway)\b",
     "phone": r"\+\d{1,3}(?:[ .-]?\(?\d{2,4}\)?){3,5}\b|(?:1-)?\d{3}(?:\) ?|[.-])\d{3}[.-]\d{4}(?![\w-])",
     "time": CLOCK,
-    "figure": rf"(?!\d{{5}}|0\d){NUMBER}{_SCALE}(?: ?(?:%|°[CF]?))?(?![\w-]|[.,]\d)|\d{{5,15}}\.\d+",
+    "figure": rf"{_SPACED}[.,]\d\d\b|"
+    rf"(?!\d{{5}}|0\d){NUMBER}{_SCALE}(?: ?(?:%|°[CF]?))?(?![\w-]|[.,]\d)|\d{{5,15}}\.\d+",
     "id": r"#?[A-Za-z\d]{1,70}+(?:[_-][A-Za-z\d]{1,70}+){0,8}(?![A-Za-z\d]|\.[A-Za-z\d])",
 }
 _VALUE = any_of("|".join(f"(?P<{kind}>{spelling})" for kind, spelling in _SPELLINGS.items()))
