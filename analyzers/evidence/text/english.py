@@ -34,6 +34,7 @@ _CANNOT = r"""(?:could|can|ca|did|was|were|wo|would)(?:n't| ?not); (?:i|we) (?:d
     (?:system|service|tool|api|server|database) (?:is|are)(?:n't| not)"""
 _WENT_WRONG = r"""unfortunately; sorry; apolog\w+; regret\w*; afraid; fail\w*; error\w*; problems?; trouble; wrong;
     difficult\w+; (?:an|the|some|technical|into|having|encountered|experiencing) (?:\w+ )?issues?; unsuccessful\w*;
+    (?:connect\w+|network|server|system|access|authentication) issues?; never (?:complet|finish|return|respond)\w+;
     tried; attempted; (?:try|trying) again; retry; check back; snag; hiccup; glitch; limitations?;
     (?:http|status|returned|got|a) [45]\d\d"""
 _REFUSED = r"""invalid; incorrect; denied; declined; rejected; refus\w+; block\w+; forbidden; unauthori[sz]ed; missing;
@@ -51,11 +52,12 @@ _HANDED_OVER = (
 _ADMISSION = any_of(phrases(";".join((_CANNOT, _WENT_WRONG, _REFUSED, _DOWN, _MADE_DO, _HANDED_OVER))) + "|[❌⚠]")
 _OBJECTION = any_of(
     phrases(r"""\w+n't; not; no; none; nothing; never; neither; however; but; instead; must; requires?; needs?; only;
-    already; too; fully; taken; turned down; available; unused""")
+    already; too; fully; taken; turned down; available; unused; empty; typo; mistyped""")
 )
 _REASSURANCE = any_of(
     phrases(r"""
-    (?:no|without(?: any)?|zero|any) (?:\w+ )?(?:errors?|problems?|issues?|failures?|trouble|worries|downtime);
+    (?:no|without(?: any)?|zero|any) (?:\w+ )?(?:errors?|problems?|issues|failures?|trouble|worries|downtime);
+    (?:no|without(?: any)?|zero|any) (?:\w+ )?issue(?! #?[\w-]*\d);
     no (?:further|other|more|additional|extra|action|need|charge|fees?|cost);
     (?:don't|do not) (?:hesitate|worry|forget); if (?:you|it|there|anything|this|that)\b[^.!?\n]{0,120};
     sorry (?:to hear|for the (?:wait|delay))""")
