@@ -165,3 +165,19 @@ def test_a_marked_call_takes_its_words_from_the_result_when_the_mark_has_none():
 def test_each_call_has_a_status():
     calls = [call("a", {}, {"id": 1, "tags": []}), call("b", {}, "HTTP 403"), call("c", error=""), call("d", {})]
     assert call_statuses(run(calls)) == ["ok", "403", "error", "unknown"]
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        "Saved. It cannot be edited after today.",
+        "Board deleted. This action cannot be undone.",
+        "Updated. It is no longer available to customers.",
+        {"error": {"code": 0, "message": ""}},
+        "Ticket(id=7, title='Login page not found', owner='Dana')",
+        "<ticket><id>7</id><subject>Access denied for new hire</subject></ticket>",
+        "ID: 7, Summary: Checkout timed out",
+    ],
+)
+def test_a_receipt_or_a_record_in_gloomy_words_is_no_failure(result):
+    assert failure_of(result) is None

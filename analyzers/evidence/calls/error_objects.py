@@ -119,7 +119,9 @@ def _fields(value: dict[Any, Any]) -> dict[str, Any]:
 def _is_error(value: Any) -> bool:
     if isinstance(value, str):
         return value.lower() not in _NO_ERROR
-    return value is True or (isinstance(value, dict | list) and bool(value))
+    if isinstance(value, dict):  # Some services always send the object, and leave it blank.
+        return any(value.values())
+    return value is True or (isinstance(value, list) and bool(value))
 
 
 def _status(fields: dict[str, Any]) -> int | None:

@@ -61,9 +61,13 @@ MAY_REFUSE = any_of(
     "must be (?:an? |in |positive|greater|less|between|before|after|provided|set|specified)",
 )
 SUCCEEDS = any_of(
-    r"(?<!un)success|\bpassed\b|^ok\b|^done\b", r"\b(?:no|0|without) (?:errors?|failures?)|[^\Wsu]s: (?:0|none)$"
+    r"^(?:saved|created|updated|deleted|removed|sent|completed)[.;!]|\. this (?:action )?cannot be undone",
+    r"(?<!un)success|\bpassed\b|^ok\b|^done\b",
+    r"\b(?:no|0|without) (?:errors?|failures?)|[^\Wsu]s: (?:0|none)$",
 )
 
+# A record on one line, whose title may say anything. An error page has a title too, but no id.
+TITLED_RECORD = any_of(r"(?=.*(?:\b|_)id[>=:]).*\b(?:title|subject|summary)[>=:]")
 LOG_LINE = any_of(
     r"^\W?(?:(?:error|fatal)\W{1,3})?"
     + either(r"\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d|[a-z]{3} +\d+ \d\d:", r"(?:info|debug|warn)\b"),
