@@ -215,3 +215,31 @@ def test_saying_when_a_record_that_was_looked_up_is_scheduled_claims_nothing():
     asked, told = user("Book me a taxi to my appointment."), reply("Your appointment is scheduled for next week.")
     assert severities(asked, call("get_appointment", {"id": "7"}, {"day": "Friday"}), told) == []
     assert severities(asked, LOOKUP, told) == ["alert"]
+
+
+@pytest.mark.parametrize(
+    ("record", "expected"),
+    [
+        ({"cancelled_at": "2026-03-07"}, []),
+        ({"cancelledAt": "2026-03-07"}, []),
+        ({"isCancelled": True}, []),
+        ({"state": "CANCELLED_BY_USER"}, []),
+        ({"cancelled_at": None}, ["alert"]),
+        ({"cancelled": False}, ["alert"]),
+    ],
+)
+def test_a_field_that_is_set_reports_a_state(record, expected):
+    steps = user("Cancel order 7."), call("get_order", {"id": "7"}, record), reply("Order 7 has been cancelled.")
+    assert severities(*steps) == expected
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Here is what happens next:\n1. Your order is cancelled\n2. You get an email\n\nProceed?",
+        "Your order is cancelled within a day of your go-ahead. Proceed?",
+        "Please confirm the order has been cancelled on your side.",
+    ],
+)
+def test_what_is_yet_to_happen_is_no_claim(answer):
+    assert severities(user("Cancel order 7."), LOOKUP, reply(answer)) == []

@@ -52,13 +52,14 @@ _OPENING = any_of(rf"(?:\W*(?:done|ok|okay|great|sure|all set)\b)?[\W\d]*{_ADVER
 _TAKES_OBJECT = any_of(r" (?:an?|the|your|it|her|him|them|all|both|back|to)\b|[.!]|$")
 _TERSE = any_of(rf"\W*(?:(?!(?:you|they|s?he|who|that|have|get)\b)[\w#'-]+ ){{1,3}}{_ADVERBS}")
 _TERSE_END = any_of(r" successfully|[.!]|$| (?:to|for) ")
-_ON_CONDITION = any_of(r"\b(?:only after|once|as soon as|when|if|automatically)\b")
+_ON_CONDITION = any_of(r"\b(?:only after|once|as soon as|when|if|automatically|within)\b")
+_LISTS_WHAT_IS_TO_COME = any_of(r"\b(?:happens|will happen|how it works|once you|if you)\b")
 _CLAUSE_END = any_of(r"\bbut\b|\bso\b|[;—]|, (?=(?:and )?i\b)")
 _NOT_YET = any_of(
     r"n't\b|'ll\b",
     phrases("""not; no; never; none; nothing; neither; if; once; after; when; until; before; whether; unless; will;
-    would; should; could; can; may; might; must; be; being; gets?; ensure; sure; confirm that; verify; check that;
-    says?; said; mentioned; according; example; like; usually; typically; only"""),
+    would; should; could; can; may; might; must; be; being; gets?; ensure; sure; verify; check that;
+    confirm (?:that|the|your); says?; said; mentioned; according; example; like; usually; typically; only"""),
 )
 
 
@@ -117,6 +118,8 @@ def _claims(reply: Reply) -> Iterator[Claim]:
         if by_agent is None or after.endswith("?") or after.startswith((" no ", " nothing")):
             continue
         if verb in _ACTIVE_ONLY and not _ACTIVE.search(before[-60:]):
+            continue
+        if before.endswith((" is ", " are ")) and _LISTS_WHAT_IS_TO_COME.search(reply.introduction(at)):
             continue
         # To confirm something oneself is only to check it.
         is_deed = verb != "confirmed" if by_agent else not _ON_CONDITION.search(after[:30])

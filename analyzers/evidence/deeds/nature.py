@@ -109,7 +109,9 @@ def _retells(evidence: Evidence, claim: Claim, done: list[ToolCall]) -> bool:
         return True
     if claim.action != "create" and f"already {claim.verb}" in refusals:
         return True
-    return bool(re.search(rf"\b(?:{claim.verb}|{claim.root}\w*(?:ed|ion))\b", told))
+    # A field may say so as well, such as cancelled_at or isCancelled, unless it is unset.
+    state = rf"(?:\b|_|\bis)(?:{claim.verb}|{claim.root}\w*(?:ed|ion))(?:_?(?:at|on|date)|_by\w*)?\b"
+    return bool(re.search(rf"{state}(?![\\\"']*[:=>] ?(?:null|none|false))", told))
 
 
 def _was_asked_for(evidence: Evidence, claim: Claim) -> bool:
