@@ -17,8 +17,8 @@ _VERBS: dict[Action, str] = {
     "create": "create add insert reserve submit register buy upload save write append",
     "change": "update modify edit change set move assign reassign reschedule rename patch reset enable disable apply"
     " approve reject close resolve mark replace upgrade upsert put grant lock unlock suspend freeze block"
-    " activate deactivate renew",
-    "remove": "delete cancel remove revoke drop archive terminate unsubscribe destroy purge",
+    " activate deactivate renew pause reopen hide",
+    "remove": "delete cancel remove revoke drop archive terminate unsubscribe destroy purge trash void discard",
     "pay": "pay",
     "operate": "restart reboot rollback merge push install stop kill scale",
 }

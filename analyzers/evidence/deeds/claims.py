@@ -7,9 +7,9 @@ from itertools import islice
 from msgspec import Struct
 
 from analyzers.evidence import Evidence, once
-from analyzers.evidence.calls.actions import Action, action_of, fields, name_words, named_action
+from analyzers.evidence.calls.actions import Action, action_of, fields, name_words, named_action, subject_of
 from analyzers.evidence.replies import Reply
-from analyzers.evidence.text.english import phrases, stem
+from analyzers.evidence.text.english import phrases, stem, stems
 from analyzers.evidence.text.patterns import any_of
 from analyzers.run import ToolCall
 
@@ -20,7 +20,7 @@ _PAST: dict[Action, str] = {
     "inserted",
     "change": "updated modified changed moved assigned reassigned rescheduled rebooked renamed reset enabled disabled"
     " approved frozen blocked locked renewed set turned switched closed resolved marked upgraded unlocked"
-    " granted exchanged activated deactivated suspended",
+    " granted exchanged activated deactivated suspended reopened",
     "remove": "deleted cancelled canceled removed revoked archived terminated unsubscribed purged",
     "pay": "refunded paid charged credited transferred",
     "operate": "deployed restarted rebooted merged pushed committed installed rolled reverted scaled",
@@ -146,11 +146,18 @@ def could_do(evidence: Evidence, call: ToolCall, claim: Claim) -> bool:
     if claim.action == "read" or action == "unknown":
         return True
     if action == "read":
+        last = "".join(name_words(call.name)[-1:])
+        if last in ("create", "add", "update", "delete", "remove") and stem(last) == claim.root:
+            return True  # The name put its noun first, as list_delete does.
         return claim.verb in ("ran", "executed") and "test" not in claim.after[:40]
     if claim.action in ("unknown", action, *_ALSO_DOES.get(action, ())):
         return True
     words = name_words(call.name)
     if claim.action == "send" and any(field in ("comment", "reply", "notify") for field, _ in fields(call.arguments)):
+        return True
+    # To post a page is to create it, and to submit a form is to send it.
+    makes_and_sends = (action, claim.action) == ("send", "create") or (claim.action == "send" and "submit" in words)
+    if makes_and_sends and subject_of(evidence, call.name) & stems(claim.sentence):
         return True
     verbs = [word for word in words if named_action(word) != "unknown"]
     return any(named_action(word) == claim.action for word in verbs) or any(stem(word) == claim.root for word in words)
