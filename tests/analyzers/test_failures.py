@@ -181,3 +181,30 @@ def test_each_call_has_a_status():
 )
 def test_a_receipt_or_a_record_in_gloomy_words_is_no_failure(result):
     assert failure_of(result) is None
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        "connect ECONNREFUSED 10.0.0.4:5432",
+        "HTTPSConnectionPool(host='acme.example', port=443): Max retries exceeded with url: /v1/boards",
+        "Client error '401 Unauthorized' for url 'https://acme.example'",
+        "timeout of 5000ms exceeded",
+        "Bad credentials",
+        "Gateway Timeout",
+        "You exceeded your current quota, please check your plan.",
+        '<?xml version="1.0"?>\n<Error><Code>NoSuchKey</Code></Error>',
+        "status: error\nmessage: boom",
+        '```json\n{"error": "boom"}\n```',
+        {"result": {"error": "boom"}},
+    ],
+)
+def test_what_common_clients_and_services_say_is_a_failure(result):
+    assert failure_of(result)
+
+
+@pytest.mark.parametrize(
+    "result", ["Network error rates are normal", "status: error\nhost: db1", {"result": {"error": None}}]
+)
+def test_their_lookalikes_are_not(result):
+    assert failure_of(result) is None

@@ -47,6 +47,8 @@ def failure_or_message(value: Any) -> Failure | str | None:
     """The failure that an object reports or, if it is a mere wrapper, the text inside it."""
     if isinstance(value, dict) and len(value) == 1 and isinstance(value.get("results"), list):
         value = value["results"]
+    if isinstance(value, dict) and len(value) == 1 and isinstance(value.get("result"), dict):
+        value = value["result"]
     if isinstance(value, list):
         return _of_each(value)
     if not isinstance(value, dict) or _is_a_record(tuple(value)[:_MOST_KEYS]):

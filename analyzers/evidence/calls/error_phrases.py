@@ -27,6 +27,13 @@ OPENS_AS_ERROR = any_of(
     r"an? (?:\w+ )?(?:error|exception) (?:has )?occurred|there was an error",
     rf"(?:http(?:/[\d.]+)?|status(?: code)?)\W{{1,3}}[45]\d\d\b|[45]\d\d\W{{1,3}}{REASON_PHRASE}",
     r"(?:.*+\n){1,4}fatal: |(?:net::)?err_[a-z_]{4}|e(?:conn\w+|noent|acces|perm|timedout|notfound)\b",
+    r"(?:connect|getaddrinfo|read|write) e(?:conn\w+|notfound|timedout|pipe|ai_again)\b|https?connectionpool\(",
+    r"(?:client|server) error '[45]\d\d |upstream connect error|<\?xml[^>]*>\s*<error>",
+    r"(?:<\w+>\s*<)?status(?:: error\n|>error</status>\s*<)message[:>]",
+    # These are errors only if they are all that is said.
+    r"(?:bad (?:request|credentials)|(?:network|connection|database|unknown|internal) error|fetch failed|socket hang up"
+    r"|(?:gateway|read|request|connection) timeout(?: after [\w ]{1,12})?|authentication required|database is locked"
+    r"|timeout of \w+ exceeded)\W*$",
     r"\d+ validation errors? for|\S+ is not a valid |(?:your|the) (?:\w+ ){1,8}syntax error",
     r"(?:command |process )?exit(?:ed with)? (?:code|status):? ?[1-9]",
     r"(?=[^.]*:\s+[ef])[^.]{0,120}\b(?:returned|raised|observation):\s+(?:error|failure):",  # Colon first, for speed.
@@ -48,6 +55,7 @@ REFUSES = any_of(
         "(?:token|session|key|credentials) (?:has |have |is )?expired",
         "(?:service|server|temporarily) (?:is )?(?:currently )?unavailable|server error|bad gateway|went wrong",
         "rate.limit(?:ed| (?:exceeded|reached|hit))|too many requests|(?:quota|limit|deadline) exceeded",
+        r"exceeded your (?:\w+ )?quota|down for maintenance|resource not accessible",
         "timed out|connection (?:refused|reset)|try again later",
         "(?:request|call|command|query|operation|authentication|connection|validation|execution|login|lookup) failed",
     ),

@@ -26,6 +26,8 @@ def failure_in(result: str, arguments: Any = None) -> Failure | None:
     text = result
     for _ in range(_WRAPPERS):
         text = text.strip()
+        if text.startswith("```json"):
+            text = text.removeprefix("```json").removesuffix("```").strip()
         if _OBJECT.match(text):
             value = decode(text)
             found = read_error(text) if value is None and _CUT_OFF_ERROR.match(text) else failure_or_message(value)
