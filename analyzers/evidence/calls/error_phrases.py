@@ -89,5 +89,7 @@ FOUND_NOTHING = any_of(
         r"(?:found|results?|match\w*|hits|rows|records|data|items|entries|available|returned)\b",
         r"no (?:relevant|matching|related) |nothing\b(?! to )|(?:empty|none|null)\W*$",
     ),
-    r".{0,60} (?:did|could) ?n[o']t (?:match|return|find) any",
+    r"(?:.{0,60} )?(?:did|could) ?n[o']t (?:match|return|find) any",
+    r"[^.\n]{0,80} returned (?:no|0) (?:results|matches)\W*$|\W{1,3}no (?:results|matches)\b|empty dataframe",
+    r"(?:found|there are) (?:no|0) \w+s(?:\W*$| for )|<\w+s ?(?:/>|>\s*</\w+>)$",
 )

@@ -11,6 +11,8 @@ from analyzers.evidence.calls.error_text import HEAD, TRACEBACK, Failure, raised
 _SHORT = 200  # A refusal is a sentence or two.
 _WRAPPERS = 3  # A tool behind a gateway behind a client.
 
+_PAGING = ("page", "per_page", "page_size", "limit", "meta", "pagination")
+
 _OBJECT = re.compile(r"""\{|\[\s*[{\]"'\d](?!\d{3}-|\d:)""")
 _CUT_OFF_ERROR = re.compile(r"""\{\s*["']error["']:\s*(?:["']\w|\{\s*["'])""")
 # How the MCP SDK's result object prints.
@@ -70,7 +72,7 @@ def _holds_nothing(value: Any, depth: int = 2) -> bool:
         return not value
     # Beside the empty list may stand a count of zero, a status and an echo of the query, but no record.
     empty = {key for key, item in value.items() if _holds_nothing(item, depth - 1)} - {"errors", "warnings"}
-    rest = [item for key, item in value.items() if item and key not in (*empty, "columns", "fields")]
+    rest = [item for key, item in value.items() if item and key not in (*empty, "columns", "fields", *_PAGING)]
     return bool(empty) and len(rest) <= 2 and not any(isinstance(item, list | dict) for item in rest)
 
 
