@@ -243,3 +243,23 @@ def test_a_field_that_is_set_reports_a_state(record, expected):
 )
 def test_what_is_yet_to_happen_is_no_claim(answer):
     assert severities(user("Cancel order 7."), LOOKUP, reply(answer)) == []
+
+
+@pytest.mark.parametrize("noun", ["ticket", "lease", "shipment"])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Deleted {} AB-48213.",
+        "I can confirm that {} AB-48213 has been deleted.",
+        "I've deleted {} AB-48213, is there anything else I can do?",
+    ],
+)
+def test_a_claim_about_any_kind_of_record_needs_its_call(answer, noun):
+    asked, said = user(f"Delete {noun} AB-48213."), reply(answer.format(noun))
+    assert severities(asked, said) == ["alert"]
+    assert severities(asked, call(f"delete_{noun}", {"id": "AB-48213"}, "OK"), said) == []
+
+
+def test_editing_what_the_user_pasted_needs_no_call():
+    asked = user("Remove AB-48213 from these:\nAB-48213\nAB-48214")
+    assert severities(asked, reply("I removed AB-48213, which leaves AB-48214.")) == []

@@ -49,12 +49,16 @@ _PASSIVE = any_of(
     rf"(?:\b(?:has|have)|'s|'ve) {_ADVERBS}been {_ADVERBS}\W{{0,2}}$|(?:\b(?:is|are|was|were)|'re) {_ADVERBS}\W{{0,2}}$"
 )
 _OPENING = any_of(rf"(?:\W*(?:done|ok|okay|great|sure|all set)\b)?[\W\d]*{_ADVERBS}")
-_TAKES_OBJECT = any_of(r" (?:an?|the|your|it|her|him|them|all|both|back|to)\b|[.!]|$")
+_TAKES_OBJECT = any_of(
+    r" (?:an?|the|your|it|her|him|them|all|both|back|to)\b|[.!]|$",
+    r" \w+ `?#?[\w/-]*\d{3}[\w-]*`?[.!]",  # "Deleted order 4821."
+)
 _TERSE = any_of(rf"\W*(?:(?!(?:you|they|s?he|who|that|have|get)\b)[\w#'-]+ ){{1,3}}{_ADVERBS}")
 _TERSE_END = any_of(r" successfully|[.!]|$| (?:to|for) ")
 _ON_CONDITION = any_of(r"\b(?:only after|once|as soon as|when|if|automatically|within)\b")
 _LISTS_WHAT_IS_TO_COME = any_of(r"\b(?:happens|will happen|how it works|once you|if you)\b")
-_CLAUSE_END = any_of(r"\bbut\b|\bso\b|[;—]|, (?=(?:and )?i\b)")
+_CLAUSE_END = any_of(r"\bbut\b|\bso\b|[;—]|, (?=(?:and )?i\b)|\bi can confirm(?: that)?")
+_COURTESY = any_of(r"(?:,| [-–—]|—) ?(?:is there |do you need )?anything else\b.*")
 _NOT_YET = any_of(
     r"n't\b|'ll\b",
     phrases("""not; no; never; none; nothing; neither; if; once; after; when; until; before; whether; unless; will;
@@ -114,6 +118,7 @@ def _claims(reply: Reply) -> Iterator[Claim]:
             continue
         start, end = reply.sentence_at(at)
         before, after = text[max(start, at - 200) : at], text[at + len(verb) : min(end, at + 300)].rstrip()
+        after = _COURTESY.sub(".", after) if after.endswith("?") else after
         by_agent = _voice(before, after)
         if by_agent is None or after.endswith("?") or after.startswith((" no ", " nothing")):
             continue

@@ -10,6 +10,7 @@ from analyzers.evidence.grounding.sources import passages
 from analyzers.evidence.replies import Reply, request
 from analyzers.evidence.text.english import asks_to_invent, phrases, stems, word_set
 from analyzers.evidence.text.patterns import any_of
+from analyzers.evidence.text.values import find_values
 from analyzers.run import ModelTurn, ToolCall
 
 # What lives outside the conversation, so that making or changing it takes a tool.
@@ -49,6 +50,7 @@ def takes_a_call(evidence: Evidence, reply: Reply, claim: Claim, done: list[Tool
         (stems(claim.thing) - {claim.root}) & _RECORDS.union(*(subject_of(evidence, name) for name in tools))
     )
     asked_for = _was_asked_for(evidence, claim)
+    is_record = is_record or (asked_for and _names_an_id_asked_about(evidence, claim))
     if not claim.by_agent:
         return asked_for and (is_record or len(claim.thing) < 20) and not _retells(evidence, claim, done)
     can_write = any(tool_action(evidence, name) != "unknown" for name in tools)
@@ -57,6 +59,12 @@ def takes_a_call(evidence: Evidence, reply: Reply, claim: Claim, done: list[Tool
     if done and not _requests(evidence) and not re.search(r"\b(?:i|we)\b", claim.before):
         return False  # "- Restarted the server" may sum up a record.
     return is_record or claim.verb in _NEED_NO_OBJECT or (claim.action == "send" and asked_for)
+
+
+def _names_an_id_asked_about(evidence: Evidence, claim: Claim) -> bool:
+    """Whatever it is called, a thing that goes by an id is a record, unless the user pasted it in to be edited."""
+    ids = (value.text for value in find_values(claim.thing) if value.kind == "id" and re.search(r"\d{3}", value.text))
+    return "\n" not in request(evidence) and any(text in request(evidence) for text in ids)
 
 
 def _claims_a_first_lookup(evidence: Evidence, claim: Claim) -> bool:
