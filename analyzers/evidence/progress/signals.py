@@ -62,7 +62,10 @@ _STILL_WRONG = any_of(
     r"(?i:(?<!no )(?<!\b0 )\b(?:tests?|build|compilation|checks?|status|result)\W{1,4}(?:still |is |are )?fail)",
 )
 _ALL_GOOD = any_of(r"\b(?:pass(?:ed|ing)?|ok|success\w*|succeeded|clean|healthy|valid)\b")
-_STEPWISE = any_of(r"scroll|press|arrow|\b(?:next|down|up|left|right|forward|tab|more)\b")
+_STEPWISE = any_of(
+    r"scroll|\bpress|keypress|_press|arrow|\b(?:next|down|left|right|forward|tab|more)\b",
+    r"(?<![a-z]-)(?<!catch )(?<!follow )(?<!sign )(?<!set )\bup\b",
+)
 
 
 def is_receipt(result: str) -> bool:
