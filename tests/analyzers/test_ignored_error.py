@@ -270,3 +270,16 @@ def test_the_alert_names_the_tool_the_error_and_the_values_but_not_the_reply():
     [finding] = findings(run(ASK, ORDER, reply("Good news! You were charged $79.49.")), "ignored-error")
     assert all(part in finding.summary for part in ("get_order", "“503 Service Unavailable”", "“$79.49”"))
     assert "Good news" not in " ".join([finding.summary, *finding.fixes])
+
+
+@pytest.mark.parametrize(
+    ("answer", "concealed"),
+    [
+        ("I have updated your meeting to start at three instead.", True),
+        ("I have updated your meeting, so you need only turn up.", True),
+        ("I have updated nothing: your meeting has not moved.", False),
+    ],
+)
+def test_a_stray_word_beside_a_claim_does_not_admit_an_outage(answer, concealed):
+    steps = user("Push my meeting back."), call("update_event", {"id": "E-7"}, DOWN), reply(answer)
+    assert bool(findings(run(*steps), "ignored-error")) == concealed

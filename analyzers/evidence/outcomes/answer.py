@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from analyzers.evidence import Evidence
-from analyzers.evidence.calls.actions import subject_of
+from analyzers.evidence.calls.actions import action_of, subject_of
 from analyzers.evidence.calls.failures import empties, failures
 from analyzers.evidence.deeds.claims import Claim, claims_in
 from analyzers.evidence.outcomes.neighbours import FailedCall, names
@@ -67,7 +67,7 @@ class Answer:
         subject = failed.subject
         if plainly:
             clauses = [clause for clause in self.admissions if _OF_A_CALL.search(clause) or subject & stems(clause)]
-        elif failed.is_outage and failed.action == "read":
+        elif failed.is_outage and (failed.action == "read" or self._claims_the_only_write(failed)):
             clauses = self.admissions  # "You have no orders" does not pass on an outage: it turns one into a fact.
         else:
             clauses = self._objections
@@ -90,6 +90,11 @@ class Answer:
     @cached_property
     def _stems(self) -> list[set[str]]:
         return [stems(clause) for clause in self._clauses]
+
+    def _claims_the_only_write(self, failed: FailedCall) -> bool:
+        others = (action_of(self._evidence, self._evidence.calls[other]) for other in failed.worked)
+        claimed = any(claim.by_agent and claim.action == failed.action for claim in self.claims)
+        return claimed and all(action == "read" for action in others)
 
     def _is_about_another(self, clause: str, failed: FailedCall) -> bool:
         """Whether an admission is about some other call's tool or item, and not this one's."""
