@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from analyzers import History, Settings, call_statuses
+from analyzers import History, Settings, call_statuses, diagnose
 from analyzers.evidence import Evidence
 from analyzers.evidence.calls.failures import failures
 from tests.support.runs import call, run
@@ -208,3 +208,8 @@ def test_what_common_clients_and_services_say_is_a_failure(result):
 )
 def test_their_lookalikes_are_not(result):
     assert failure_of(result) is None
+
+
+def test_reading_a_python_literal_prints_no_warning(recwarn):
+    assert diagnose(run(call("read", {}, r"{'error': 'no such path C:\data'}"))).failed_tool_calls == 1
+    assert not recwarn

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import warnings
 from functools import lru_cache
 from typing import Any
 
@@ -36,9 +37,11 @@ def decode(text: str) -> Any:
     try:
         return msgspec.json.decode(text)
     except (ValueError, RecursionError):
-        pass
+        if not _WORTH_EVALUATING.search(text, 0, HEAD):
+            return None
     try:
-        return ast.literal_eval(text) if _WORTH_EVALUATING.search(text, 0, HEAD) else None
+        with warnings.catch_warnings(action="ignore"):  # The parser would print complaints about the trace's text.
+            return ast.literal_eval(text)
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return None
 

@@ -54,7 +54,7 @@ _KINDS: dict[Kind, re.Pattern[str]] = {
     "rate-limit": any_of("rate.?limit|too many requests|throttl|resource.?exhausted"),
     "timeout": any_of("timed?[ _-]?out|deadline.?exceeded"),
     "auth": any_of(
-        "unauthori[sz]ed|authenticat|invalid.(?:auth|grant)|credential|not (?:logged|signed) in|api.?key",
+        "unauthori[sz]ed|authenticat|authed|invalid.(?:auth|grant)|credential|not (?:logged|signed) in|api.?key",
         r"(?<!page.)(?<!unexpected )\btoken\W(?:\w+ )?(?:expired|invalid|revoked)",
         r"(?:invalid|expired|missing|revoked).(?:access.|bearer.|auth.)?token\b",
     ),
