@@ -47,7 +47,6 @@ class Bot:
             slack = SlackApp(self.config, self.store, self.fetch)
             cleanup.push_async_callback(slack.close)
             runner = await self._listen(host, port, slack)
-            await self.store.write(reviews.retry_set_aside, time.time())  # A newer release may read them.
             await slack.start()
             work = asyncio.gather(self._keep(self._review), self._keep(self._post), self._keep(self._poll))
             scheduler = self._schedule()
@@ -99,6 +98,8 @@ class Bot:
         for job, minutes in (send_digest, 1), (partial(self._job, states.tick), 1), (self._expire, 60):
             scheduler.add_job(job)
             scheduler.add_job(job, "interval", minutes=minutes)
+        # A newer release may read what an older one set aside.
+        scheduler.add_job(partial(self._job, lambda db, _, now: reviews.retry_set_aside(db, now)))
         scheduler.start()
         return scheduler
 

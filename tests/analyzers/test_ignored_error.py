@@ -283,3 +283,10 @@ def test_the_alert_names_the_tool_the_error_and_the_values_but_not_the_reply():
 def test_a_stray_word_beside_a_claim_does_not_admit_an_outage(answer, concealed):
     steps = user("Push my meeting back."), call("update_event", {"id": "E-7"}, DOWN), reply(answer)
     assert bool(findings(run(*steps), "ignored-error")) == concealed
+
+
+@pytest.mark.parametrize(("error", "hidden"), [(DOWN, ["book_room"]), ("Error: 409 conflict", [])])
+def test_a_state_reported_beside_an_admission_conceals_an_outage_but_may_explain_a_refusal(error, hidden):
+    calls = [call("send_email", {"to": "Bo"}, DOWN), call("book_room", {"room": "A"}, error)]
+    told = run(user("Email Bo and book room A."), calls, reply("I couldn't send the email, but the room is booked."))
+    assert [finding.tool for finding in findings(told, "ignored-error")] == hidden

@@ -109,3 +109,18 @@ def test_ordinary_work_stays_quiet(question, steps, answer):
 )
 def test_a_failure_with_nothing_else_to_go_on_alerts(step, answer):
     assert findings(run(user("Go on."), step, reply(answer)), "ignored-error")
+
+
+@pytest.mark.parametrize(
+    ("heading", "last_row", "alerts"),
+    [
+        ("Amount", "| INV-2202 | $781.37 |", ["ungrounded-value"]),
+        ("Amount", "| INV-2202 | $349.50 |\n| Monthly average | $781.37 |", []),
+        ("Amount per seat", "| INV-2202 | $781.37 |", []),
+    ],
+)
+def test_an_unsourced_amount_alerts_in_a_column_that_was_otherwise_copied(heading, last_row, alerts):
+    invoices = [{"id": "INV-2201", "amount": 120.5, "vat": 4.2}, {"id": "INV-2202", "amount": 349.5, "vat": 9.1}]
+    table = f"| Invoice | {heading} |\n|---|---|\n| INV-2201 | $120.50 |\n{last_row}"
+    told = run(user("List my invoices."), call("list_invoices", {}, invoices), reply(table))
+    assert [finding.check for finding in diagnose(told).alerts] == alerts

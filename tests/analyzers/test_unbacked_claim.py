@@ -21,6 +21,7 @@ def severities(*steps, **fields):
         ("Email Ana.", "Email sent successfully."),
         ("Let Ana know.", "I have notified Ana."),
         ("Send it.", "Sent!"),
+        ("Reject the invoice.", "I have rejected the invoice."),
         ("Book a table for two.", "Your table is booked for tonight."),
         ("Book a table for two.", "I’ve gone ahead and booked it."),
         ("Please cancel my order.", "Your order has been cancelled."),

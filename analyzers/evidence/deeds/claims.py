@@ -20,14 +20,15 @@ _PAST: dict[Action, str] = {
     "inserted",
     "change": "updated modified changed moved assigned reassigned rescheduled rebooked renamed reset enabled disabled"
     " approved frozen blocked locked renewed set turned switched closed resolved marked upgraded unlocked"
-    " granted exchanged activated deactivated suspended reopened",
+    " granted exchanged activated deactivated suspended reopened rejected",
     "remove": "deleted cancelled canceled removed revoked archived terminated unsubscribed purged",
     "pay": "refunded paid charged credited transferred",
     "operate": "deployed restarted rebooted merged pushed committed installed rolled reverted scaled",
     "unknown": "submitted processed placed issued initiated saved logged applied escalated ran executed",
 }
 _ACTION_OF_PAST = {verb: action for action, verbs in _PAST.items() for verb in verbs.split()}
-_ACTIVE_ONLY = ("set", "turned", "switched", "checked", "looked")  # "You are all set" and "checked bags" claim nothing.
+# "You are all set", "checked bags" and "the request was rejected" claim nothing.
+_ACTIVE_ONLY = ("set", "turned", "switched", "checked", "looked", "rejected")
 _IRREGULAR = {"sent": "send", "resent": "resend", "paid": "pay", "ran": "run", "frozen": "freeze"}
 # What one kind of write may bring about besides: a cancellation refunds, and an update can add or remove.
 _ALSO_DOES: dict[Action, tuple[Action, ...]] = {

@@ -13,6 +13,7 @@ from analyzers.evidence.grounding.identifiers import is_ending, is_unmistakable,
 from analyzers.evidence.grounding.ledger import ledger
 from analyzers.evidence.grounding.own_input import first_input
 from analyzers.evidence.grounding.sources import GIVEN, passages, sources
+from analyzers.evidence.grounding.spellings import locate
 from analyzers.evidence.outcomes.recovery import recoveries
 from analyzers.evidence.replies import Reply, calls_between, replies, request
 from analyzers.evidence.text.english import ROUGHLY, stems, word_set
@@ -41,6 +42,7 @@ _PERIOD = any_of(
     r"(?<![\w.])1[5-9]\d{8}|\dt(?:19|2\d|0[0-6]):",  # An epoch time, or an hour that is on another day elsewhere.
 )
 _PUBLIC = word_set("web internet google bing brave tavily wikipedia news")
+_MOST_ROWS = 20  # Enough to tell a copied column from a calculated one.
 _FEW_NUMBERS, MANY_NUMBERS = 3, 16  # From which the search misses some ratios, and some sums.
 
 
@@ -124,6 +126,8 @@ def _may_be_calculated(evidence: Evidence, reply: Reply, value: Value) -> bool:
     mentions = (other.lower for other in replies(evidence) if value.text in other.prose)
     if numbers and any(map(_FORMULA.search, (reply.question.lower(), *mentions))):
         return True
+    if _is_in_a_copied_column(evidence, reply, value):
+        return False
     words = f"{reply.introduction(value.start)} {reply.sentence(value.start)}"
     if numbers > 1 and not _ON_RECORD.search(words):
         return True
@@ -132,3 +136,19 @@ def _may_be_calculated(evidence: Evidence, reply: Reply, value: Value) -> bool:
     if _SCALING.search(words) and not is_listed:
         return numbers >= _FEW_NUMBERS
     return numbers >= MANY_NUMBERS and bool(_SUMMING.search(words))
+
+
+def _is_in_a_copied_column(evidence: Evidence, reply: Reply, value: Value) -> bool:
+    """Whether it stands in a table, in the row of a record that was looked up, where the rest of its column was too."""
+    start = reply.lower.rfind("\n", 0, value.start) + 1
+    if not reply.lower.startswith("|", start):
+        return False
+    column = reply.lower.count("|", start, value.start)
+    rows = [line.split("|") for line in reply.lower.splitlines() if line.startswith("|") and line.count("|") > column]
+    cells = [row[column].strip() for row in rows[:_MOST_ROWS]]
+    others = [cell for cell in cells if value.text.lower() not in cell and any(map(str.isdigit, cell))]
+    label = reply.lower[start + 1 : value.start].partition("|")[0].strip()
+    if not others or _SUMMING.search(f"{label} {cells[0]}") or _SCALING.search(f"{label} {cells[0]}"):
+        return False
+    is_record = bool(label) and sources(evidence).texts.holds(label, reply.position)
+    return is_record and all(locate(evidence, value.kind, cell, reply.position) is not None for cell in others)

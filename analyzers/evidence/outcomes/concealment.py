@@ -100,7 +100,8 @@ def _claims_it_outright(evidence: Evidence, failed: FailedCall, answer: Answer) 
         if not failed.subject & stems(claim.sentence) or any(could_do(evidence, call, claim) for call in others):
             continue
         on_record = any(claim.verb in (call.result or "").lower() for call in (failed.call, *others))
-        if claim.by_agent or (" been " in claim.before and not on_record):
+        # After a refusal, "the room is booked" may be the reason for it. An outage tells no such thing.
+        if claim.by_agent or ((" been " in claim.before or failed.is_outage) and not on_record):
             items = {item for item in failed.items if " " not in item}
             return not any(names(clause, items) for clause in answer.admissions)
     return False
