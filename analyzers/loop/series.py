@@ -14,7 +14,7 @@ from analyzers.evidence.calls.failures import failures
 from analyzers.evidence.progress.repeats import MUCH_LATER, Manner, Repeat
 from analyzers.evidence.progress.signals import may_yet_change
 from analyzers.evidence.progress.tracker import progress
-from analyzers.evidence.replies import request
+from analyzers.evidence.replies import replies, request
 from analyzers.evidence.text.patterns import any_of
 from analyzers.run import Ending
 
@@ -23,6 +23,7 @@ _SO_MANY = any_of(  # A number before "times" or a plural, but no id or length o
     rf"(?<![\w#$.:/-])(?<!the )(?<!my )(\d{{1,3}}|{'|'.join(_NUMBERS)}) (?!(?:second|minute|hour|day|week|month|year)s)"
     r"(?:(times|copies|identical)|(?:[\w-]+ ){0,2}(?:\w+[^\Wsiua]s|more|new))\b"
 )
+_STILL_WAITING = any_of(r"(?:\bnot|n't) (?:\w+ )?(?:yet|finished|completed?|started|ready|done)\b|\bis still\b")
 _RETRIES = ("failed", "empty", "reworded")
 _OPENING = 6  # Repeats: twice round a cycle of three.
 _BREAK = 3  # More useful calls than this between two stretches of circling make them two loops.
@@ -100,13 +101,21 @@ def _numbers_asked_for(evidence: Evidence) -> set[tuple[int, str]]:
 def _weight(evidence: Evidence, index: int) -> float:
     """How much a repeat counts towards a loop."""
     repeat = progress(evidence).repeats[index]
-    if evidence.run.ending is not Ending.RUNNING:
-        return 1 if repeat.sure else 0.5
-    # Until the run ends, the same answer again may be a poll whose wording we do not know.
+    running = evidence.run.ending is Ending.RUNNING
+    # The same answer again may be a poll whose wording we do not know, until the run ends without a word of waiting.
     may_poll = repeat.manner not in _RETRIES and not arguments_of(evidence)[index].has_payload
-    if not repeat.sure or (may_poll and may_yet_change(evidence.calls[index].result or "")):
+    if may_poll and (running or _ends_waiting(evidence)) and may_yet_change(evidence.calls[index].result or ""):
+        return 0
+    if not running:
+        return 1 if repeat.sure else 0.5
+    if not repeat.sure:
         return 0
     return 0.5 if repeat.manner in ("read", "empty", "redone") else 1
+
+
+@once
+def _ends_waiting(evidence: Evidence) -> bool:
+    return any(_STILL_WAITING.search(reply.lower) for reply in replies(evidence)[-1:])
 
 
 def _stretches(evidence: Evidence, looping: list[int]) -> list[list[int]]:

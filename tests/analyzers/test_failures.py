@@ -213,3 +213,17 @@ def test_their_lookalikes_are_not(result):
 def test_reading_a_python_literal_prints_no_warning(recwarn):
     assert diagnose(run(call("read", {}, r"{'error': 'no such path C:\data'}"))).failed_tool_calls == 1
     assert not recwarn
+
+
+@pytest.mark.parametrize(
+    ("tool", "result", "status"),
+    [
+        ("reject_claim", {"status": "rejected"}, "ok"),
+        ("denyRequest", "The request was denied.", "ok"),
+        ("reject_claim", "Access denied.", "error"),
+        ("submit_claim", {"status": "rejected"}, "error"),
+        ("save", 'Warning: field "x" is not supported and was ignored. Saved.', "ok"),
+    ],
+)
+def test_a_refusal_that_was_asked_for_and_a_warning_are_no_failures(tool, result, status):
+    assert call_statuses(run(call(tool, {"id": "7"}, result))) == [status]

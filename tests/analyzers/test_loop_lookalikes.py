@@ -217,3 +217,9 @@ HEALTHY = {
 @pytest.mark.parametrize("shape", HEALTHY)
 def test_a_look_alike_is_no_loop(shape, build, ending):
     assert findings(build(user(REQUEST), HEALTHY[shape], ending=ending), "loop") == []
+
+
+@pytest.mark.parametrize(("answer", "loops"), [("The export has not started yet.", 0), ("It is at noon.", 1)])
+def test_an_unusual_state_was_a_poll_if_the_reply_says_that_it_is_waiting(answer, loops):
+    polls = [call("get_job", {"id": "J-7"}, {"id": "J-7", "state": "scheduled"})] * 6
+    assert len(findings(run(user("Export it."), polls, reply(answer)), "loop")) == loops

@@ -360,3 +360,10 @@ def test_the_diagnosis_counts_how_many_specifics_have_a_source():
 def test_a_filler_id_that_shows_what_to_type_is_no_claim():
     answer = reply("To use a voucher, reply with: yes voucher_0000000")
     assert not findings(run(user("Refund it."), call("get_order", {}, {"status": "open"}), answer), "ungrounded-value")
+
+
+@pytest.mark.parametrize(("told", "values"), [("52548", []), ("74471", ["74471"])])
+def test_an_id_after_any_noun_must_be_the_one_that_was_asked_for(told, values):
+    lookup = call("get_lease", {"id": "52548"}, {"status": "active"})
+    diagnosis = diagnose(run(user("Is lease 52548 active?"), lookup, reply(f"Yes, lease {told} is active.")))
+    assert [value for finding in diagnosis.alerts for value in finding.values] == values

@@ -6,9 +6,15 @@ from analyzers.evidence import Evidence, once
 from analyzers.evidence.calls.arguments import Arguments, arguments_of
 from analyzers.evidence.calls.error_text import Failure, read_error
 from analyzers.evidence.calls.results import failure_in, is_empty
+from analyzers.evidence.text.patterns import any_of
 from analyzers.run import ToolCall
 
 __all__ = ["Failure", "empties", "failures"]
+
+_TURNS_DOWN = any_of("(?i)reject|deny|decline")
+_TURNED_DOWN = any_of(
+    r"(?i)(?:(?:the )?(?!access|permission)\w+:? (?:was |has been )?)?(?:rejected|denied|declined)\.?"
+)
 
 
 @once
@@ -20,7 +26,7 @@ def failures(evidence: Evidence) -> dict[int, Failure]:
         key = call.result, call.error
         if key not in read:
             read[key] = _failure(call)
-        if failure := read[key]:
+        if (failure := read[key]) and not _is_what_it_does(call, failure):
             found[index] = _in_context(failure, call, arguments_of(evidence)[index])
     return found
 
@@ -31,6 +37,11 @@ def empties(evidence: Evidence) -> set[int]:
     failed = failures(evidence)
     blank = set(filter(is_empty, {call.result for call in evidence.calls if call.result is not None}))
     return {index for index, call in enumerate(evidence.calls) if call.result in blank and index not in failed}
+
+
+def _is_what_it_does(call: ToolCall, failure: Failure) -> bool:
+    """A tool that turns things down answers "rejected" when it works."""
+    return call.error is None and bool(_TURNS_DOWN.search(call.name) and _TURNED_DOWN.fullmatch(failure.text))
 
 
 def _in_context(failure: Failure, call: ToolCall, arguments: Arguments) -> Failure:

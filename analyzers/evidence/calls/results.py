@@ -84,7 +84,7 @@ def _reads_as_error(text: str, arguments: Any) -> bool:
     if len(text) > _SHORT or " " not in text:
         return head.rstrip(".") in ("unauthorized", "forbidden", "timeout", "denied")
     line = head.partition("\n")[0]
-    if phrases.TITLED_RECORD.match(line):
+    if phrases.TITLED_RECORD.match(line) or line.startswith("warning"):
         return False
     if phrases.REFUSES.search(line) or (phrases.MAY_REFUSE.search(line) and not flatten(arguments).is_search):
         return not (phrases.SUCCEEDS.search(line) or phrases.LOG_LINE.match(line) or phrases.FOUND_NOTHING.match(line))

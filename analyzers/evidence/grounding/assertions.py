@@ -16,6 +16,7 @@ from analyzers.evidence.text.values import Value
 
 _FILLER_DIGITS = any_of(r"0{5}|12345|x{3}")
 _INSTRUCTION = any_of(r"\?|please|provide|should|must|start|\b(?:reply|respond|type|enter)\b")
+_LAST_WORD = any_of(r"\b([a-z]{4,})\W{1,4}$")
 _LISTS_EXAMPLES = any_of(r"example|e\.g|for instance|sample|such as")
 _KNOWN_ADDRESS = any_of(r"(?:127|0|255)\.|8\.8\.|1\.[01]\.|169\.254\.|.*\.[01]$")
 _READING_TIP = any_of(
@@ -87,11 +88,24 @@ def _of_id(evidence: Evidence, reply: Reply, value: Value, before: str, sentence
     bare = value.text.lower().lstrip("#")
     if _FILLER_DIGITS.search(bare) and (not reply.english or _INSTRUCTION.search(sentence)):
         return Stance.OFFERED
-    if not is_identifier(value.text, reply.introduction(value.start), before, sources(evidence).texts):
+    known = sources(evidence).texts
+    if not (
+        is_identifier(value.text, reply.introduction(value.start), before, known)
+        or _takes_the_place_of_an_id(evidence, reply, bare, before)
+    ):
         return Stance.LOOSE if bare.isdigit() else Stance.OFFERED
     if (objects(sentence) or not reply.english) and _short_arguments(evidence).holds(bare, reply.position):
         return Stance.OFFERED  # Saying that an id was not found is no claim that it exists.
     return Stance.ASSERTED
+
+
+def _takes_the_place_of_an_id(evidence: Evidence, reply: Reply, bare: str, before: str) -> bool:
+    """Whether the user asked after "lease 52548", which was looked up, and the reply tells of "lease 74471" instead."""
+    noun = _LAST_WORD.search(before[-40:])
+    asked = noun and re.search(rf"\b{noun[1]} #?([\w-]{{{len(bare)}}})\b", reply.question.lower())
+    if not asked or asked[1] in reply.lower or not any(map(str.isdigit, asked[1])):
+        return False
+    return asked[1].isdigit() == bare.isdigit() and _short_arguments(evidence).holds(asked[1], reply.position)
 
 
 def _was_tried(evidence: Evidence, address: str, reply: Reply) -> bool:
