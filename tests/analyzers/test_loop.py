@@ -298,3 +298,12 @@ def test_a_loop_is_found_with_its_cause_and_first_call(shape, build):
     cause, first_call, steps = LOOPS[shape]
     found = findings(build(user("Please sort out the parental leave request."), steps, reply("I stopped.")), "loop")
     assert [(loop.cause, loop.first_call, loop.severity) for loop in found] == [(cause, first_call, "alert")]
+
+
+@pytest.mark.parametrize(
+    "record",
+    ["id: {}\nowner: Dana\ntitle: Review", "Note(id='{}', owner='Dana', title='Review')", "<id>{}</id>Dana Review"],
+)
+def test_a_write_that_comes_back_under_a_new_id_each_time_is_a_loop_in_any_notation(record):
+    writes = [call("add_note", {"owner": "Dana", "title": "Review"}, record.format(f"N-{n}")) for n in range(5)]
+    assert findings(run(user("Add a note for Dana."), writes, reply("Done.")), "loop")

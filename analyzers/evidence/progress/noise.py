@@ -24,6 +24,7 @@ _LABELLED = re.compile(
 _SCORE = re.compile(r"(?:core|imilarity|istance|elevance)\W{1,4}[\d.]+")
 _SOURCE_LINE = re.compile(r"(\.[a-z]{1,4}):\d+")
 _ID_FIELD = re.compile(r"""(?:id|Id|ID|number|key|ts|ref|reference|ticket)["']:\s?["']?([\w.-]+)""")
+_OWN_ID = re.compile(r"\b(?:id|ID)\W{1,8}\w[\w/-]*")
 _NUMBERED = re.compile(r"\b[^\W\d]*+\d[\w-]*+(?! [a-z]+s\b)")  # But not a count of things.
 _RANDOM_VALUE = re.compile(r"\W*(?:(?!id\W|\w+_id\W)\w+\W+)?[0-9a-fA-F-]{32,36}\W*")
 _RANDOM_ID = re.compile(r"\b(?=\w{8})(?:\w{8}(?:-\w{4}){3}-\w{12}|(?![^\W\d]++\b|\d++\b)\w+)")
@@ -89,6 +90,9 @@ def only_ids_differ(before: str, after: str, arguments: Arguments) -> bool:
         return False  # With nothing to store and nothing else to say, the tool is there to make ids.
     if is_receipt(after) and _NUMBERED.sub("#", before) == _NUMBERED.sub("#", after):
         return not _COUNTS_WORK.search(_without(after, arguments.values()).lower())
+    echoes_a_record = len(arguments) > 1 and all(value in after for value in arguments.values())
+    if echoes_a_record and _OWN_ID.sub("#", before, 1) == _OWN_ID.sub("#", after, 1):
+        return True  # In whatever notation, it is what was sent, under a new id.
     if not after.startswith("{") or are_same(before, after):
         return False
     ids = zip(_ID_FIELD.findall(before.partition("[{")[0]), _ID_FIELD.findall(after), strict=False)
