@@ -18,6 +18,7 @@ from msgspec.structs import replace
 
 from analyzers import CHECKS, Settings
 
+DAY = 86_400  # Seconds.
 DEFAULT_FILE = Path("agentrun.toml")
 TERMINAL = "terminal"  # Stands in for a channel when there is no Slack token.
 

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from msgspec import Struct, msgpack
 
-from bot.config import Config, DigestConfig
+from bot.config import DAY, Config, DigestConfig
 from bot.store import Db, agents, digests, incidents, outbox
 from bot.store.agents import Agent, Tally
 from bot.store.digests import Issue
@@ -15,7 +15,6 @@ from bot.store.incidents import Incident
 from bot.store.runs import RunRecord
 
 DIGEST = "digest"
-DAY = 86_400
 WEEK_DAYS = 7
 # A digest is read on a phone, so the agents past this many are only named.
 DETAILED_LOOPERS = 5

@@ -3,11 +3,9 @@
 import asyncio
 
 from bot.alerts import incidents
-from bot.config import RetentionConfig
+from bot.config import DAY, RetentionConfig
 from bot.store import Db, Store, StoreError, database, retention, reviews, sources
 from bot.store.incidents import expire as expire_incidents
-
-DAY = 86400
 
 
 async def expire(store: Store, keep: RetentionConfig, now: float) -> None:

@@ -11,7 +11,7 @@ from bot.formats.documents.dump import dump_run
 from bot.formats.errors import BadInput, TooLarge
 from bot.formats.joining import Fragment, fragment, join
 from bot.formats.runs import load_runs, read_runs
-from bot.formats.span import Event, Span, merge, normal_id
+from bot.formats.span import Event, Span, by_trace, merge, normal_id
 
 __all__ = [
     "BadInput",
@@ -21,6 +21,7 @@ __all__ = [
     "Span",
     "TooLarge",
     "build_run",
+    "by_trace",
     "decode",
     "decode_document",
     "decode_otlp",

@@ -8,7 +8,7 @@ from bot.formats.assembly import build_run
 from bot.formats.decoders import decode
 from bot.formats.errors import BadInput
 from bot.formats.joining import Fragment, fragment, join
-from bot.formats.span import Span, merge, normal_id
+from bot.formats.span import Span, by_trace
 
 
 def load_runs(data: bytes) -> list[Run]:
@@ -24,11 +24,7 @@ def read_runs(spans: Iterable[Span], problems: list[str] | None = None) -> Itera
 
     Given a list of `problems`, a trace that makes a reader raise is noted there, and the rest go through.
     """
-    traces: dict[str, dict[str, Span]] = defaultdict(dict)
-    for span in spans:
-        trace = traces[normal_id(span.trace_id)]
-        trace[span.span_id] = merge(trace[span.span_id], span) if span.span_id in trace else span
-
+    traces = by_trace(spans)
     runs: dict[str, Run] = {}
     fragments: dict[str, list[Fragment]] = defaultdict(list)
     for trace_id, trace in traces.items():

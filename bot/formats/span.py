@@ -1,5 +1,7 @@
 """The unit that is received and stored: one span, whole, in its sender's own vocabulary."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Struct
@@ -73,3 +75,12 @@ def _continues(document: object, shorter: object) -> bool:
         if len(fewer) < len(items) and items[:settled] == fewer[:settled]:
             return True
     return False
+
+
+def by_trace(spans: Iterable[Span]) -> dict[str, dict[str, Span]]:
+    """By the trace's normal id and then the span's id, in order of first appearance, with resends merged."""
+    traces: dict[str, dict[str, Span]] = defaultdict(dict)
+    for span in spans:
+        trace = traces[normal_id(span.trace_id)]
+        trace[span.span_id] = merge(trace[span.span_id], span) if span.span_id in trace else span
+    return traces

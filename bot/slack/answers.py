@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from bot.alerts import digest
-from bot.alerts.digest import DAY, WEEK_DAYS
-from bot.config import Config
+from bot.alerts.digest import WEEK_DAYS
+from bot.config import DAY, Config
 from bot.slack.blocks import Message
 from bot.slack.membership import IsMember, Reader
 from bot.slack.messages.agent import BAD_RUNS, Health, agent_message, agents_message

@@ -1,13 +1,12 @@
 """Storing spans as they arrive, and reading them back."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 import msgspec
 import zstandard
 from sqlite_utils import Database
 
-from bot.formats import Span, merge, normal_id
+from bot.formats import Span, by_trace, merge
 from bot.formats.limits import MAX_SPANS_PER_RUN
 from bot.store import counters
 
@@ -32,10 +31,7 @@ class Added(msgspec.Struct):
 
 def add(db: Database, spans: Iterable[Span], now: float, *, backfill: bool = False) -> Added:
     """Store spans whose secrets have been stripped, and queue their traces for review. A resend changes nothing."""
-    traces: dict[str, dict[str, Span]] = defaultdict(dict)
-    for span in spans:
-        known = traces[normal_id(span.trace_id)]
-        known[span.span_id] = merge(known[span.span_id], span) if span.span_id in known else span
+    traces = by_trace(spans)
     added = Added()
     compressor = zstandard.ZstdCompressor()
     for trace_id, batch in traces.items():

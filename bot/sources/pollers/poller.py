@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 
-from bot.config import Config
+from bot.config import DAY, Config
 from bot.sources.pollers.errors import SourceError
 from bot.sources.pollers.importer import Importer
 from bot.sources.pollers.platform import Platform
@@ -12,7 +12,6 @@ from bot.store import Db, Store, Unavailable, outbox, sources
 
 log = logging.getLogger(__name__)
 
-DAY = 86400
 # With the back-off, about three minutes at the usual interval: longer than a platform's restart.
 FAILURES_BEFORE_NOTICE = 3
 MAX_BACKOFF_INTERVALS = 10
