@@ -38,6 +38,10 @@ class Span(Struct, array_like=True, gc=False):
     dropped_attributes: int = 0
     local_root: bool = False  # Its parent lives in another service, and may never be sent to us.
 
+    @property
+    def is_root(self) -> bool:
+        return not self.parent_id or self.local_root
+
 
 def normal_id(trace_id: str) -> str:
     """The spelling under which an id is looked up."""

@@ -67,7 +67,7 @@ def _add_to_trace(
         return False
     if not bodies:
         return True
-    if any(not span.parent_id for span in spans):
+    if any(span.is_root for span in spans):
         due_at = now + SETTLE_SECONDS
     else:
         wait = SETTLE_SECONDS if count >= reviewed * REVIEW_GROWTH else REVIEW_SECONDS + size / REVIEW_BYTES_PER_SECOND

@@ -173,3 +173,11 @@ def test_forgetting_leaves_no_byte_of_the_run(bot):
     assert asyncio.run(upkeep.forget(bot.store, "REGRETTED", bot.now))
     assert not [word for word in (b"regretted", b"larkfield", b"invoices:read") if word in bot.on_disk().lower()]
     assert bot.diagnosis(example("healthy")["trace_id"]).tool_calls == 1
+
+
+def test_a_root_whose_parent_is_in_another_service_ends_a_long_run_at_once(bot):
+    *steps, root = agent_run(1, calls=10)
+    root.parent_span_id, root.flags = b"upstream", 0x300
+    bot.receive(steps)
+    bot.receive([root])
+    assert bot.diagnosis(trace_id_of(steps)).ending is Ending.FINISHED

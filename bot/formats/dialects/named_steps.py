@@ -14,7 +14,7 @@ PHASES: dict[str, PhaseKind] = {
 
 
 def applies(span: Span) -> bool:
-    return not span.parent_id or span.local_root or span.name in KINDS or span.name in PHASES
+    return span.is_root or span.name in KINDS or span.name in PHASES
 
 
 def read(span: Span) -> Reading:

@@ -175,4 +175,4 @@ class Importer:
 
 
 def _has_ended(trace: list[Span]) -> bool:
-    return any(span.end is not None for span in trace if not span.parent_id or span.local_root)
+    return any(span.end is not None for span in trace if span.is_root)
