@@ -1,17 +1,20 @@
-"""A run in, a diagnosis out. Pure: no I/O, clock, SQL or Slack."""
+"""Bytes in, a diagnosis out. Pure: no I/O, clock, SQL or Slack."""
 
 from analyzers.diagnosis import Diagnosis, Finding
 from analyzers.engine import CHECKS, diagnose
 from analyzers.history import History, PastRun
 from analyzers.outline import call_statuses
-from analyzers.run import Ending, ModelTurn, Passage, Phase, Retrieval, Run, Tool, ToolCall, UserMessage
+from analyzers.run import Ending, Handoff, ModelTurn, Passage, Phase, Retrieval, Run, Tool, ToolCall, UserMessage
 from analyzers.settings import Settings
+from analyzers.traces import BadInput, load_runs
 
 __all__ = [
     "CHECKS",
+    "BadInput",
     "Diagnosis",
     "Ending",
     "Finding",
+    "Handoff",
     "History",
     "ModelTurn",
     "Passage",
@@ -25,4 +28,5 @@ __all__ = [
     "UserMessage",
     "call_statuses",
     "diagnose",
+    "load_runs",
 ]

@@ -33,6 +33,8 @@ class Tool(Struct, frozen=True):
     name: str
     description: str = ""
     parameters: dict[str, Any] | None = None  # JSON Schema
+    read_only: bool | None = None  # MCP's `readOnlyHint`.
+    idempotent: bool | None = None  # MCP's `idempotentHint`.
 
 
 class Passage(Struct, frozen=True):
@@ -68,6 +70,7 @@ class ModelTurn(Step):
     output_tokens: int | None = None
     cost: float | None = None  # US dollars
     first_token_seconds: float | None = None
+    cut_off: Literal["length", "filter"] | None = None  # Stopped by the token limit or a content filter.
 
 
 class ToolCall(Step):
@@ -79,6 +82,13 @@ class ToolCall(Step):
     error: str | None = None  # Set, perhaps to "", when the trace marks the call as failed.
     call_id: str = ""
     turn: int | None = None  # Calls with the same number were asked for together, so they are parallel.
+
+
+class Handoff(Step):
+    """An agent passed the conversation on, and does not wait for an answer as it does with a sub-agent."""
+
+    target: str
+    source: str = ""
 
 
 class Retrieval(Step):
@@ -108,8 +118,10 @@ class Run(Struct, kw_only=True):
     spans: int = 0
     has_root: bool = True
     silent_seconds: float = 0  # For a running run, how long ago its last span arrived.
-    gaps: list[str] = []  # What the trace lost, in words, such as dropped attributes.
+    gaps: list[str] = []  # What the trace lost or no reader understood, in words. Absence then proves nothing.
     environment: str = ""
+    release: str = ""
+    user_id: str = ""
     session_id: str = ""
     request_id: str = ""
     url: str = ""  # The trace in its own platform.

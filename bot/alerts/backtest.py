@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from analyzers.traces import Span
 from bot.alerts import review, states
 from bot.config import Config
-from bot.formats import Span
 from bot.store import Db, Store, reviews, spans
 
 # Nothing more will come for the last runs, but they have not been silent for long enough to have stalled.

@@ -7,9 +7,9 @@ import msgspec
 
 from analyzers import Ending, History, PastRun, Run, diagnose
 from analyzers.history import HISTORY_RUNS
+from analyzers.traces import Fragment, Span, build_run, fragment, join
 from bot.alerts import incidents
 from bot.config import Config
-from bot.formats import Fragment, Span, build_run, fragment, join
 from bot.store import DatabaseFault, Db, counters, retention, reviews, runs, spans
 from bot.store.reviews import QUIET_SECONDS, Trace
 from bot.store.runs import RunRecord

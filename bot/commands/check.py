@@ -8,13 +8,13 @@ import click
 import msgspec
 
 from analyzers import Diagnosis, diagnose
+from analyzers.traces import BadInput, Span, TooLarge, decode, read_runs
+from analyzers.traces.compression import GZIP_MAGIC, inflate
 from analyzers.wording import count
 from bot.commands.logs import set_up_output
 from bot.commands.options import Failure, file_config_option
 from bot.commands.printing import print_diagnosis, print_problem
 from bot.config import Config
-from bot.formats import BadInput, Span, TooLarge, decode, read_runs
-from bot.formats.compression import GZIP_MAGIC, inflate
 from bot.privacy import scrub, strip_secrets
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".pb", ".binpb", ".gz")

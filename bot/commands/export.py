@@ -5,9 +5,9 @@ import click
 
 from analyzers import Run, diagnose
 from analyzers.minimal import minimise
+from analyzers.traces import build_run, dump_run
 from bot.commands.options import Failure, existing_db_option, file_config_option, reported
 from bot.config import Config
-from bot.formats import build_run, dump_run
 from bot.store import Db, database, reviews, runs, spans
 
 

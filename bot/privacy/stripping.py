@@ -8,7 +8,7 @@ from urllib.parse import quote, quote_plus
 import msgspec
 from msgspec.structs import replace
 
-from bot.formats import Span
+from analyzers.traces import Span
 from bot.privacy import labelled, shapes
 from bot.privacy.found import Found, placeholder
 from bot.privacy.judging import is_distinctive

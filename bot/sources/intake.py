@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from aiohttp import web
 
+from analyzers.traces import BadInput, Decoded, TooLarge
+from analyzers.traces.compression import inflate
+from analyzers.traces.limits import MAX_BODY_BYTES, MAX_SPANS_PER_RUN
 from bot.config import Config
-from bot.formats import BadInput, Decoded, TooLarge
-from bot.formats.compression import inflate
-from bot.formats.limits import MAX_BODY_BYTES, MAX_SPANS_PER_RUN
 from bot.privacy import scrub, strip_secrets
 from bot.sources.access import Refusal
 from bot.store import Db, Store, Unavailable, reviews, spans

@@ -16,8 +16,8 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
 )
 
 from analyzers import Ending
+from analyzers.traces import decode, decode_otlp
 from bot.config import Config
-from bot.formats import decode, decode_otlp
 from bot.sources.access import Refusal, authorise
 from bot.sources.intake import RETRY_AFTER, Intake
 from bot.store import Db, Store, reviews, runs

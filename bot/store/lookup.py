@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlite_utils import Database
 
-from bot.formats import normal_id
+from analyzers.traces import normal_id
 from bot.store import reviews
 from bot.store.agents import Agent
 from bot.store.reviews import Trace

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlite_utils import Database
 
-from bot.formats import normal_id
+from analyzers.traces import normal_id
 from bot.privacy import mask, scrub
 
 # Several export batches: after this much silence, a run whose root never came is judged as it stands.

@@ -9,7 +9,7 @@ from sqlite_utils import Database
 from analyzers import Diagnosis, Ending, PastRun, Run
 from analyzers.diagnosis import Waste
 from analyzers.history import HISTORY_RUNS
-from bot.formats import Span, normal_id
+from analyzers.traces import Span, normal_id
 from bot.store import reviews, spans
 
 # Enough to find a run by; a pasted document would only bloat the index.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlite_utils import Database
 
-from bot.formats import normal_id
+from analyzers.traces import normal_id
 from bot.store.spans import SETTLE_SECONDS
 
 # A mark's time only decides when it is pruned, so it is not written again at every poll.

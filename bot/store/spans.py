@@ -6,8 +6,8 @@ import msgspec
 import zstandard
 from sqlite_utils import Database
 
-from bot.formats import Span, by_trace, merge
-from bot.formats.limits import MAX_SPANS_PER_RUN
+from analyzers.traces import Span, by_trace, merge
+from analyzers.traces.limits import MAX_SPANS_PER_RUN
 from bot.store import counters
 
 # A review holds a run in memory. History repeats on every model span, so 300 turns can come to 500 MB.

@@ -4,9 +4,9 @@ import json
 import pytest
 
 from analyzers import Ending
+from analyzers.traces import Span, decode
 from bot.alerts import review, upkeep
 from bot.config import Config, RetentionConfig
-from bot.formats import Span, decode
 from bot.store import Store, counters, incidents, outbox, reviews, runs, spans
 from tests.support.server import example
 from tests.support.traffic import agent_run, as_protobuf, trace_id_of

@@ -6,7 +6,7 @@ from functools import partial
 from importlib.util import find_spec
 
 from analyzers import diagnose
-from bot.formats import load_runs
+from analyzers.traces import load_runs
 from tests.benchmarks.harness import seconds_for
 from tests.support.server import agentrun
 from tests.support.shared import ROOT, SHARED

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from bot.formats import decode, decode_document
+from analyzers.traces import decode, decode_document
 from bot.privacy import strip_secrets
 from tests.support.shared import SHARED, needs_shared
 from tests.support.verdicts import verdicts

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.formats import Event, Span
+from analyzers.traces import Event, Span
 from bot.privacy import scrub, strip_secrets
 from bot.privacy.found import PLACEHOLDER, placeholder
 

@@ -8,9 +8,9 @@ import pytest
 from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
+from analyzers.traces.limits import MAX_BODY_BYTES, MAX_SPANS_PER_RUN
 from bot.app import Bot
 from bot.config import Config
-from bot.formats.limits import MAX_BODY_BYTES, MAX_SPANS_PER_RUN
 from bot.sources import intake
 from bot.store import Store
 from tests.support.server import PROTOBUF, Server, checks_in, example, wait_for

@@ -2,8 +2,8 @@ import time
 
 import pytest
 
+from analyzers.traces import Span
 from bot.alerts import states
-from bot.formats import Span
 from bot.slack import answers
 from bot.store import Unavailable, digests, retention, reviews, spans
 from bot.store.incidents import State, open_incidents

@@ -7,7 +7,7 @@ import subprocess
 import httpx
 import pytest
 
-from bot.formats import decode
+from analyzers.traces import decode
 from bot.store import spans
 from tests.support.polling import Polling
 from tests.support.server import PROTOBUF, Server, agentrun, clean_env, wait_for

@@ -6,8 +6,8 @@ import time
 from contextlib import contextmanager
 from dataclasses import replace
 
+from analyzers.traces import decode_document
 from bot.alerts.review import review_now
-from bot.formats import decode_document
 from bot.slack.app import SlackApp
 from bot.store import spans
 from tests.support.server import wait_for

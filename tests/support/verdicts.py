@@ -1,5 +1,5 @@
 from analyzers import diagnose
-from bot.formats import read_runs
+from analyzers.traces import read_runs
 
 
 def verdicts(spans):

@@ -7,8 +7,8 @@ import re
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
+from analyzers.traces import build_run
 from bot.config import Config
-from bot.formats import build_run
 from bot.slack.blocks import Block
 from bot.slack.listeners.replying import Payload, listen
 from bot.slack.membership import Reader, slack_membership

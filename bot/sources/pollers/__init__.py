@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import aclosing
 from typing import NamedTuple
 
+from analyzers.traces import Span
 from bot.config import Config
-from bot.formats import Span
 from bot.sources.pollers import traces
 from bot.sources.pollers.environment import Environment
 from bot.sources.pollers.errors import SourceError, Unreadable

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import httpx
 
-from bot.formats.limits import MAX_BODY_BYTES
+from analyzers.traces.limits import MAX_BODY_BYTES
 from bot.sources.pollers.errors import NotFound, Oversized, SourceError, Unreadable
 
 # This many requests may go at once; after that they are spaced out.

@@ -9,7 +9,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from bot.formats import Span
+from analyzers.traces import Span
 from bot.sources.pollers import traces
 from bot.sources.pollers.errors import SourceError, Unreadable
 from bot.sources.pollers.platform import Platform

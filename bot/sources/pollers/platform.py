@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 from urllib.parse import urlsplit
 from uuid import UUID
 
-from bot.formats import Span, normal_id
-from bot.formats.values import as_name, as_time
+from analyzers.traces import Span, normal_id
+from analyzers.traces.values import as_name, as_time
 from bot.sources.pollers.environment import Environment
 
 if TYPE_CHECKING:

@@ -5,10 +5,10 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any, NamedTuple, TypeVar
 
-from bot.formats import BadInput, Decoded, Span, TooLarge
-from bot.formats.decoders.json_text import documents_in
-from bot.formats.limits import MAX_BODY_BYTES
-from bot.formats.values import as_dict, as_name, dig
+from analyzers.traces import BadInput, Decoded, Span, TooLarge
+from analyzers.traces.decoders.json_text import documents_in
+from analyzers.traces.limits import MAX_BODY_BYTES
+from analyzers.traces.values import as_dict, as_name, dig
 from bot.privacy import scrub
 from bot.sources.pollers.errors import Oversized, Unreadable
 

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from bot.formats import Span, normal_id
-from bot.formats.limits import MAX_ID_LENGTH
+from analyzers.traces import Span, normal_id
+from analyzers.traces.limits import MAX_ID_LENGTH
 from bot.privacy import strip_secrets
 from bot.sources.pollers.platform import Platform, Sighting
 

@@ -8,8 +8,8 @@ from urllib.parse import urljoin
 
 import msgspec
 
+from analyzers.traces import Span, decode, normal_id
 from bot.config import ConfigError
-from bot.formats import Span, decode, normal_id
 from bot.sources.pollers.environment import Environment
 from bot.sources.pollers.errors import Unreadable
 from bot.sources.pollers.platform import Platform, Sighting

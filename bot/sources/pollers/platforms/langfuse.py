@@ -8,9 +8,9 @@ from functools import partial
 from typing import Any, Self
 from urllib.parse import quote
 
+from analyzers.traces import Span, decode_document
+from analyzers.traces.values import as_count, as_list, as_name, as_number, as_time
 from bot.config import ConfigError
-from bot.formats import Span, decode_document
-from bot.formats.values import as_count, as_list, as_name, as_number, as_time
 from bot.sources.pollers.environment import Environment
 from bot.sources.pollers.errors import NotFound
 from bot.sources.pollers.platform import Platform, Sighting, iso

@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any, Self
 from urllib.parse import quote
 
-from bot.formats import Span, decode_document
-from bot.formats.values import as_dict, as_list, as_name
+from analyzers.traces import Span, decode_document
+from analyzers.traces.values import as_dict, as_list, as_name
 from bot.sources.pollers.environment import Environment
 from bot.sources.pollers.errors import NotFound, SourceError
 from bot.sources.pollers.platform import Platform, Sighting, as_uuid, iso

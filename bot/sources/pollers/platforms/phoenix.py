@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any, Self
 from urllib.parse import quote, unquote
 
+from analyzers.traces import Span, decode_document
+from analyzers.traces.values import dig
 from bot.config import ConfigError
-from bot.formats import Span, decode_document
-from bot.formats.values import dig
 from bot.sources.pollers.environment import Environment
 from bot.sources.pollers.platform import Platform, Sighting, iso
 from bot.sources.pollers.replies import FULL_PAGE, Page, all_items, given, pages, read_page, read_spans

@@ -1,0 +1,35 @@
+"""Reads agents' traces, in two pure stages.
+
+`decoders` turns bytes into spans, kept whole in their sender's vocabulary. `assembly` turns one run's spans into a
+Run, with `dialects` to say what each span means. Transcripts and lists of steps are read by `documents`.
+"""
+
+from analyzers.traces.assembly import build_run
+from analyzers.traces.decoders import decode, decode_document, decode_otlp
+from analyzers.traces.decoders.batch import Decoded
+from analyzers.traces.documents.dump import dump_run
+from analyzers.traces.errors import BadInput, TooLarge
+from analyzers.traces.joining import Fragment, fragment, join
+from analyzers.traces.runs import load_runs, read_runs
+from analyzers.traces.span import Event, Span, by_trace, merge, normal_id
+
+__all__ = [
+    "BadInput",
+    "Decoded",
+    "Event",
+    "Fragment",
+    "Span",
+    "TooLarge",
+    "build_run",
+    "by_trace",
+    "decode",
+    "decode_document",
+    "decode_otlp",
+    "dump_run",
+    "fragment",
+    "join",
+    "load_runs",
+    "merge",
+    "normal_id",
+    "read_runs",
+]

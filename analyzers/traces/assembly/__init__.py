@@ -1,0 +1,133 @@
+"""The spans of one run, as a Run."""
+
+from collections.abc import Iterable
+from heapq import merge
+from typing import Any
+
+from analyzers.run import Ending, ModelTurn, Phase, Run, Step, ToolCall
+from analyzers.traces.assembly.copies import fold_copies
+from analyzers.traces.assembly.delegates import mark_delegates
+from analyzers.traces.assembly.ending import ending_of, is_over, roots_of
+from analyzers.traces.assembly.lane import Lane
+from analyzers.traces.assembly.naming import agent_name
+from analyzers.traces.assembly.outline import fill_from_outline
+from analyzers.traces.assembly.steps import name_of
+from analyzers.traces.assembly.tree import STEP_KINDS, Node, tree_of
+from analyzers.traces.documents import read_document
+from analyzers.traces.gaps import conversation_gaps
+from analyzers.traces.span import DOCUMENT, DOCUMENT_SPAN, Span
+from analyzers.traces.values import as_count, as_name, first, web_address
+
+_TURNS_PER_LANE = 1_000_000  # Keeps the turn numbers of different agents apart.
+
+
+def build_run(spans: Iterable[Span], *, quiet: bool) -> Run | None:
+    """None if the spans are no agent's. `quiet` says that none has arrived for a while."""
+    spans = list(spans)
+    for span in spans:
+        if span.span_id == DOCUMENT_SPAN and isinstance(span.attributes.get(DOCUMENT), dict):
+            run = read_document(span.attributes[DOCUMENT])
+            run.trace_id = span.trace_id
+            run.url = run.url or web_address(span.resource.get("agentrun.url"))
+            return run
+    nodes = tree_of(spans)
+    if not any(node.kind not in (None, "other") or node.reading.phase not in (None, "plan") for node in nodes):
+        return None
+    fold_copies(nodes)
+    return _assemble(nodes, quiet)
+
+
+def _assemble(nodes: list[Node], quiet: bool) -> Run:
+    lanes = _lanes(nodes)
+    main = lanes.pop(None)
+    own = [node for node in nodes if node.delegate is None]
+    steps = sorted((node for node in own if node.kind in STEP_KINDS), key=_start)
+    roots = roots_of(nodes)
+    around = reversed(list(steps[-1].lineage())) if steps else own
+    outermost = set(roots)
+    enclosing = [node for node in around if node.kind == "agent" or (node in outermost and node.kind not in STEP_KINDS)]
+    enclosing = enclosing or [root for root in roots if root.kind not in STEP_KINDS]
+
+    run = _header(own, roots)
+    run.ending = Ending.RUNNING
+    if is_over(roots, steps, main, quiet):
+        run.ending, run.error = ending_of(nodes, enclosing, main)
+    if run.ending is Ending.PAUSED:
+        main.drop(main.unfinished_calls())  # They are waiting for approval, and have not run.
+    elif main.waiting and not any(node.kind == "tool" for node in nodes):
+        main.add_unrecorded_calls()  # A bare client's last calls, whose results no model was given.
+    run.steps, run.earlier = main.finish(), main.earlier
+    run.instructions = "\n\n".join(main.instructions) or None
+    run.tools = None if main.tools is None else list(main.tools.values())
+    fill_from_outline(run, main, enclosing)
+    if lanes:
+        run.steps = _interleave(run.steps, lanes, run.agent)
+    run.spans = len(nodes)
+    run.start = min((node.span.start for node in nodes if node.span.start is not None), default=None)
+    run.end = max((node.span.end for node in nodes if node.span.end is not None), default=None)
+    run.gaps += _span_gaps(nodes, run.steps) + conversation_gaps(run, main.history_is_elsewhere)
+    return run
+
+
+def _start(item: Node | Step) -> float:
+    return item.start or 0.0
+
+
+def _lanes(nodes: list[Node]) -> dict[Node | None, Lane]:
+    handing_on = mark_delegates(nodes)
+    lanes: dict[Node | None, Lane] = {None: Lane(0)}
+    for node in sorted(nodes, key=_start):
+        lane = lanes.get(node.delegate) or lanes.setdefault(node.delegate, Lane(len(lanes) * _TURNS_PER_LANE))
+        if node.reading.phase:
+            lane.steps.append(Phase(node.reading.phase, start=node.start, end=node.end))
+        if node.kind == "model":
+            lane.add_turn(node)
+        elif node.kind == "tool":
+            lane.add_call(node, node in handing_on)
+        elif node.kind == node.reading.kind and node.kind != "agent":
+            lane.add_other(node)
+    return lanes
+
+
+def _interleave(steps: list[Step], lanes: dict[Node | None, Lane], main_agent: str) -> list[Step]:
+    sequences = [steps]
+    for delegate, lane in lanes.items():
+        owner = lane.turn_node.owner if lane.turn_node else ""
+        name = owner if owner not in ("", main_agent) else name_of(delegate) if delegate else ""
+        sequences.append(lane.finish())
+        for step in sequences[-1]:
+            step.sub_agent = name
+    return list(merge(*sequences, key=_start))
+
+
+def _header(nodes: list[Node], roots: list[Node]) -> Run:
+    lead = roots[0] if roots else next((node for node in nodes if node.span.parent_id), nodes[0])
+
+    def fact(name: str) -> Any:
+        return next((value for node in (lead, *nodes) if (value := getattr(node.reading, name)) is not None), None)
+
+    environment = first(lead.span.resource, "deployment.environment.name", "deployment.environment")
+    return Run(
+        trace_id=lead.span.trace_id,
+        agent=agent_name(nodes, roots),
+        has_root=bool(roots),
+        environment=as_name(environment or fact("environment")),
+        session_id=as_name(fact("session_id")),
+        request_id=as_name(lead.reading.request_id),
+        iterations=as_count(lead.reading.iterations),
+        url=next(filter(None, (web_address(node.span.resource.get("agentrun.url")) for node in (lead, *nodes))), ""),
+    )
+
+
+def _span_gaps(nodes: list[Node], steps: list[Step]) -> list[str]:
+    gaps = []
+    if cut := sum(node.span.dropped_attributes > 0 for node in nodes if node.kind in STEP_KINDS):
+        gaps.append(
+            f"{cut} of the spans lost attributes to the exporter's limit, so some messages and token counts are "
+            "missing; raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT"
+        )
+    turns = [step for step in steps if isinstance(step, ModelTurn) and step.error is None and step.end is not None]
+    results = any(isinstance(step, ToolCall) and step.result is not None for step in steps)
+    if turns and not results and not any(turn.text or turn.input is not None for turn in turns):
+        gaps.append("the trace has no prompts, tool results or answers; turn on content capture")
+    return gaps

@@ -1,0 +1,112 @@
+"""What one span recorded, converted: a model's input and output, and an error's text."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, overload
+
+from analyzers.run import Message
+from analyzers.traces.assembly.tree import Node
+from analyzers.traces.dialects.reading import Reading, resolve
+from analyzers.traces.endings import is_control_flow
+from analyzers.traces.messages import Entry, Role, read_messages, text_of
+from analyzers.traces.values import as_dict, as_name, as_text, dig, parsed, parsed_repr
+
+_TRACEBACK = "Traceback (most recent call last)"
+_REPR = re.compile(r"""(\w+)\((['"])(.*)\2,?\)""", re.DOTALL)
+_TELLS_NOTHING = re.compile(r"Exception|Error|Tool\w*Error|ModelRetry")  # As an exception's type.
+_RAW_RESPONSE = ("choices", "generations", "candidates", "role", "output")
+
+
+def input_of(reading: Reading) -> list[Entry]:
+    entries = _entries(parsed(resolve(reading.input)), "user")
+    if reading.instructions is not None and not any(entry.role == "system" for entry in entries):
+        instructions = text_of(resolve(reading.instructions))
+        return [Entry("system", instructions), *entries] if instructions else entries
+    return entries
+
+
+def output_of(reading: Reading) -> list[Entry]:
+    """Empty where the output was not recorded."""
+    raw = parsed_repr(resolve(reading.output))
+    entries = _entries(raw, "assistant")
+    if entries or not raw:
+        return entries
+    if isinstance(raw, str) or any(key in as_dict(raw) for key in _RAW_RESPONSE):
+        return []
+    return [Entry("assistant", as_text(raw))]  # A structured answer.
+
+
+def recovered_output(node: Node) -> list[Entry]:
+    """LangGraph repeats a model's message on the span around it, which the limit on attributes leaves alone."""
+    if not (
+        node.span.dropped_attributes and node.parent and node.parent.kind == "other" and node.parent.models_below == 1
+    ):
+        return []
+    entries = output_of(node.parent.reading)
+    return entries if len(entries) == 1 and "usage_metadata" in entries[0].message else []
+
+
+def _entries(value: Any, role: Role) -> list[Entry]:
+    if isinstance(value, str) and value.startswith(('[{"', '{"')) and re.search('"(role|messages|choices)"', value):
+        return []  # Messages that a limit on an attribute's length has cut short.
+    return read_messages(value, role)
+
+
+class LazyInput(Sequence[Message]):
+    """Every turn repeats the history, so parsing them all would grow with the square of the turns."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+
+    @cached_property
+    def _messages(self) -> list[Message]:
+        return [Message(entry.role, entry.text or "", entry.call_id) for entry in input_of(self._reading)]
+
+    @overload
+    def __getitem__(self, index: int) -> Message: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Message]: ...
+    def __getitem__(self, index: int | slice) -> Message | Sequence[Message]:
+        return self._messages[index]
+
+    def __iter__(self) -> Iterator[Message]:
+        return iter(self._messages)
+
+    def __len__(self) -> int:
+        return len(self._messages)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and self._messages == list(other)
+
+
+def error_of(node: Node) -> str | None:
+    """The best text for a span's failure, without a traceback. None if it did not fail."""
+    if node.span.error is None and node.reading.error is None:
+        return None
+    text = exception_of(node) or _tidy(node.span.error or node.reading.error or "")
+    if is_control_flow(text):
+        return None
+    return "" if text == "TOOL_ERROR" else text  # ADK says no more; the text is in the result.
+
+
+def exception_of(node: Node) -> str:
+    for event in reversed(node.span.events):
+        if event.name == "exception":
+            kind = as_name(event.attributes.get("exception.type")).rpartition(".")[2]
+            message = _tidy(as_name(event.attributes.get("exception.message")))
+            if message and (_TELLS_NOTHING.fullmatch(kind) or message.startswith(kind)):
+                return message
+            return f"{kind}: {message}" if message else kind
+    return ""
+
+
+def _tidy(text: str) -> str:
+    head, _, traceback = text.partition(_TRACEBACK)
+    head = head.strip() or traceback.strip().rpartition("\n")[2]
+    if match := _REPR.fullmatch(head):
+        return f"{match[1]}: {match[3]}"
+    if head.startswith(("Error ", "{'message': ")) and "{'" in head:  # OpenAI Agents writes a dictionary.
+        details = parsed_repr(head[head.index("{'") :])
+        return as_name(dig(details, "error") or dig(details, "data", "error") or dig(details, "message")) or head
+    return head

@@ -1,0 +1,45 @@
+"""The agent's name, under which its runs are grouped. It must stay the same from run to run."""
+
+import re
+from collections.abc import Iterator
+
+from analyzers.traces.assembly.tree import STEP_KINDS, Node
+from analyzers.traces.values import as_name
+
+_DECORATION = re.compile(
+    r"^(?:invoke_agent|invoke_workflow|agent_run|invocation) \[?|(?:\]|[. ]a?run|\.workflow|\.agent)$"
+)
+_DEFAULT = re.compile(  # Frameworks' own, which say less than the name of the service.
+    r"(function|react|code|toolcalling)?agent|agent ?workflow|langgraph|agentexecutor|strands agents", re.IGNORECASE
+)
+_NOT_A_NAME = re.compile(  # Plumbing, or an id that is new each time.
+    r"Runnable.*|invocation|invoke_agent|unknown_service.*|ai\.\w+|Task\._\w+|.*[0-9a-f]{8}-[0-9a-f]{4}-.*"
+)
+_LONGEST_NAME = 200
+
+
+def agent_name(nodes: list[Node], roots: list[Node]) -> str:
+    """`nodes` are the main agent's, parents first."""
+    default = ""
+    for candidate in filter(None, _candidates(nodes, roots)):
+        name = candidate[:_LONGEST_NAME]
+        if _DEFAULT.fullmatch(name):
+            default = default or name
+        elif not _NOT_A_NAME.fullmatch(name):
+            return name
+    return default or "agent"
+
+
+def _candidates(nodes: list[Node], roots: list[Node]) -> Iterator[str]:
+    yield from (node.owner for node in nodes)
+    yield from (_plain(node) for node in nodes if node.kind == "agent" and (node.models_below or node in roots[:1]))
+    yield from (_plain(node, as_name(node.span.attributes.get("langfuse.trace.name"))) for node in roots[:1])
+    wrappers = [node for node in roots if node.reading.kind not in STEP_KINDS]
+    yield from (_plain(node) for node in wrappers if node.reading.kind)
+    yield from (as_name(node.span.resource.get("service.name")) for node in nodes)
+    yield from map(_plain, wrappers)
+
+
+def _plain(node: Node, name: str | None = None) -> str:
+    name = _DECORATION.sub("", (node.span.name if name is None else name)[:_LONGEST_NAME])
+    return "" if name == node.span.attributes.get("gen_ai.request.model") else name

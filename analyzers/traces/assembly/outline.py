@@ -1,0 +1,66 @@
+"""Fills in, from the input and output of the root or agent span, what the steps' own spans lack."""
+
+from analyzers.run import Ending, ModelTurn, Phase, Run, ToolCall, UserMessage
+from analyzers.traces.assembly.content import input_of, output_of
+from analyzers.traces.assembly.lane import Lane
+from analyzers.traces.assembly.tree import Node
+from analyzers.traces.conversation import instructions_in, is_answer_tool, latest_question, steps_in
+from analyzers.traces.dialects.reading import resolve
+from analyzers.traces.messages import Entry
+from analyzers.traces.payloads import arguments_of, tools_of
+from analyzers.traces.values import as_dict, as_text, first
+
+
+def fill_from_outline(run: Run, lane: Lane, enclosing: list[Node]) -> None:
+    """`enclosing` are the root and agent spans, outermost first."""
+    for node in reversed(enclosing):
+        if run.tools is None:
+            run.tools = tools_of(resolve(node.reading.tools))
+    if run.tools:
+        run.tools = [tool for tool in run.tools if not is_answer_tool(tool.name)]
+    if lane.turn is None and not lane.calls and _read_conversation(run, enclosing):
+        return
+    if not any(isinstance(step, UserMessage) for step in run.steps):
+        _add_question(run, enclosing)
+    if run.ending is Ending.FINISHED:
+        _add_answer(run, lane.turn, enclosing)
+
+
+def _read_conversation(run: Run, enclosing: list[Node]) -> bool:
+    """A LangSmith webhook sends only the root, but LangGraph's output is the whole conversation."""
+    for node in enclosing:
+        entries = output_of(node.reading)
+        question = latest_question(entries)
+        if question.stop:
+            run.earlier, run.steps = steps_in(entries[: question.start]), steps_in(entries[question.start :])
+            run.instructions = instructions_in(entries)
+            return True
+    return False
+
+
+def _add_question(run: Run, enclosing: list[Node]) -> None:
+    for node in enclosing:
+        entries = input_of(node.reading) or _arguments_as_question(node)
+        asked = [entry.text for entry in entries[latest_question(entries)] if entry.role == "user" and entry.text]
+        if asked:
+            run.steps.insert(0, UserMessage("\n".join(asked), start=node.start, end=node.start))
+            run.instructions = run.instructions or instructions_in(entries)
+            return
+
+
+def _arguments_as_question(node: Node) -> list[Entry]:
+    arguments = arguments_of(resolve(node.reading.input))
+    return [Entry("user", as_text(first(as_dict(arguments), "task", "question", "query") or arguments or None))]
+
+
+def _add_answer(run: Run, turn: ModelTurn | None, enclosing: list[Node]) -> None:
+    if turn and (turn.text is not None or turn.calls_tools):
+        return
+    outputs = (output_of(node.reading) for node in reversed(enclosing))
+    answer = next((out[-1].text for out in outputs if out and out[-1].role == "assistant" and out[-1].text), None)
+    if turn:
+        turn.text = answer
+    elif run.tools or any(isinstance(step, (ToolCall, Phase)) for step in run.steps):
+        run.steps += [ModelTurn(text=answer)] if answer else []
+    else:  # Its steps were not sent, and without them any answer would look made up.
+        run.gaps.append("the trace has no model or tool spans, so the answer cannot be compared with them")

@@ -1,0 +1,106 @@
+"""Steps from a list of messages."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+
+from analyzers.run import ModelTurn, Step, ToolCall, UserMessage
+from analyzers.traces.endings import cut_off
+from analyzers.traces.messages import Entry, Request
+from analyzers.traces.payloads import tokens_in
+from analyzers.traces.values import as_dict, as_name, as_text, as_time, first
+
+
+def is_answer_tool(name: str) -> bool:
+    """smolagents and pydantic-ai have the model hand in its answer by calling a tool."""
+    return name == "final_answer" or name.startswith("final_result")
+
+
+def answer_from(arguments: object) -> str | None:
+    values = list(as_dict(arguments).values())
+    return as_text(values[0] if len(values) == 1 else arguments)
+
+
+def without_answer_tool(text: str | None, requests: Sequence[Request]) -> tuple[str | None, Sequence[Request]]:
+    for request in requests:
+        if is_answer_tool(request.name):
+            return answer_from(request.arguments), [other for other in requests if not is_answer_tool(other.name)]
+    return text, requests
+
+
+def instructions_in(entries: Iterable[Entry]) -> str | None:
+    return "\n\n".join(dict.fromkeys(entry.text for entry in entries if entry.role == "system" and entry.text)) or None
+
+
+def latest_question(entries: Sequence[Entry]) -> slice:
+    """Where the last unbroken stretch of user messages lies."""
+    stop = len(entries)
+    while stop and entries[stop - 1].role != "user":
+        stop -= 1
+    start = stop
+    while start and entries[start - 1].role in ("user", "system"):
+        start -= 1
+    return slice(start, stop)
+
+
+def steps_in(entries: Iterable[Entry]) -> list[Step]:
+    conversation = _Conversation()
+    for entry in entries:
+        conversation.add(entry)
+    return [step for step in conversation.steps if not (isinstance(step, ToolCall) and is_answer_tool(step.name))]
+
+
+class _Conversation:
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self._turns = 0
+        self._time: float | None = None
+        self._latest: deque[ToolCall] = deque()  # What the last turn asked for.
+        self._by_id: dict[str, deque[ToolCall]] = defaultdict(deque)  # Some models give every call the same id.
+        self._answered: set[int] = set()
+
+    def add(self, entry: Entry) -> None:
+        # A message is stamped when it is complete, so its step began with the message before it.
+        time = as_time(first(entry.message, "timestamp", "created_at", "time")) if len(entry.message) > 2 else None
+        if entry.role == "user" and entry.text is not None:
+            self.steps.append(UserMessage(entry.text, start=time, end=time))
+        elif entry.role == "assistant":
+            self._add_turn(entry, time)
+        elif entry.role == "tool":
+            self._add_result(entry, time)
+        self._time = time
+
+    def _add_turn(self, entry: Entry, time: float | None) -> None:
+        self._turns += 1
+        text, requests = without_answer_tool(entry.text, entry.requests)
+        turn = ModelTurn(text=text, calls_tools=bool(requests), start=self._time, end=time)
+        if len(entry.message) > 2:
+            turn.model = as_name(entry.message.get("model"))
+            turn.input_tokens, turn.output_tokens = tokens_in(entry.message)
+            turn.cut_off = cut_off(first(entry.message, "finish_reason", "stop_reason"))
+        self.steps.append(turn)
+        if not entry.requests:
+            return
+        self._latest = deque()
+        for request in entry.requests:
+            call = ToolCall(
+                request.name or "tool", request.arguments, call_id=request.call_id, turn=self._turns, start=time
+            )
+            self._latest.append(call)
+            if call.call_id:
+                same_id = self._by_id[call.call_id]
+                if same_id and same_id[0].turn != call.turn:
+                    same_id.clear()  # An earlier turn's call that was never answered.
+                same_id.append(call)
+            self.steps.append(call)
+
+    def _add_result(self, entry: Entry, time: float | None) -> None:
+        asked = self._by_id.get(entry.call_id) or self._latest
+        while asked and id(asked[0]) in self._answered:
+            asked.popleft()
+        if asked:
+            call = asked.popleft()
+        else:
+            call = ToolCall(entry.name or "tool", call_id=entry.call_id)
+            self.steps.append(call)
+        self._answered.add(id(call))
+        call.result, call.error, call.end = entry.text, "" if entry.failed else None, time

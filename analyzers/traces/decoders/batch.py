@@ -1,0 +1,89 @@
+"""Collects the spans of one body, and a problem for each part of it that cannot be read."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from analyzers.traces import limits
+from analyzers.traces.errors import BadInput, TooLarge
+from analyzers.traces.span import Span
+from analyzers.traces.values import is_too_deep, storable
+
+T = TypeVar("T")
+
+_MOST_PROBLEMS = 1000  # With this many more bad parts than good ones, it is the wrong file altogether.
+
+
+class Decoded(Struct):
+    spans: list[Span] = []
+    problems: list[str] = []  # One for each run or span that was left out, by its position.
+
+
+class Batch:
+    def __init__(self, body_bytes: int = 0) -> None:
+        self.decoded = Decoded()
+        self.first_error: BadInput | None = None
+        self._body_bytes = body_bytes
+        self._position: list[str] = []
+        self._refused = False
+
+    def each(self, items: Iterable[Any], label: str, read: Callable[[Any], None]) -> None:
+        """Reads every item. One that raises BadInput becomes a problem, such as `run 3: ...`."""
+        for number, item in enumerate(items, 1):
+            self.part(f"{label} {number}", item, read)
+
+    def part(self, position: str, item: Any, read: Callable[[Any], None]) -> None:
+        self._position.append(position)
+        try:
+            read(item)
+        except BadInput as error:
+            if self._refused:
+                raise
+            self.report(error)
+        finally:
+            self._position.pop()
+
+    def report(self, error: BadInput) -> None:
+        problem = ": ".join(filter(None, [", ".join(filter(None, self._position)), str(error)]))
+        self.first_error = self.first_error or type(error)(problem)
+        self.decoded.problems.append(problem)
+        if len(self.decoded.problems) > _MOST_PROBLEMS + len(self.decoded.spans):
+            self._refused = True
+            raise BadInput(f"over {_MOST_PROBLEMS:,} parts cannot be read; the first is {self.first_error}")
+
+    def add(self, span: Span) -> None:
+        """For a span from JSON, which can hold what the store cannot."""
+        require_shallow([span.attributes, span.resource, *(event.attributes for event in span.events)])
+        self.add_storable(*made_storable(span))
+
+    def add_storable(self, span: Span, size: int) -> None:
+        if not span.trace_id.strip("- \t\r\n"):
+            raise BadInput("the trace id is missing")
+        if not span.span_id:
+            raise BadInput("the span id is missing")
+        if max(len(span.trace_id), len(span.span_id), len(span.parent_id)) > limits.MAX_ID_LENGTH:
+            raise TooLarge(f"an id is longer than {limits.MAX_ID_LENGTH} characters")
+        if size > limits.MAX_SPAN_BYTES:
+            raise TooLarge(f"larger than {limits.MAX_SPAN_BYTES // 2**20} MiB")
+        spans = self.decoded.spans
+        spans.append(span)
+        if len(spans) > limits.MAX_SPANS_PER_BODY:
+            self._refused = True
+            limits.require_within(len(spans), limits.MAX_SPANS_PER_BODY, "spans", self._body_bytes)
+            self._refused = False
+
+
+def require_shallow(value: object) -> None:
+    if is_too_deep(value):
+        raise limits.too_deep()
+
+
+def made_storable(value: T) -> tuple[T, int]:
+    """The value, mended if it has to be, and its size in bytes."""
+    try:
+        return value, len(msgspec.msgpack.encode(value))
+    except (UnicodeError, OverflowError):
+        value = storable(value)
+        return value, len(msgspec.msgpack.encode(value))

@@ -1,0 +1,107 @@
+"""Finds the traces that are one run: a bare client's trace for each model call, or stray copies of a run's calls.
+
+Every call of one run repeats the question and the run's first model output, so those make the key.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from analyzers.run import Ending, Run
+from analyzers.traces.assembly.content import input_of, output_of
+from analyzers.traces.assembly.copies import CLOCK_SLACK
+from analyzers.traces.conversation import latest_question
+from analyzers.traces.dialects import read_span
+from analyzers.traces.span import Span, normal_id
+
+_LONGEST_TOOL_SECONDS = 2 * 3600  # Between two calls of one run.
+_CANDIDATES = 32  # The latest runs with the same key that a trace is tried against.
+
+
+class Fragment(Struct, frozen=True, gc=False):
+    """What it takes to match one trace with others. It holds hashes, and no content."""
+
+    trace_id: str
+    key: str
+    lone: bool  # The trace is one model call, and nothing around it.
+    start: float
+    end: float
+    depth: int = 0  # The model turns of this run before the trace's first.
+    call_id: str = ""  # Of the run's first tool call. Two runs that ask the same still differ in it.
+    session: str = ""
+    recorder: str = ""  # Two instrumentations of one call give it different names.
+    failed: bool = False
+    running: bool = False
+
+
+def fragment(spans: Iterable[Span], run: Run) -> Fragment | None:
+    """For one trace, and the run built from it alone. None if it has nothing to match by."""
+    if run.start is None or run.end is None:
+        return None
+    for span in sorted(spans, key=lambda span: (span.start or 0.0, bool(span.parent_id))):
+        reading = read_span(span)
+        if reading.kind == "model":
+            break
+    else:
+        return None
+    entries = input_of(reading)
+    question = latest_question(entries)
+    before = [entry for entry in entries[question.stop :] if entry.role == "assistant"]
+    said = before or output_of(reading)
+    request = next((entry.requests[0] for entry in said if entry.requests), None)
+    if not question.stop or not (request or (said and said[0].text)):
+        return None
+    opening = json.dumps([request.name, request.arguments], sort_keys=True) if request else said[0].text
+    return Fragment(
+        trace_id=normal_id(span.trace_id),
+        key=_hash(f"{entries[question.stop - 1].text}\0{opening}"),
+        lone=not span.parent_id and span.start == run.start and span.end == run.end,
+        start=run.start,
+        end=run.end,
+        depth=len(before),
+        call_id=_hash(request.call_id if request else ""),
+        session=_hash(run.session_id),
+        recorder=_hash(span.name),
+        failed=span.error is not None,
+        running=run.ending is Ending.RUNNING,
+    )
+
+
+def join(fragments: Iterable[Fragment]) -> list[list[str]]:
+    """Groups the fragments of one key into runs. Each run's main trace, or else its first, comes first."""
+    runs: list[list[Fragment]] = []
+    # A run's first spans may not have arrived, so a copy may begin slightly before what there is of it.
+    for piece in sorted(fragments, key=lambda piece: (piece.start - (0 if piece.lone else 1), piece.trace_id)):
+        best, best_fit = None, 0
+        for run in reversed(runs[-_CANDIDATES:]) if piece.lone else ():
+            if (fit := _fit(run, piece)) > best_fit:
+                best, best_fit = run, fit
+        if best:
+            best.append(piece)
+        else:
+            runs.append([piece])
+    return [[piece.trace_id for piece in run] for run in runs]
+
+
+def _fit(run: list[Fragment], piece: Fragment) -> int:
+    """How well a lone call fits a run: 0 not at all, 1 with calls missing in between, 2 exactly."""
+    head, last = run[0], run[-1]
+    if any(a and b and a != b for a, b in ((head.call_id, piece.call_id), (head.session, piece.session))):
+        return 0
+    if not head.lone:
+        still_to_come = head.running and piece.depth > 0 and piece.start - head.end < _LONGEST_TOOL_SECONDS
+        within = head.start - CLOCK_SLACK <= piece.start and piece.end <= head.end + CLOCK_SLACK
+        return 2 if within else int(still_to_come)
+    if piece.depth == last.depth and piece.recorder != last.recorder and piece.end <= last.end + CLOCK_SLACK:
+        return 2
+    if not -CLOCK_SLACK <= piece.start - last.end < _LONGEST_TOOL_SECONDS:
+        return 0
+    if piece.depth == last.depth + (not last.failed):
+        return 2
+    return int(piece.depth > last.depth)
+
+
+def _hash(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=8).hexdigest() if text else ""

@@ -1,0 +1,25 @@
+"""Bounds on input, all well above real use. docs/formats.md states them."""
+
+from analyzers.traces.errors import TooLarge
+
+MAX_BODY_BYTES = 64 * 2**20  # After inflating. The size that the OTLP specification suggests.
+MAX_SPANS_PER_RUN = 50_000  # A 300-step loop has 600 to 4,000, depending on the framework.
+MAX_SPAN_BYTES = 32 * 2**20  # A transcript is one span, and a model's whole context is about 4 MiB.
+MAX_NESTING = 100  # LangChain's deepest envelopes reach about 15.
+MAX_RESOURCE_BYTES = 4096  # A Kubernetes pod's attributes take about 1,500.
+MAX_ID_LENGTH = 256  # A UUID has 36 characters.
+
+# An empty span or list costs two bytes to send and a hundred or more to hold, so bytes alone bound nothing.
+MAX_SPANS_PER_BODY = 100_000
+MAX_VALUES_PER_BODY = 3_000_000
+
+
+def require_within(count: int, limit: int, what: str, body_bytes: int = 0) -> None:
+    """A file that is larger than any request may hold proportionally more."""
+    allowed = limit * (1 + body_bytes // (MAX_BODY_BYTES + 1))
+    if count > allowed:
+        raise TooLarge(f"more than {allowed:,} {what}; send less at a time")
+
+
+def too_deep() -> TooLarge:
+    return TooLarge(f"nested more than {MAX_NESTING} levels deep")

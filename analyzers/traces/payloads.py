@@ -1,0 +1,164 @@
+"""A tool's arguments, result and definition, out of whichever envelope a framework put them in."""
+
+from typing import Any
+
+from analyzers.run import Passage, Tool
+from analyzers.traces.values import (
+    as_count,
+    as_dict,
+    as_list,
+    as_name,
+    as_number,
+    as_text,
+    dig,
+    first,
+    parsed,
+    parsed_repr,
+)
+
+ATTACHMENT = "[an image or file]"  # Stands in the text for what a model can read and we cannot.
+
+_ATTACHMENT_TYPES = {"image", "image_url", "image-url", "audio", "video", "file", "document", "blob", "uri", "binary"}
+_ATTACHMENT_KEYS = {"image", "document", "inline_data", "inlineData", "file_data", "fileData"}  # Bedrock and Gemini
+_IMAGE_KEYS = {"type", "source", "image_url", "data", "mimeType", "mime_type", "detail", "annotations", "meta"}
+_VERCEL_OUTPUTS = {"text", "json", "content", "error-text", "error-json"}
+_MCP_KEYS = {"content", "isError", "is_error", "structuredContent", "structured_content", "meta", "_meta"}
+_BLOCK_KEYS = {"type", "text", "json", "annotations", "meta", "_meta", "id", "cache_control", "citations"}
+# Results are long, and nearly all are bare. Only one that starts like an envelope is worth parsing.
+_ENVELOPE_SIGNS = ('"content"', '"text"', '"json"', '"type"', '"lc"', '"output"', '"update"', '"isError"')
+_ENVELOPE_HEAD = 120
+
+
+def arguments_of(value: Any) -> Any:
+    value = parsed_repr(parsed(value))
+    if not isinstance(value, dict):
+        return value
+    if "input_str" in value:  # OpenLLMetry adds the step number and the call's id, which differ on every call.
+        return parsed_repr(value.get("inputs") or value["input_str"])
+    if isinstance(value.get("kwargs"), dict) and ("args" in value or len(value) == 1):  # A decorated function.
+        positional, named = as_list(value.get("args")), value["kwargs"]
+        if len(positional) == 1 and not named:
+            return positional[0]
+        return {"args": positional, **named} if positional else named
+    if value.get("type") == "tool_call" and "args" in value:
+        return value["args"]
+    return value
+
+
+def result_of(value: Any) -> tuple[str | None, bool]:
+    """The text of a result, and whether its envelope marks it as a failure."""
+    content = value
+    if isinstance(value, str):
+        head = value[:_ENVELOPE_HEAD]
+        if not head.startswith('"') and not (head.startswith(("{", "[")) and any(s in head for s in _ENVELOPE_SIGNS)):
+            return value, False
+        content = parsed(value)
+        if isinstance(content, str):
+            return content, False
+    if isinstance(content, list) and content and all(map(_is_block, content)):
+        if all(map(is_attachment, content)):
+            return None, False  # Two screenshots must not read as the same result.
+        texts = (ATTACHMENT if is_attachment(block) else as_text(first(block, "text", "json")) for block in content)
+        return "\n".join(filter(None, texts)), False
+    if isinstance(content, dict) and (opened := _open(content)) is not None:
+        inner, failed = opened
+        text, failed_inside = (inner, False) if isinstance(inner, str) else result_of(inner)
+        return "" if inner is None else text, failed or failed_inside
+    return as_text(value), False
+
+
+def is_attachment(part: dict[str, Any]) -> bool:
+    """Whether a part of a message is an image, a sound or a file."""
+    kind = as_name(part.get("type")).removeprefix("input_")
+    return kind in _ATTACHMENT_TYPES if kind else not _ATTACHMENT_KEYS.isdisjoint(part)
+
+
+def _is_block(value: object) -> bool:
+    if not isinstance(value, dict):
+        return False
+    if as_name(value.get("type")).endswith(("image", "image_url")) and value.keys() <= _IMAGE_KEYS:
+        return True
+    is_text = value.get("type") in ("text", "input_text", "output_text") or len(value) == 1
+    return is_text and ("text" in value or "json" in value) and value.keys() <= _BLOCK_KEYS
+
+
+def _open(envelope: dict[str, Any]) -> tuple[Any, bool] | None:
+    kind = as_name(envelope.get("type"))
+    if kind in ("tool", "constructor"):  # LangChain's ToolMessage, in its three spellings.
+        message = as_dict(first(envelope, "data", "kwargs")) or envelope
+        if "content" in message:
+            return message["content"], message.get("status") == "error"
+    is_structured = isinstance(envelope.get("output"), (dict, list))
+    if envelope.keys() == {"output", "kwargs"} or (is_structured and len(envelope) == 1):  # LangChain's tracers
+        return envelope["output"], False
+    if kind in _VERCEL_OUTPUTS and envelope.keys() == {"type", "value"}:
+        return envelope["value"], kind.startswith("error")
+    if kind == "function_result" and "call_id" in envelope:  # Microsoft Agent Framework
+        return first(envelope, "result", "exception"), envelope.get("exception") is not None
+    if "raw_output" in envelope and "tool_name" in envelope:  # LlamaIndex
+        return first(envelope, "blocks", "content"), envelope.get("is_error") is True
+    if kind == "text" and _is_block(envelope):
+        return [envelope], False
+    blocks = as_list(envelope.get("content"))
+    if blocks and all(map(_is_block, blocks)) and envelope.keys() <= _MCP_KEYS | {"toolUseId", "status"}:
+        return blocks, first(envelope, "isError", "is_error") is True or envelope.get("status") == "error"
+    if "goto" in envelope and (messages := as_list(dig(envelope, "update", "messages"))):  # LangGraph's Command
+        return messages[-1], False
+    return None
+
+
+def tools_of(value: Any) -> list[Tool] | None:
+    """The tools on offer, from a list of definitions or of names."""
+    definitions = parsed(value)
+    if not isinstance(definitions, list):
+        return None
+    tools = []
+    for item in map(parsed, definitions):
+        definition = {"name": item} if isinstance(item, str) else as_dict(item)
+        for one in as_list(first(definition, "function_declarations", "functionDeclarations")) or [definition]:
+            one = as_dict(first(as_dict(one), "function", "toolSpec")) or as_dict(one)
+            schema = first(one, "parameters", "input_schema", "inputSchema", "parameters_json_schema")
+            if name := as_name(first(one, "name", "type")):
+                tools.append(Tool(name, as_name(one.get("description")), as_dict(parsed(schema)) or None))
+    return tools
+
+
+def tokens_in(response: Any) -> tuple[int | None, int | None]:
+    """The input and output tokens that a model's response or message reports."""
+    response = as_dict(parsed(response))
+    for choices in as_list(response.get("generations"))[:1]:  # LangChain keeps them on the message.
+        message = dig((as_list(choices) or [choices])[0], "message")
+        if usage := dig(message, "kwargs", "usage_metadata") or dig(response, "llm_output", "token_usage"):
+            return tokens_of(usage)
+    return tokens_of(first(response, "usage", "usage_metadata", "token_usage"))
+
+
+def tokens_of(usage: Any) -> tuple[int | None, int | None]:
+    usage = as_dict(parsed(usage))
+    return (
+        as_count(first(usage, "input_tokens", "prompt_tokens", "input", "inputTokens", "prompt_token_count")),
+        as_count(
+            first(usage, "output_tokens", "completion_tokens", "output", "outputTokens", "candidates_token_count")
+        ),
+    )
+
+
+def passages_of(value: Any) -> list[Passage] | None:
+    """What a retriever returned, in whatever shape."""
+    found = parsed(value)
+    if found is None:
+        return None
+    if isinstance(found, dict):
+        listed = first(found, "documents", "passages", "results", "chunks", "matches", "nodes", "output")
+        found = listed if isinstance(listed, list) else [found]
+    return [_passage(item) for item in (found if isinstance(found, list) else [found]) if item]
+
+
+def _passage(item: Any) -> Passage:
+    document = as_dict(as_dict(item).get("kwargs")) or as_dict(item)
+    scores = ("score", "relevance_score", "similarity")
+    score = first(document, *scores)
+    if score is None:
+        score = first(as_dict(parsed(document.get("metadata"))), *scores)
+    text = first(document, "page_content", "pageContent", "content", "text")
+    return Passage(as_text(item if text is None else text) or "", as_number(score))

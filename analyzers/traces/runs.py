@@ -1,0 +1,48 @@
+"""Runs from spans of any number of traces, all at hand."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from analyzers.run import Run
+from analyzers.traces.assembly import build_run
+from analyzers.traces.decoders import decode
+from analyzers.traces.errors import BadInput
+from analyzers.traces.joining import Fragment, fragment, join
+from analyzers.traces.span import Span, by_trace
+
+
+def load_runs(data: bytes) -> list[Run]:
+    """The runs in a file of any accepted format. Raises BadInput if any part of it cannot be read."""
+    decoded = decode(data)
+    if decoded.problems:
+        raise BadInput(decoded.problems[0])
+    return list(read_runs(decoded.spans))
+
+
+def read_runs(spans: Iterable[Span], problems: list[str] | None = None) -> Iterator[Run]:
+    """In order of first appearance. Traces that are no agent's are left out.
+
+    Given a list of `problems`, a trace that makes a reader raise is noted there, and the rest go through.
+    """
+    traces = by_trace(spans)
+    runs: dict[str, Run] = {}
+    fragments: dict[str, list[Fragment]] = defaultdict(list)
+    for trace_id, trace in traces.items():
+        try:
+            if run := build_run(trace.values(), quiet=True):
+                runs[trace_id] = run
+                if len(traces) > 1 and (piece := fragment(trace.values(), run)):
+                    fragments[piece.key].append(piece)
+        except Exception as error:
+            if problems is None:
+                raise
+            problems.append(f"trace {trace_id}: reading it raised {type(error).__name__}, which is a bug in agentrun")
+    groups = {trace_id: group for pieces in fragments.values() for group in join(pieces) for trace_id in group}
+
+    for trace_id in list(runs):
+        if trace_id not in runs:
+            continue
+        group = groups.get(trace_id, [trace_id])
+        alone = [runs.pop(member) for member in group]
+        members = (span for member in group for span in traces[member].values())
+        yield (build_run(members, quiet=True) if len(group) > 1 else None) or alone[0]
