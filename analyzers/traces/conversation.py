@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from analyzers.run import ModelTurn, Step, ToolCall, UserMessage
 from analyzers.traces.endings import cut_off
+from analyzers.traces.handoffs import with_handoffs
 from analyzers.traces.messages import Entry, Request
-from analyzers.traces.payloads import tokens_in
+from analyzers.traces.payloads import finish_reason_in, tokens_in
 from analyzers.traces.values import as_dict, as_name, as_text, as_time, first
 
 
@@ -46,12 +47,14 @@ def steps_in(entries: Iterable[Entry]) -> list[Step]:
     conversation = _Conversation()
     for entry in entries:
         conversation.add(entry)
-    return [step for step in conversation.steps if not (isinstance(step, ToolCall) and is_answer_tool(step.name))]
+    steps = (step for step in conversation.steps if not (isinstance(step, ToolCall) and is_answer_tool(step.name)))
+    return with_handoffs(steps, conversation.speakers)
 
 
 class _Conversation:
     def __init__(self) -> None:
         self.steps: list[Step] = []
+        self.speakers: dict[int, str] = {}
         self._turns = 0
         self._time: float | None = None
         self._latest: deque[ToolCall] = deque()  # What the last turn asked for.
@@ -76,7 +79,8 @@ class _Conversation:
         if len(entry.message) > 2:
             turn.model = as_name(entry.message.get("model"))
             turn.input_tokens, turn.output_tokens = tokens_in(entry.message)
-            turn.cut_off = cut_off(first(entry.message, "finish_reason", "stop_reason"))
+            turn.cut_off = cut_off(finish_reason_in(entry.message))
+            self.speakers[self._turns] = as_name(entry.message.get("name"))
         self.steps.append(turn)
         if not entry.requests:
             return

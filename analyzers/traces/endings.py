@@ -61,7 +61,7 @@ def ending_of_status(status: str) -> Ending:
 
 def cut_off(finish_reason: object) -> Literal["length", "filter"] | None:
     """Whether a provider's finish reason says that the model was stopped in mid-reply."""
-    reason = str(finish_reason).lower().replace("-", "_")
+    reason = str(finish_reason).lower().replace("-", "_").rpartition(".")[2]  # Perhaps an enum's member.
     if reason in ("length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"):
         return "length"
     return "filter" if reason in ("content_filter", "content_filtered", "safety", "guardrail_intervened") else None

@@ -119,8 +119,33 @@ def tools_of(value: Any) -> list[Tool] | None:
             one = as_dict(first(as_dict(one), "function", "toolSpec")) or as_dict(one)
             schema = first(one, "parameters", "input_schema", "inputSchema", "parameters_json_schema")
             if name := as_name(first(one, "name", "type")):
-                tools.append(Tool(name, as_name(one.get("description")), as_dict(parsed(schema)) or None))
+                tools.append(Tool(name, as_name(one.get("description")), as_dict(parsed(schema)) or None, *_hints(one)))
     return tools
+
+
+def _hints(definition: dict[str, Any]) -> list[bool | None]:
+    """MCP's annotations: whether the tool only reads, and whether calling it twice does no more than once."""
+    hints = as_dict(definition.get("annotations") or dig(definition, "metadata", "annotations")) or definition
+    values = (
+        first(hints, "readOnlyHint", "read_only_hint", "read_only"),
+        first(hints, "idempotentHint", "idempotent_hint", "idempotent"),
+    )
+    return [value if isinstance(value, bool) else None for value in values]
+
+
+def finish_reason_in(response: Any) -> Any:
+    """Why the model stopped, as a response or a message of any vendor gives it."""
+    response = parsed(response)
+    if isinstance(response, list):
+        return finish_reason_in(response[-1]) if response else None
+    if not isinstance(response, dict):
+        return None
+    reason = first(response, "finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
+    if reason := reason or dig(response, "incomplete_details", "reason"):
+        return reason
+    return finish_reason_in(
+        first(response, "choices", "candidates", "generations", "generation_info", "response_metadata")
+    )
 
 
 def tokens_in(response: Any) -> tuple[int | None, int | None]:

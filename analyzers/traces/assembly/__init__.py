@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from heapq import merge
-from typing import Any
 
 from analyzers.run import Ending, ModelTurn, Phase, Run, Step, ToolCall
 from analyzers.traces.assembly.copies import fold_copies
 from analyzers.traces.assembly.delegates import mark_delegates
 from analyzers.traces.assembly.ending import ending_of, is_over, roots_of
+from analyzers.traces.assembly.labels import labels_of
 from analyzers.traces.assembly.lane import Lane
 from analyzers.traces.assembly.naming import agent_name
 from analyzers.traces.assembly.outline import fill_from_outline
@@ -16,7 +16,7 @@ from analyzers.traces.assembly.tree import STEP_KINDS, Node, tree_of
 from analyzers.traces.documents import read_document
 from analyzers.traces.gaps import conversation_gaps
 from analyzers.traces.span import DOCUMENT, DOCUMENT_SPAN, Span
-from analyzers.traces.values import as_count, as_name, first, web_address
+from analyzers.traces.values import as_count, as_name, web_address
 
 _TURNS_PER_LANE = 1_000_000  # Keeps the turn numbers of different agents apart.
 
@@ -47,6 +47,8 @@ def _assemble(nodes: list[Node], quiet: bool) -> Run:
     outermost = set(roots)
     enclosing = [node for node in around if node.kind == "agent" or (node in outermost and node.kind not in STEP_KINDS)]
     enclosing = enclosing or [root for root in roots if root.kind not in STEP_KINDS]
+    if steps and steps[-1].reading.hands_to:  # The agent that took over was stopped before its first step.
+        enclosing += [node for node in own if node.kind == "agent" and _start(node) >= _start(steps[-1])]
 
     run = _header(own, roots)
     run.ending = Ending.RUNNING
@@ -102,20 +104,14 @@ def _interleave(steps: list[Step], lanes: dict[Node | None, Lane], main_agent: s
 
 def _header(nodes: list[Node], roots: list[Node]) -> Run:
     lead = roots[0] if roots else next((node for node in nodes if node.span.parent_id), nodes[0])
-
-    def fact(name: str) -> Any:
-        return next((value for node in (lead, *nodes) if (value := getattr(node.reading, name)) is not None), None)
-
-    environment = first(lead.span.resource, "deployment.environment.name", "deployment.environment")
     return Run(
         trace_id=lead.span.trace_id,
         agent=agent_name(nodes, roots),
         has_root=bool(roots),
-        environment=as_name(environment or fact("environment")),
-        session_id=as_name(fact("session_id")),
         request_id=as_name(lead.reading.request_id),
         iterations=as_count(lead.reading.iterations),
         url=next(filter(None, (web_address(node.span.resource.get("agentrun.url")) for node in (lead, *nodes))), ""),
+        **labels_of([node.span for node in (lead, *nodes)]),
     )
 
 

@@ -1,9 +1,8 @@
 """The steps of one agent: the main one, or a sub-agent."""
 
-import re
 from collections.abc import Iterable, Sequence
 
-from analyzers.run import ModelTurn, Step, Tool, ToolCall, UserMessage
+from analyzers.run import Handoff, ModelTurn, Step, Tool, ToolCall, UserMessage
 from analyzers.traces.assembly.content import error_of, input_of, output_of, recovered_output
 from analyzers.traces.assembly.requests import Requests, Unrecorded, fill_results
 from analyzers.traces.assembly.steps import call_of, name_of, retrieval_of, turn_of
@@ -11,11 +10,11 @@ from analyzers.traces.assembly.tree import Node
 from analyzers.traces.conversation import answer_from, is_answer_tool, latest_question, steps_in, without_answer_tool
 from analyzers.traces.dialects.reading import resolve
 from analyzers.traces.endings import is_pause, names_a_cap
+from analyzers.traces.handoffs import handed_back_to, with_handoffs
 from analyzers.traces.messages import Entry, Request
 from analyzers.traces.payloads import tools_of
-from analyzers.traces.values import as_dict
+from analyzers.traces.values import as_dict, as_name
 
-_HAND_OFF = re.compile(r"transfer_(back_)?to_|handoff")
 _NO_REQUESTS = Requests(())
 
 
@@ -41,6 +40,7 @@ class Lane:
         self._inputs_are_whole = True
         self._questions: set[str] = set()
         self._lone_parameter: dict[str, str] = {}
+        self._speakers: dict[int, str] = {}
         self._dropped: set[int] = set()
 
     def add_turn(self, node: Node) -> None:
@@ -51,6 +51,7 @@ class Lane:
         self._read_input(node)
         self._number += 1
         self._turns += 1
+        self._speakers[self._number] = node.owner
         said = self._add_hosted_calls(output, node) if len(output) > 1 else output
         text = "\n".join([entry.text for entry in said if entry.text]) if said and said[-1].text is not None else None
         requests: Sequence[Request] = [request for entry in said for request in entry.requests if request.name]
@@ -68,11 +69,15 @@ class Lane:
             if self.turn and call.error is None and not self.waiting:
                 self.turn.text, self.turn.calls_tools = answer_from(call.arguments) or self.turn.text, False
             return
-        was_asked_for = self._match(call)
         self._ran_tools = True
+        if node.reading.hands_to and call.error is None:
+            self.waiting.take_all()  # A turn's tools have run by now, so what is left asked for this.
+            self.steps.append(Handoff(as_name(node.reading.hands_to), node.owner, start=node.start, end=node.end))
+            return
+        was_asked_for = self._match(call)
         if call.error is not None and is_pause(call.error):
             self.interrupted = True
-        elif call.error is not None or not (hands_on or node.span.name.startswith("handoff")):
+        elif call.error is not None or not hands_on:
             call.turn = self._number if was_asked_for or (self.turn and self.turn.text is None) else None
             self.calls.append(call)
             self.steps.append(call)
@@ -109,7 +114,7 @@ class Lane:
     def finish(self) -> list[Step]:
         if self.turn and self._ran_tools and not self.turn.text:
             self.turn.calls_tools = True
-        return [step for step in self.steps if id(step) not in self._dropped] if self._dropped else self.steps
+        return with_handoffs((step for step in self.steps if id(step) not in self._dropped), self._speakers)
 
     def _match(self, call: ToolCall) -> bool:
         """Pairs a span with the model's request, whose arguments are free of what frameworks add or strip."""
@@ -140,6 +145,9 @@ class Lane:
         said = [entry for entry in entries if entry.role != "system"]
         if previous and said and said[-1].role == "tool":
             previous.calls_tools = True  # It wrote code to run, or its output was lost.
+            if not (self.waiting or self._ran_tools) and (target := handed_back_to(said)):
+                source = self._speakers[self._number]
+                self.steps.append(Handoff(node.owner or target, source, start=previous.end, end=node.start))
         if previous is None:
             self.history_is_elsewhere = bool(node.reading.history_is_elsewhere)
             self._inputs_are_whole = any(entry.text for entry in said) and not self.history_is_elsewhere
@@ -152,8 +160,6 @@ class Lane:
             for call in unrecorded:
                 if id(call) in missing:
                     self.unanswered.add(call)
-        if new_agent:
-            self.drop(call for call in self.calls if _HAND_OFF.match(call.name) and call.error is None)
         if new_question:
             self._read_question(node, entries)
 

@@ -9,6 +9,7 @@ from analyzers.traces.errors import BadInput
 from analyzers.traces.span import Span
 from analyzers.traces.values import as_dict, as_name, first, parsed
 
+_TRACE_FIELDS = ("id", "name", "sessionId", "userId", "release", "projectId")
 _METADATA_CUT = 200  # Unless asked not to, the v2 API cuts each value to this length.
 
 
@@ -26,7 +27,7 @@ def decode(record: dict[str, Any], batch: Batch) -> None:
         raise BadInput("`observations` holds only ids; fetch or download the trace itself")
     # The trace's own input and output describe its root, if there is just one.
     roots = sum(not as_dict(observation).get("parentObservationId") for observation in observations)
-    shared = {key: as_name(trace.get(key))[:_METADATA_CUT] for key in ("id", "name", "sessionId", "projectId")}
+    shared = {key: as_name(trace.get(key))[:_METADATA_CUT] for key in _TRACE_FIELDS}
     whole = shared | {key: trace.get(key) for key in ("input", "output") if roots == 1}
     batch.each(observations, "observation", lambda observation: batch.add(_span(an_object(observation), whole)))
 
@@ -54,7 +55,8 @@ def _span(observation: dict[str, Any], trace: dict[str, Any]) -> Span:
         "langfuse.trace.input": None if parent else trace.get("input"),
         "langfuse.trace.output": None if parent else trace.get("output"),
         "session.id": get("sessionId") or trace.get("sessionId"),
-        "user.id": get("userId"),
+        "user.id": get("userId") or trace.get("userId"),
+        "langfuse.release": get("release") or trace.get("release"),
     }
     start = time_at(observation, "startTime")
     return Span(

@@ -31,5 +31,4 @@ def read(span: Span) -> Reading:
         output=content("llm_response"),
         instructions=partial(dig, request, "config", "system_instruction"),
         tools=partial(dig, request, "config", "tools"),
-        session_id=content("session_id"),
     )

@@ -13,7 +13,7 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("chat", "generate_content", "text_completion", "completion", "responses"), "model"),
     **dict.fromkeys(("chat.completions", "chat.streaming_completions"), "model"),  # Semantic Kernel
     **dict.fromkeys(("retrieval", "retrieve", "vector_db_retrieve"), "retrieval"),
-    "execute_tool": "tool",
+    **dict.fromkeys(("execute_tool", "agent_handoff"), "tool"),
 }
 _MESSAGE_EVENTS = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
 _CONTENT_EVENTS = ("gen_ai.client.inference.operation.details", "gen_ai.content.prompt", "gen_ai.content.completion")
@@ -29,11 +29,11 @@ def read(span: Span) -> Reading:
     reading = Reading(
         kind=kind,
         agent=get("gen_ai.agent.name") or get("gen_ai.workflow.name") or None,
-        session_id=first(attributes, "session.id", "gen_ai.conversation.id"),
         error="" if get("gen_ai.tool.status") == "error" or get("error.type") else None,
     )
     if kind == "tool":
         reading.name, reading.call_id = get("gen_ai.tool.name"), get("gen_ai.tool.call.id")
+        reading.hands_to = get("gen_ai.handoff.to_agent")
         reading.input = first(attributes, "gen_ai.tool.call.arguments", "gen_ai.tool.input", "input.value")
         reading.output = first(attributes, "gen_ai.tool.call.result", "gen_ai.tool.output", "output.value")
     elif kind == "retrieval":

@@ -3,10 +3,11 @@
 from functools import partial
 from typing import Any
 
+from analyzers.traces.dialects.langchain import agent_in
 from analyzers.traces.dialects.reading import Kind, Reading
 from analyzers.traces.payloads import tokens_of
 from analyzers.traces.span import Span
-from analyzers.traces.values import as_dict, as_list, as_name, as_time, dig, first, parsed
+from analyzers.traces.values import as_dict, as_list, as_name, as_time, dig, parsed
 
 PREFIX = "langfuse.observation."
 MARKERS = (PREFIX + "type", PREFIX + "input", "langfuse.trace.name")
@@ -28,12 +29,10 @@ def read(span: Span) -> Reading:
 
     reading = Reading(
         kind=_KINDS.get(as_name(get("type")).lower(), "other"),
-        agent=noted("lc_agent_name"),
+        agent=agent_in(noted, span.name),
         call_id=noted("tool_call_id"),
         input=get("input"),
         output=get("output"),
-        session_id=first(attributes, "session.id", "langfuse.session.id") or noted("thread_id"),
-        environment=attributes.get("langfuse.environment"),
         error=as_name(get("status_message")) if get("level") == "ERROR" else None,
     )
     if reading.kind == "model":

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from analyzers.traces.dialects.langchain import agent_in
 from analyzers.traces.dialects.reading import ABSENT, Kind, Reading
 from analyzers.traces.span import Span
 from analyzers.traces.values import as_dict, as_name, as_time, dig, first, parsed
@@ -34,10 +35,9 @@ def _only(value: Any, key: str) -> Any:
 def _read_otel(span: Span) -> Reading:
     get = span.attributes.get
     return Reading(
-        agent=get("langsmith.metadata.lc_agent_name"),
+        agent=agent_in(lambda name: get("langsmith.metadata." + name), span.name),
         input=get("gen_ai.prompt"),
         output=get("gen_ai.completion"),
-        session_id=get("langsmith.metadata.thread_id") or get("langsmith.metadata.session_id"),
         # The status is often OK on a run that failed.
         error="" if any(event.name == "exception" for event in span.events) else None,
     )
@@ -54,7 +54,7 @@ def _read_native(span: Span) -> Reading:
         if first_token is None and event.name == "new_token":
             first_token = event.time
     return Reading(
-        agent=metadata.get("lc_agent_name"),
+        agent=agent_in(metadata.get, span.name),
         input=get("inputs"),
         output=get("outputs"),
         tools=dig(extra, "invocation_params", "tools") or partial(dig, get("inputs"), "tools"),
@@ -64,7 +64,5 @@ def _read_native(span: Span) -> Reading:
         output_tokens=get("completion_tokens") or None,
         cost=get("total_cost"),
         first_token_seconds=None if first_token is None or span.start is None else first_token - span.start,
-        session_id=first(metadata, "thread_id", "session_id", "conversation_id") or get("thread_id"),
-        environment=metadata.get("environment"),
         status="paused" if as_name(get("status")).lower() == "interrupted" else None,
     )

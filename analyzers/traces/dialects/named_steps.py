@@ -22,7 +22,6 @@ def read(span: Span) -> Reading:
     reading = Reading(
         kind=KINDS.get(span.name),
         phase=PHASES.get(span.name),
-        session_id=attributes.get("session.id"),
         request_id=first(attributes, "request_id", "request.id", "requestId"),
         iterations=first(attributes, "iterations", "agent.iterations", "iteration_count"),
         status=first(attributes, "run.status", "status"),

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from analyzers.traces.dialects.flattened import unflatten
+from analyzers.traces.dialects.langchain import agent_in
 from analyzers.traces.dialects.reading import Kind, Reading
 from analyzers.traces.span import Span
 from analyzers.traces.values import as_dict, as_name, dig, first, parsed
@@ -28,19 +29,22 @@ def read(span: Span) -> Reading:
         agent=get("agent.name"),
         input=None if given == _HIDDEN else given,
         output=None if returned == _HIDDEN else returned,
-        session_id=get("session.id"),
     )
     if reading.kind == "model" and "._prepare" in span.name:
         reading.kind = "other"  # LlamaIndex labels every method of a model's class as a model call.
-    if "metadata" in attributes and reading.kind != "other":
+    if reading.kind == "agent" and "tool.name" in attributes:
+        reading.kind = "tool"  # LangChain's instrumentor takes anything with "agent" in its name for one.
+    if "metadata" in attributes and (reading.kind != "other" or span.is_root):
         metadata = as_dict(parsed(attributes["metadata"]))
-        reading.agent = reading.agent or metadata.get("lc_agent_name")
+        reading.agent = reading.agent or agent_in(metadata.get, span.name)
         reading.call_id = metadata.get("lc_tool_call_id")
     if reading.kind == "model":
         _read_model(span, reading)
     elif reading.kind == "tool":
         reading.name = get("tool.name")
         reading.call_id = reading.call_id or get("tool.id") or get("tool_call.id")
+        if span.name.startswith("handoff") and reading.name is None:  # OpenAI Agents
+            reading.hands_to = span.name.partition(" to ")[2] or "another agent"
     elif reading.kind == "retrieval":
         passages = unflatten(attributes, "retrieval.documents.") or get("retrieval.documents")
         # An empty list leaves no attribute, so a recorded query without documents found nothing.

@@ -24,7 +24,6 @@ def read(span: Span) -> Reading:
         input=get("traceloop.entity.input"),
         output=get("traceloop.entity.output"),
         call_id=get(_PROPERTY + "lc_tool_call_id"),
-        session_id=get(_PROPERTY + "session_id") or get(_PROPERTY + "thread_id"),
     )
     if reading.kind == "agent":
         reading.input, reading.output = partial(_inside, reading.input), partial(_inside, reading.output)

@@ -27,14 +27,13 @@ class Reading(Struct):
     instructions: Any = None
     tools: Any = None
     call_id: Any = None
+    hands_to: Any = None  # The agent that takes the conversation over.
     model: Any = None
     input_tokens: Any = None
     output_tokens: Any = None
     cost: Any = None
     first_token_seconds: float | None = None
     finish_reason: Any = None
-    session_id: Any = None
-    environment: Any = None
     request_id: Any = None
     iterations: Any = None
     status: Any = None  # The run's, in its platform's words.

@@ -4,19 +4,14 @@ from analyzers.traces.dialects.reading import Reading
 from analyzers.traces.span import Span
 from analyzers.traces.values import as_name, as_number, first
 
-MARKERS = ("ai.operationId", "ai.settings.context.sessionId")
+MARKERS = ("ai.operationId",)
 
 
 def read(span: Span) -> Reading:
     attributes = span.attributes
     get = attributes.get
     operation = as_name(get("ai.operationId"))
-    reading = Reading(
-        agent=get("ai.telemetry.functionId"),
-        session_id=first(attributes, "ai.telemetry.metadata.sessionId", "ai.settings.context.sessionId"),
-    )
-    if not operation:
-        return reading
+    reading = Reading(agent=get("ai.telemetry.functionId"))
     if operation == "ai.toolCall":
         reading.kind, reading.name, reading.call_id = "tool", get("ai.toolCall.name"), get("ai.toolCall.id")
         reading.input = first(attributes, "ai.toolCall.args", "ai.toolCall.input")

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from analyzers.run import ModelTurn, Phase, Retrieval, Run, Step, ToolCall, UserMessage
+from analyzers.run import Handoff, ModelTurn, Phase, Retrieval, Run, Step, ToolCall, UserMessage
 from analyzers.traces.documents.schema import PlainRun, PlainStep
 
 
@@ -21,6 +21,8 @@ def dump_run(run: Run) -> dict[str, Any]:
         iterations=run.iterations,
         request_id=run.request_id or None,
         session_id=run.session_id or None,
+        user_id=run.user_id or None,
+        release=run.release or None,
         environment=run.environment or None,
         url=run.url or None,
         steps=[_plain(step) for step in run.steps],
@@ -47,6 +49,7 @@ def _plain(step: Step) -> PlainStep:
             step.model or None,
         )
         plain.input_tokens, plain.output_tokens, plain.cost = step.input_tokens, step.output_tokens, step.cost
+        plain.finish_reason = "content_filter" if step.cut_off == "filter" else step.cut_off
         if step.first_token_seconds is not None:
             plain.first_token_ms = step.first_token_seconds * 1000
         if step.input is not None:
@@ -58,6 +61,8 @@ def _plain(step: Step) -> PlainStep:
     elif isinstance(step, ToolCall):
         plain.kind, plain.name, plain.input, plain.output = "tool", step.name, step.arguments, step.result
         plain.call_id, plain.turn = step.call_id or None, step.turn
+    elif isinstance(step, Handoff):
+        plain.kind, plain.name, plain.source = "handoff", step.target, step.source or None
     elif isinstance(step, Retrieval):
         plain.kind, plain.name, plain.input = "retrieval", step.name, step.query
         plain.output = msgspec.to_builtins(step.passages)

@@ -24,6 +24,7 @@ _ALIASES = {
     "agent": ("agent_name",),
     "session_id": ("conversation_id", "thread_id"),
     "instructions": ("system", "system_prompt"),
+    "finish_reason": ("stop_reason",),
     "iterations": ("iteration_count",),
     "kind": ("type",),
     "input": ("arguments", "args", "query", "question"),
@@ -98,6 +99,8 @@ def run_from(header: Header) -> Run:
         iterations=header.iterations,
         environment=header.environment or "",
         session_id=as_name(header.session_id),
+        user_id=as_name(header.user_id),
+        release="" if header.release is None else str(header.release),
         request_id=as_name(header.request_id),
         url=web_address(header.url),
     )

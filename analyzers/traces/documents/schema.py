@@ -27,8 +27,11 @@ class Timed(Struct, kw_only=True, omit_defaults=True):
 class PlainStep(Timed, kw_only=True, omit_defaults=True):
     """One thing that happened. It needs a kind, or a name that implies one, such as rag.prefetch."""
 
-    kind: Annotated[str | None, _about("user, model, tool, retrieval, plan, cached-answer or forced-answer")] = None
-    name: Annotated[str | None, _about("Of the tool or retriever")] = None
+    kind: Annotated[
+        str | None, _about("user, model, tool, handoff, retrieval, plan, cached-answer or forced-answer")
+    ] = None
+    name: Annotated[str | None, _about("Of the tool, the retriever, or the agent that a hand-off goes to")] = None
+    source: Annotated[Any, _about("The agent that a hand-off comes from")] = None
     input: Annotated[Any, _about("What the user said, a model's messages, a tool's arguments, or a query")] = None
     output: Annotated[Any, _about("A model's text, a tool's result, or a list of passages with text and score")] = None
     scores: Annotated[list[float | None] | None, _about("Of the retrieved passages, in their order")] = None
@@ -37,6 +40,7 @@ class PlainStep(Timed, kw_only=True, omit_defaults=True):
     output_tokens: Count = None
     cost: Annotated[Amount, _about("US dollars")] = None
     first_token_ms: Annotated[Amount, _about("Time to the first token")] = None
+    finish_reason: Annotated[str | None, _about("The provider's, such as stop, length or content_filter")] = None
     calls_tools: Annotated[bool | None, _about("By default, whether a tool step follows this model step")] = None
     call_id: Id = None
     turn: Annotated[Count, _about("Tool steps with the same number ran in parallel")] = None
@@ -53,6 +57,8 @@ class Header(Timed, kw_only=True, omit_defaults=True):
     iterations: Annotated[Count, _about("As the platform counted them")] = None
     request_id: Id = None
     session_id: Id = None
+    user_id: Id = None
+    release: Annotated[str | int | float | None, _about("The version of the agent")] = None
     environment: str | None = None
     url: Annotated[str | None, _about("The run in its own platform; http or https")] = None
 

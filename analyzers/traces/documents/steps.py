@@ -3,14 +3,15 @@
 from itertools import pairwise, zip_longest
 from typing import Any
 
-from analyzers.run import Message, ModelTurn, Passage, Phase, Retrieval, Run, Step, ToolCall, UserMessage
+from analyzers.run import Handoff, Message, ModelTurn, Passage, Phase, Retrieval, Run, Step, ToolCall, UserMessage
 from analyzers.traces.conversation import answer_from, instructions_in, is_answer_tool, latest_question
 from analyzers.traces.dialects import named_steps
 from analyzers.traces.dialects.reading import PhaseKind
 from analyzers.traces.documents.header import canonical, error_of, run_from, times_of, validated
 from analyzers.traces.documents.schema import PlainRun, PlainStep
-from analyzers.traces.endings import ending_of_status
+from analyzers.traces.endings import cut_off, ending_of_status
 from analyzers.traces.errors import BadInput
+from analyzers.traces.handoffs import with_handoffs
 from analyzers.traces.messages import read_messages, text_of
 from analyzers.traces.payloads import arguments_of, passages_of, result_of, tokens_of
 from analyzers.traces.values import as_dict, as_name, as_number, as_text, first
@@ -25,6 +26,7 @@ _KINDS: dict[str, str] = {
     **dict.fromkeys(("model", "llm", "generation", "chat", "assistant", "answer", "reply", "synthesis"), "model"),
     **dict.fromkeys(("tool", "tool_call", "function", "action"), "tool"),
     **dict.fromkeys(("retrieval", "retriever", "rag"), "retrieval"),
+    **dict.fromkeys(("handoff", "hand-off", "hand_off"), "handoff"),
     **named_steps.KINDS,
     **{name: name for name in _PHASES},
 }
@@ -46,6 +48,7 @@ def read_steps(record: dict[str, Any]) -> Run:
     else:
         _add_question(plain, run)
         _add_answer(plain, run)
+        run.steps = with_handoffs(run.steps, {})
     run.spans = len(plain.steps) if plain.span_count is None else plain.span_count
     run.gaps, run.has_root, run.silent_seconds = plain.gaps, plain.has_root, plain.silent_seconds or 0
     return run
@@ -78,7 +81,7 @@ def _steps(plain_steps: list[PlainStep], where: str, clock: float | None) -> lis
                 undecided.add(id(step))
     for step, following in pairwise(step for step in steps if not isinstance(step, Phase)):
         if isinstance(step, ModelTurn) and id(step) in undecided:
-            step.calls_tools = isinstance(following, ToolCall)
+            step.calls_tools = isinstance(following, (ToolCall, Handoff))
     return steps
 
 
@@ -93,7 +96,9 @@ def _kind(plain: PlainStep, where: str) -> str:
         return "other"  # One of a platform's own spans, sent along with those that we know.
     if given in ("other", "agent", "chain", "span"):
         return "other"
-    raise BadInput(f"`{where}.kind` must be user, model, tool, retrieval, plan, cached-answer, forced-answer or other")
+    raise BadInput(
+        f"`{where}.kind` must be user, model, tool, handoff, retrieval, plan, cached-answer, forced-answer or other"
+    )
 
 
 def _read_step(plain: PlainStep, kind: str) -> list[Step]:
@@ -109,6 +114,8 @@ def _read_step(plain: PlainStep, kind: str) -> list[Step]:
         error = "" if failed and error is None else error
         arguments, call_id = arguments_of(plain.input), as_name(plain.call_id)
         return [ToolCall(plain.name or "tool", arguments, result, error, call_id, plain.turn)]
+    if kind == "handoff":
+        return [Handoff(plain.name or "another agent", as_name(plain.source))]
     if kind == "retrieval":
         return [Retrieval(plain.name or "retrieval", as_text(plain.input), _passages(plain))]
     if kind == "other":
@@ -128,6 +135,7 @@ def _turn(plain: PlainStep) -> ModelTurn:
         input_tokens=plain.input_tokens,
         output_tokens=plain.output_tokens,
         cost=plain.cost,
+        cut_off=cut_off(plain.finish_reason),
         first_token_seconds=None if plain.first_token_ms is None else plain.first_token_ms / 1000,
     )
 
@@ -153,7 +161,7 @@ def _add_question(plain: PlainRun, run: Run) -> None:
 
 def _add_answer(plain: PlainRun, run: Run) -> None:
     answer = as_text(plain.output)
-    if not answer:
+    if answer is None or (not answer and any(isinstance(step, ModelTurn) and step.text for step in run.steps)):
         return
     last = next((step for step in reversed(run.steps) if isinstance(step, (ModelTurn, ToolCall))), None)
     if isinstance(last, ModelTurn) and last.error is None:

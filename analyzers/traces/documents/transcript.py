@@ -2,13 +2,15 @@
 
 from typing import Any
 
-from analyzers.run import Ending, Run, ToolCall
+from analyzers.run import Ending, ModelTurn, Run, ToolCall
 from analyzers.traces.conversation import instructions_in, steps_in
 from analyzers.traces.documents.header import canonical, run_from, validated
 from analyzers.traces.documents.schema import Header
+from analyzers.traces.endings import cut_off
 from analyzers.traces.errors import BadInput
 from analyzers.traces.gaps import conversation_gaps
 from analyzers.traces.messages import ROLES, Entry, read_messages
+from analyzers.traces.payloads import finish_reason_in
 from analyzers.traces.values import as_dict, as_list, as_name
 
 
@@ -33,6 +35,8 @@ def read_transcript(record: dict[str, Any]) -> Run:
     else:
         entries = read_messages(record.get("input")) + read_messages(record.get("output"), "assistant")
     run.steps = steps_in(entries)
+    if run.steps and isinstance(last := run.steps[-1], ModelTurn):
+        last.cut_off = last.cut_off or cut_off(finish_reason_in(record))
     run.instructions = instructions_in([Entry("system", run.instructions), *entries])
     if run.ending is Ending.PAUSED:  # Calls that wait for approval have not run.
         run.steps = [step for step in run.steps if not (isinstance(step, ToolCall) and step.result is None)]
