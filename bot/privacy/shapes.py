@@ -27,6 +27,18 @@ _SLASH = r"\\{0,8}/"
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
 _ARGUMENTS = r"(?: [^\n|;&]{0,200}?)?"
 _ARGUMENT = r"""[^\s"'\\`]{1,200}"""
+_GAP = r"""[\\"'`(\[\])]{0,4}"""
+_REJECTION = (
+    r"(?i:api[ _-]?key|(?:invalid|incorrect|bad|wrong|expired|revoked) (?:key|credentials)|unauthorized"
+    r"|authentication failed)(?: (?:provided|given|used|is|not|valid|invalid|for|with|key)){0,3}"
+    rf"[ :=-]{{1,3}}{_GAP}"
+)
+_VERDICT = r"(?:is |was |has |has been )?(?:not valid|not authori|invalid|expired|revoked|disabled|rejected|lacks)"
+_BARE_KEY = r"([\w-]{20,}=*)"
+
+
+def _is_key(value: str) -> bool:
+    return is_generated(value) and bool(re.search("[A-Za-z0-9]{12}", value))
 
 
 def _is_random(key: str) -> bool:
@@ -79,11 +91,14 @@ _SHAPES = [
     Shape(r"discord(?:app)?\.com", r"discord(?:app)?\.com/api/webhooks/\d+/([\w-]{20,})"),
     Shape(r":AA[\w-]{33}", r"(?<=\d{6}):(AA[\w-]{33,})"),  # Telegram
     Shape(
-        r"(?:[?&;]|u0026)(?i:key|sig|signature|x-amz-signature|x-goog-signature)(?:=|\\{1,8}u003d)[\w%+/-]{16}",
+        r"(?:[?&;]|u0026)(?i:key|app_?id|sig|signature|x-amz-signature|x-goog-signature)(?:=|\\{1,8}u003d)[\w%+/-]{16}",
         r"[?&;][\w-]+=([\w%+/=-]+)",
         _is_random,
         unquote,
     ),
+    # A key that a service quotes as it turns it down.
+    Shape(rf"{_REJECTION}[\w-]{{20}}", rf"{_REJECTION}{_BARE_KEY}", _is_key),
+    Shape(rf"(?i:key) {_GAP}[\w-]{{20,100}}{_GAP} {_VERDICT}", rf"\w+ {_GAP}{_BARE_KEY}", _is_key),
     # Programs that take a password after a flag of one letter.
     Shape(r"curl ", rf"""curl{_ARGUMENTS} (?:-u ?|--user[ =])\\*["']?[^\s:"']{{0,64}}:({_ARGUMENT})"""),
     Shape(r"mysql(?:dump|admin)? ", rf"""mysql\w*{_ARGUMENTS} -p\\*["']?({_ARGUMENT})"""),
