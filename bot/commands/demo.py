@@ -9,7 +9,8 @@ import click
 from bot.app import Bot
 from bot.commands.logs import set_up_output
 from bot.config import load_config
-from bot.slack.answers import answer
+from bot.slack.answers import Answers
+from bot.slack.membership import Reader
 from bot.slack.terminal import print_message
 from bot.store import Store
 
@@ -34,9 +35,10 @@ async def _show(bot: Bot) -> None:
             async with http.post(url, data=file.read_bytes()) as response:
                 trace_ids += (await response.json())["trace_ids"]
         await bot.drain(seconds=30)
+        answers = Answers(bot.config, bot.store, bot.fetch, Reader(bot.config, _is_member), time.time())
         for command in trace_ids[0][:8], "digest":
             _heading(f"/agentrun {command}")
-            print_message(await answer(command, bot.config, bot.store, bot.fetch, _is_member, time.time()))
+            print_message(await answers.to(command))
     click.echo("Next: `agentrun check FILE` diagnoses a trace of your own, and `agentrun serve` runs the bot.")
 
 

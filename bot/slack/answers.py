@@ -9,7 +9,7 @@ from bot.alerts import digest
 from bot.alerts.digest import WEEK_DAYS
 from bot.config import DAY, Config
 from bot.slack.blocks import Message
-from bot.slack.membership import IsMember, Reader
+from bot.slack.membership import Reader
 from bot.slack.messages.agent import BAD_RUNS, Health, agent_message, agents_message
 from bot.slack.messages.digest import digest_message
 from bot.slack.messages.lookup import (
@@ -39,27 +39,6 @@ LISTED_ENVIRONMENTS = 4
 FETCHED_IDS = 2
 
 
-async def answer(text: str, config: Config, store: Store, fetch: Fetch, is_member: IsMember, now: float) -> Message:
-    """The reply to `/agentrun text`."""
-    typed = as_typed(text)
-    answers = Answers(config, store, fetch, Reader(config, is_member), now)
-    word, rest = [*typed.split(maxsplit=1), "", ""][:2]
-    match word.strip("`*_").lower():
-        case "" | "help" | "--help" | "?":
-            return help_message()
-        case "search":
-            return await answers.search(rest)
-        case "agent" | "agents":
-            return await answers.agent(rest)
-        case "digest":
-            return await answers.digest()
-        case "mutes":
-            return mutes_message(await store.read(mutes.active, now))
-        case "status":
-            return status_message(await store.read(_status))
-    return await answers.run(typed)
-
-
 @dataclass
 class Answers:
     config: Config
@@ -67,6 +46,25 @@ class Answers:
     fetch: Fetch
     reader: Reader
     now: float
+
+    async def to(self, text: str) -> Message:
+        """The reply to `/agentrun text`."""
+        typed = as_typed(text)
+        word, rest = [*typed.split(maxsplit=1), "", ""][:2]
+        match word.strip("`*_").lower():
+            case "" | "help" | "--help" | "?":
+                return help_message()
+            case "search":
+                return await self.search(rest)
+            case "agent" | "agents":
+                return await self.agent(rest)
+            case "digest":
+                return await self.digest()
+            case "mutes":
+                return mutes_message(await self.store.read(mutes.active, self.now))
+            case "status":
+                return status_message(await self.store.read(_status))
+        return await self.run(typed)
 
     async def run(self, typed: str) -> Message:
         found = await self.store.read(_look_up, typed)

@@ -20,7 +20,8 @@ from slack_sdk.signature import SignatureVerifier
 from bot.config import Config
 from bot.slack.answers import Fetch
 from bot.slack.client import web_client
-from bot.slack.listeners import command, incident
+from bot.slack.listeners import command, incident, steps
+from bot.slack.listeners.replying import Services
 from bot.slack.socket_mode import SocketMode
 from bot.store import Store
 
@@ -35,8 +36,10 @@ class SlackApp:
         self._config = config
         self._seen: OrderedDict[bytes, None] = OrderedDict()
         self._bolt = self._build()
-        command.register(self._bolt, config, store, fetch)
-        incident.register(self._bolt, store)
+        services = Services(config, store, web_client(config, config.slack_bot_token))
+        command.register(self._bolt, services, fetch)
+        incident.register(self._bolt, services)
+        steps.register(self._bolt, services)
         self._socket = SocketMode(self._bolt, config)
         self._connection: asyncio.Task[None] | None = None
 

@@ -25,7 +25,7 @@ Part = Block | list[Block] | None  # Of a message: a block, several, or nothing.
 MAX_BLOCKS = 50
 LABEL_LIMIT = 75
 VALUE_LIMIT = 2000
-FALLBACK_LIMIT = 4000  # What chat.update accepts.
+FALLBACK_BYTES = 4000  # What chat.update accepts.
 
 _OUR_TOKENS = re.compile("<[^<>]*>")
 _MAY_AUTOLINK = re.compile(r"[@#]|:/|[.:][^\W\d]|\.\d+\.")  # A member, channel, address, domain or IP address.
@@ -40,7 +40,9 @@ class Message:
     @property
     def fallback(self) -> str:
         """All of it as one mrkdwn text, for when Slack rejects the blocks."""
-        return clip_markup(as_markup(self.blocks), FALLBACK_LIMIT)
+        markup = as_markup(self.blocks)
+        fitting = markup.encode()[: FALLBACK_BYTES - len("…".encode())].decode(errors="ignore")
+        return clip_markup(markup, len(fitting))
 
 
 def message(summary: str, *parts: Part) -> Message:
@@ -50,6 +52,10 @@ def message(summary: str, *parts: Part) -> Message:
 
 def modal(title: str, *parts: Part, **fields: Any) -> Block:
     return {"type": "modal", "title": plain_text(title, 24), "blocks": _blocks(parts)[:100], **fields}
+
+
+def notice_view(text: str) -> Block:
+    return modal("agentrun", paragraph(text))
 
 
 def plain_text(text: str, limit: int = TEXT_LIMIT) -> Block:

@@ -10,6 +10,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.alerts.courier import DeliveryError, Trouble
+from bot.alerts.proxy import proxy_for
 from bot.config import Config
 from bot.store import Store, outbox
 
@@ -20,8 +21,8 @@ MAX_RETRY_AFTER_SECONDS = 3600
 _NEW_TOKEN = "Reinstall the app, and set SLACK_BOT_TOKEN to the token under OAuth & Permissions"
 ADMIN_ERRORS = {
     "not_in_channel": "Type `/invite @agentrun` in the channel",
-    "channel_not_found": "Check its spelling or use its id. If it is private, type `/invite @agentrun` in it",
-    "is_archived": "Unarchive the channel, or name another",
+    "channel_not_found": "Check its spelling, and type `/invite @agentrun` in it. A private one needs `groups:read`",
+    **dict.fromkeys(("is_archived", "is_inactive"), "Unarchive the channel, or name another"),
     "restricted_action": "Ask an admin to let the app post in the channel",
     **dict.fromkeys(
         ("access_denied", "ekm_access_denied", "no_permission", "team_access_not_granted"),
@@ -44,7 +45,9 @@ _TROUBLES = {
 
 def web_client(config: Config, token: str | None = None) -> AsyncWebClient:
     # No retry handlers: the SDK's own resends after a connection error, which can post twice.
-    return AsyncWebClient(token, base_url=config.slack_api_url, timeout=TIMEOUT_SECONDS, retry_handlers=[])
+    client = AsyncWebClient(token, base_url=config.slack_api_url, timeout=TIMEOUT_SECONDS, retry_handlers=[])
+    client.proxy = proxy_for(config.slack_api_url)  # Given none as an argument, the SDK would pick one itself.
+    return client
 
 
 def remedy(code: str) -> str | None:
@@ -85,11 +88,20 @@ async def channel_id(client: AsyncWebClient, store: Store, channel: str) -> str 
 
 
 async def look_up_channel(client: AsyncWebClient, channel: str) -> str | None:
+    """Among the bot's own channels: a whole workspace can take a hundred pages to list."""
     if re.fullmatch("[CGD][A-Z0-9_]+", channel):  # Names are in lower case.
         return channel
-    kinds = "public_channel,private_channel"
-    async for found in listed(client, "conversations.list", "channels", 20, types=kinds):
-        if found.get("name") == channel.lower():
+    try:
+        return await _own_channel(client, channel, "public_channel,private_channel")
+    except DeliveryError as error:
+        if error.code != "missing_scope":
+            raise
+    return await _own_channel(client, channel, "public_channel")  # Without groups:read, the whole call fails.
+
+
+async def _own_channel(client: AsyncWebClient, name: str, types: str) -> str | None:
+    async for found in listed(client, "users.conversations", "channels", 20, types=types, exclude_archived="true"):
+        if found.get("name") == name.lower():
             return str(found["id"])
     return None
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+from contextlib import suppress
 from typing import Any
 
 from bot.alerts.courier import Courier, DeliveryError, Trouble
@@ -63,13 +64,23 @@ class SlackCourier:
             return Receipt(item.channel_id, item.ts)
         if item.thread_ts:
             content |= {"thread_ts": item.thread_ts, "reply_broadcast": bool(item.broadcast)}
-        response = await call(self._client, "chat.postMessage", json=content | {"channel": item.channel})
-        return Receipt(response.get("channel") or item.channel, response.get("ts") or "")
+        channel = await self._address(item)
+        response = await call(self._client, "chat.postMessage", json=content | {"channel": channel})
+        return Receipt(response.get("channel") or channel, response.get("ts") or "")
+
+    async def _address(self, item: Item) -> str:
+        """The channel's id. Failing that its name, which Slack accepts for a public one."""
+        # After a refusal it is looked up again, since a new channel may have taken the name.
+        if item.channel_id and not item.admin_error:
+            return item.channel_id
+        with suppress(DeliveryError, TimeoutError):
+            async with asyncio.timeout(SEARCH_SECONDS):
+                if found := await look_up_channel(self._client, item.channel):
+                    return found
+        return item.channel_id or item.channel
 
     async def _search(self, item: Item) -> Receipt | None:
-        channel = item.channel_id or await look_up_channel(self._client, item.channel)
-        if not channel:
-            return None
+        channel = await self._address(item)
         where = {"channel": channel, "include_all_metadata": "true"} | (
             {"ts": item.thread_ts} if item.thread_ts else {}
         )

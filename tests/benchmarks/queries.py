@@ -16,7 +16,8 @@ from tempfile import TemporaryDirectory
 
 from bot.alerts import digest, states
 from bot.config import DigestConfig
-from bot.slack.answers import answer
+from bot.slack.answers import Answers
+from bot.slack.membership import Reader
 from bot.store import incidents
 from bot.store.incidents import State
 from bot.store.runs import search_term
@@ -95,7 +96,9 @@ async def _time_replies(office, runs):
         for sample in range(SAMPLES if name != "digest" else 5):
             # Asked at any point of a quarter hour, since what is not a whole one is read run by run.
             now, began = office.now + sample * 37, time.perf_counter()
-            reply = await answer(text(), office.config, office.store, office.fetch, is_member, now)
+            reply = await Answers(office.config, office.store, office.fetch, Reader(office.config, is_member), now).to(
+                text()
+            )
             seconds.append(time.perf_counter() - began)
             assert expected in reply.fallback, reply.fallback
         figures[name] = statistics.quantiles(seconds, n=20, method="inclusive")[-1]

@@ -11,9 +11,10 @@ import pytest
 from aiohttp import web
 
 from bot.alerts import sender
+from bot.alerts.proxy import proxy_for
 from bot.slack import socket_mode
 from bot.slack.app import SlackApp
-from bot.slack.listeners import command
+from bot.slack.listeners import replying
 from bot.slack.messages.mutes import mutes_message
 from bot.store import Unavailable, incidents, mutes
 from tests.support.server import wait_for
@@ -133,7 +134,7 @@ def test_open_trace_is_acknowledged(slack, alert):
 
 
 def test_a_request_is_acknowledged_though_its_listener_raises_at_once(slack, alert, monkeypatch):
-    monkeypatch.setattr(command, "slack_membership", None)
+    monkeypatch.setattr(replying, "slack_membership", None)
     assert slack.command("help").ack == {}
 
 
@@ -183,9 +184,37 @@ def test_socket_mode_starts_while_slack_is_down_and_comes_back_after_each_break(
         assert not app.connected
         slack.come_up()
         first = wait_for(lambda: slack.sockets)[0]
-        slack.run(first.send_json({"type": "disconnect", "reason": "refresh_requested"}))
+        slack.run(first.close())
         wait_for(lambda: slack.sockets and first not in slack.sockets)
         slack.drop_sockets()
         slack.click(slack.posts[0], "Resolve")
         slack.wait_for_text("*Resolved*")
         assert app.connected
+
+
+def test_after_a_warning_the_old_socket_is_answered_until_the_new_one_has_been_open_a_while(desk, slack, monkeypatch):
+    monkeypatch.setattr(socket_mode, "OVERLAP_SECONDS", 1)
+    with listening(desk, slack):
+        (old,) = wait_for(lambda: slack.sockets)
+        slack.run(old.send_json({"type": "disconnect", "reason": "warning"}))
+        wait_for(lambda: len(slack.sockets) == 2)
+        slack.sockets.reverse()  # The stand-in sends on the last.
+        assert slack.command("help").reply()
+        wait_for(lambda: old not in slack.sockets)
+        assert slack.command("help").reply()
+
+
+def test_a_proxy_is_not_used_for_loopback(tmp_path, slack, monkeypatch):
+    monkeypatch.setenv("HTTPS_PROXY", "http://127.0.0.1:9")
+    with Desk(tmp_path, slack) as desk, desk.sending(), listening(desk, slack):
+        desk.review(looping())
+        slack.click(slack.wait_for_posts(1)[0], "Show steps")
+        assert slack.wait_for_views(1)
+        assert slack.command("help").reply()
+
+
+def test_a_proxy_is_used_unless_no_proxy_names_the_host(monkeypatch):
+    monkeypatch.setenv("https_proxy", "http://127.0.0.1:9")
+    monkeypatch.setenv("no_proxy", "corp.example")
+    urls = "https://slack.example/api/", "wss://gate.corp.example:8443/x", "http://localhost:1/", "http://[::1]/"
+    assert [proxy_for(url) for url in urls] == ["http://127.0.0.1:9", None, None, None]

@@ -41,7 +41,7 @@ def desk(tmp_path, slack):
 
 
 @pytest.mark.parametrize("channel", [CHANNEL, "alerts"])
-def test_posting_editing_and_threading_work_by_id_or_name_without_any_look_up(tmp_path, slack, channel):
+def test_posting_editing_and_threading_work_by_id_and_a_name_is_looked_up_once(tmp_path, slack, channel):
     with Desk(tmp_path, slack, channel) as desk:
         desk.review(looping())
         desk.send_all()
@@ -49,10 +49,40 @@ def test_posting_editing_and_threading_work_by_id_or_name_without_any_look_up(tm
             desk.review(looping())
         desk.send_all()
     (post,), (reply,) = slack.posts, slack.replies
-    assert sorted(call.method for call in slack.calls) == [POST, POST, UPDATE]
+    sends = [call for call in slack.calls if call.method != "users.conversations"]
+    assert sorted((call.method, call.args["channel"]) for call in sends) == [(m, CHANNEL) for m in (POST, POST, UPDATE)]
+    assert len(slack.calls) - len(sends) == (channel != CHANNEL)
     assert "11 runs" in text_of(post)
     assert reply["thread_ts"] == post["ts"]
-    assert all((c.args["parse"], c.args["unfurl_links"], c.args["unfurl_media"]) == ("none", 0, 0) for c in slack.calls)
+    assert all((c.args["parse"], c.args["unfurl_links"], c.args["unfurl_media"]) == ("none", 0, 0) for c in sends)
+
+
+@pytest.mark.parametrize(("private", "lacking"), [(True, "commands"), (False, "groups:read"), (False, "channels:read")])
+def test_a_channel_is_reached_by_name_with_no_more_scopes_than_it_needs(tmp_path, slack, private, lacking):
+    slack.private = {CHANNEL} if private else set()
+    slack.scopes.remove(lacking)
+    with Desk(tmp_path, slack, "alerts") as desk:
+        desk.review(looping())
+        desk.send_all()
+    assert [post["channel"] for post in slack.posts] == [CHANNEL]
+
+
+def test_a_new_channel_that_takes_the_name_of_an_archived_one_gets_the_alerts(tmp_path, slack):
+    with Desk(tmp_path, slack, "alerts") as desk:
+        desk.review(looping())
+        desk.send_all()
+        slack.channels, slack.joined = {"C0NEW": "alerts"}, {"C0NEW"}
+        desk.review(looping("get_invoice"))
+        desk.send_all()
+    assert [post["channel"] for post in slack.posts] == [CHANNEL, "C0NEW"]
+
+
+def test_an_edit_in_plain_text_fits_slacks_limit_in_bytes(desk, slack):
+    desk.send_all()
+    slack.fail(UPDATE, "invalid_blocks")
+    desk.review(looping(summary="注文" * 600, fixes=[f"{n} 直す" * 100 for n in range(5)]), run=1)
+    desk.send_all()
+    assert 3900 < len(slack.posts[0]["text"].encode()) <= 4000
 
 
 def test_a_count_waits_to_be_gathered_but_news_goes_at_once(desk, slack, monkeypatch):

@@ -95,7 +95,7 @@ def test_a_channel_that_is_configured_by_name_is_looked_up(tmp_path):
 @pytest.mark.parametrize(("name", "is_shown"), [("alerts", True), ("random", False)])
 def test_without_a_list_of_channels_the_one_typed_in_gives_its_own_id(tmp_path, name, is_shown):
     with listening(tmp_path, channel="alerts") as office:
-        office.slack.fail("conversations.list", "missing_scope", times=2)
+        office.slack.fail("users.conversations", "missing_scope", times=4)
         office.add(transcript())
         sent = office.slack.command(TRACE)
         assert not content_in(sent.reply())

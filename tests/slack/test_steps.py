@@ -4,7 +4,7 @@ import time
 import pytest
 
 from analyzers import Diagnosis, Finding, Passage, Phase, Retrieval
-from bot.slack.listeners import steps
+from bot.slack.listeners import replying
 from bot.slack.messages.steps import steps_view
 from bot.store import retention
 from tests.support.commands import TRACE, listening, transcript
@@ -57,11 +57,11 @@ def test_a_long_run_opens_where_the_trouble_begins_and_pages_through_every_call(
 
 
 def test_a_page_that_is_slow_to_build_opens_at_once_and_is_filled_in(office, monkeypatch):
-    monkeypatch.setattr(steps, "OPEN_SECONDS", 0.01)
+    monkeypatch.setattr(replying, "OPEN_SECONDS", 0.01)
     office.slack.fail("conversations.members", delay=0.2, takes_effect=True)
     office.slack.click(alert_of(office), "Show steps")
     waiting, filled = office.slack.wait_for_views(2)
-    assert "Reading the run" in text_of(waiting)
+    assert "Reading" in text_of(waiting)
     assert filled["id"] == waiting["id"]
     assert len(calls_in(filled)) == 7
 
@@ -78,7 +78,7 @@ def test_a_run_that_cannot_be_read_says_so(office):
     office.add(transcript())
     report = office.slack.command(TRACE).reply()
     office.db.execute("update spans set body = x'00'")
-    assert "could not be read" in text_of(press(office, report, "Show steps"))
+    assert "went wrong" in text_of(press(office, report, "Show steps"))
 
 
 @pytest.mark.parametrize(

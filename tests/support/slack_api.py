@@ -23,6 +23,7 @@ class Workspace:
     def __init__(self):
         self.channels = {CHANNEL: "alerts", OTHER_CHANNEL: "payments"}
         self.members = defaultdict(lambda: [MEMBER])  # By channel id.
+        self.private = set()
         self.joined = set(self.channels)
         self.scopes = list(SCOPES)
         self.page_size = 200
@@ -36,7 +37,7 @@ class Workspace:
         return {"team": "Test", "team_id": "T0TEST", "user": "agentrun", "user_id": "U0BOT", "bot_id": "B0BOT"}
 
     def chat_postMessage(self, args):
-        by_name = {name: channel for channel, name in self.channels.items()}
+        by_name = {name: channel for channel, name in self.channels.items() if channel not in self.private}
         channel = self._joined(by_name.get(args["channel"].removeprefix("#"), args["channel"]))
         self.check(message_error(args))
         ts = f"{time.time():.0f}.{next(self._ids):06}"
@@ -66,9 +67,12 @@ class Workspace:
         self._need("channels:read")
         return {"channel": self._describe(self._known(args["channel"]))}
 
-    def conversations_list(self, args):
+    def users_conversations(self, args):
         self._need("channels:read")
-        return self._page("channels", [self._describe(channel) for channel in self.channels], args)
+        if private := "private_channel" in args.get("types", ""):
+            self._need("groups:read")
+        own = [one for one in self.channels if one in self.joined and (private or one not in self.private)]
+        return self._page("channels", [self._describe(channel) for channel in own], args)
 
     def views_open(self, args):
         if time.time() - self.triggers.pop(args["trigger_id"], 0) > 3:

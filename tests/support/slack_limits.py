@@ -25,7 +25,7 @@ def message_error(payload, *, update=False):
     text, blocks = payload.get("text") or "", payload.get("blocks") or []
     if not text and not blocks:
         return "no_text", "neither text nor blocks"
-    if len(text) > (4000 if update else 40_000):
+    if len(text.encode(errors="replace")) > 4000 if update else len(text) > 40_000:
         return "msg_too_long", f"text of {len(text)} characters"
     if problem := next(_problems(blocks, 50), None):
         return "invalid_blocks", problem

@@ -2,37 +2,36 @@
 
 import time
 
-from slack_bolt.async_app import AsyncApp, AsyncRespond
-from slack_sdk.web.async_client import AsyncWebClient
+from slack_bolt.async_app import AsyncApp
 
 from bot.config import Config
-from bot.slack.answers import Answers, Fetch, answer
+from bot.slack.answers import Answers, Fetch
 from bot.slack.blocks import Message
-from bot.slack.listeners import steps
-from bot.slack.listeners.replying import Payload, listen, reply
-from bot.slack.membership import Reader, slack_membership
+from bot.slack.listeners.replying import Payload, Services, listen, reply
 from bot.slack.messages.lookup import plain_message
 from bot.slack.messages.report import SHARE
 from bot.slack.messages.verdict import REPORT
-from bot.store import Db, Store, digests, outbox, runs
+from bot.store import Db, digests, outbox, runs
 
 
-def register(app: AsyncApp, config: Config, store: Store, fetch: Fetch) -> None:
-    async def command(body: Payload, client: AsyncWebClient, respond: AsyncRespond) -> None:
-        is_member = slack_membership(client, store, body)
-        await reply(respond, answer(body.get("text") or "", config, store, fetch, is_member, time.time()))
+def register(app: AsyncApp, services: Services, fetch: Fetch) -> None:
+    config, store = services.config, services.store
 
-    async def report(body: Payload, action: Payload, client: AsyncWebClient, respond: AsyncRespond) -> None:
-        reader = Reader(config, slack_membership(client, store, body))
-        await reply(respond, Answers(config, store, fetch, reader, time.time()).run(action["value"]))
+    def answers(body: Payload) -> Answers:
+        return Answers(config, store, fetch, services.reader(body), time.time())
 
-    async def share(action: Payload, respond: AsyncRespond) -> None:
-        await reply(respond, store.write(_share, config, action["value"], time.time()))
+    async def command(body: Payload) -> None:
+        await reply(body.get("response_url"), answers(body).to(body.get("text") or ""))
+
+    async def report(body: Payload, action: Payload) -> None:
+        await reply(body.get("response_url"), answers(body).run(action["value"]))
+
+    async def share(body: Payload, action: Payload) -> None:
+        await reply(body.get("response_url"), store.write(_share, config, action["value"], time.time()))
 
     listen(app.command("/agentrun"), command)
     listen(app.action(REPORT), report)
     listen(app.action(SHARE), share)
-    steps.register(app, config, store)
 
 
 def _share(db: Db, config: Config, trace_id: str, now: float) -> Message:

@@ -1,15 +1,23 @@
 """What every listener does: acknowledge at once, and answer privately."""
 
+import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import Any
 
 import aiohttp
-from slack_bolt.async_app import AsyncAck, AsyncRespond
+from slack_bolt.async_app import AsyncAck
+from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.slack.blocks import Message
+from bot.alerts.courier import DeliveryError
+from bot.alerts.proxy import proxy_for
+from bot.config import Config
+from bot.slack.blocks import Block, Message, notice_view
+from bot.slack.client import TIMEOUT_SECONDS, call
+from bot.slack.membership import Reader, slack_membership
 from bot.slack.messages.lookup import plain_message
-from bot.store import Unavailable
+from bot.store import Store, Unavailable
 
 log = logging.getLogger(__name__)
 
@@ -17,12 +25,46 @@ Payload = dict[str, Any]
 
 BUSY = "That was not saved: agentrun's database is locked or full. Please try again."
 BROKEN = "Something went wrong inside agentrun, and its log says what. Please try again."
+# A click can open a dialog for 3 s, journeys included. One that takes longer than this is filled in afterwards.
+OPEN_SECONDS = 1
 _PRIVATELY: Payload = {
     "response_type": "ephemeral",
     "replace_original": False,
     "unfurl_links": False,
     "unfurl_media": False,
 }
+
+
+@dataclass
+class Services:
+    """What listeners work with. Bolt's own client and `respond` are not used, since they ignore `NO_PROXY`."""
+
+    config: Config
+    store: Store
+    client: AsyncWebClient
+
+    def reader(self, body: Payload) -> Reader:
+        return Reader(self.config, slack_membership(self.client, self.store, body))
+
+    async def open_dialog(self, body: Payload, work: Awaitable[Block]) -> None:
+        """On top of the dialog in which the click was made, if it was made in one."""
+        view = asyncio.create_task(_drawn(work))
+        ready, _ = await asyncio.wait([view], timeout=OPEN_SECONDS)
+        first = view.result() if ready else notice_view("⏳ Reading…")
+        method = "views.push" if "view" in body else "views.open"
+        opened = await self._show(method, trigger_id=body["trigger_id"], view=first)
+        if opened and not ready:
+            await self._show("views.update", view_id=opened, view=await view)
+
+    async def update_dialog(self, body: Payload, work: Awaitable[Block]) -> None:
+        await self._show("views.update", view_id=body["view"]["id"], view=await _drawn(work))
+
+    async def _show(self, method: str, **request: object) -> str | None:
+        try:
+            return str((await call(self.client, method, json=request))["view"]["id"])
+        except DeliveryError as error:
+            log.warning("Slack did not show a dialog: %s", error)
+            return None
 
 
 def listen(matcher: Callable[..., object], *work: Callable[..., Awaitable[None]]) -> None:
@@ -34,8 +76,8 @@ def listen(matcher: Callable[..., object], *work: Callable[..., Awaitable[None]]
     matcher(ack=acknowledge, lazy=list(work))
 
 
-async def reply(respond: AsyncRespond, work: Awaitable[Message | None]) -> None:
-    """The person gets the work's message, if it has one, or hears that it failed."""
+async def reply(url: str | None, work: Awaitable[Message | None]) -> None:
+    """The person gets the work's message at their response URL, if it has one, or hears that it failed."""
     try:
         said = await work
     except Unavailable as error:
@@ -44,20 +86,26 @@ async def reply(respond: AsyncRespond, work: Awaitable[Message | None]) -> None:
     except Exception:
         log.exception("Could not answer a command or a click")
         said = plain_message(BROKEN)
-    if not said or not respond.response_url:
+    if not said or not url:
         return
-    if await _problem(respond, said.text, said.blocks) and (problem := await _problem(respond, said.fallback, None)):
+    if await _problem(url, vars(said)) and (problem := await _problem(url, {"text": said.fallback})):
         log.warning("Slack did not take a reply, even as plain text: %s", problem)
 
 
-async def _problem(respond: AsyncRespond, text: str, blocks: list[Payload] | None) -> str | None:
+async def _problem(url: str, content: Payload) -> str | None:
     """Send a reply, and say what went wrong if anything did."""
+    timeout = aiohttp.ClientTimeout(TIMEOUT_SECONDS)
     try:
-        response = await respond(text, blocks, **_PRIVATELY)
+        async with aiohttp.request("POST", url, json=content | _PRIVATELY, proxy=proxy_for(url), timeout=timeout) as to:
+            answer = await to.text()
     except (aiohttp.ClientError, OSError) as error:
         return type(error).__name__  # Its message may hold the response URL, which lets anyone post.
-    return (
-        f"{response.status_code} {response.body[:80]}"
-        if response.status_code != 200 or '"error"' in response.body
-        else None
-    )
+    return f"{to.status} {answer[:80]}" if to.status != 200 or '"error"' in answer else None
+
+
+async def _drawn(work: Awaitable[Block]) -> Block:
+    try:
+        return await work
+    except Exception:
+        log.exception("Could not draw a dialog")
+        return notice_view(BROKEN)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from analyzers import Diagnosis, Ending, Finding, ModelTurn, Phase, Retrieval, Run, ToolCall, UserMessage, call_statuses
 from analyzers.run import Step
 from analyzers.wording import count, duration
-from bot.slack.blocks import Block, actions, button, divider, modal, paragraph, section, small_print
+from bot.slack.blocks import Block, actions, button, divider, modal, section, small_print
 from bot.slack.messages.verdict import ENDINGS, one_line, verdict
 from bot.slack.text import clip, literal
 
@@ -28,10 +28,6 @@ class Entry(NamedTuple):
     step: Step
     call: int = 0  # Its number, if it is a tool call.
     status: str = ""
-
-
-def notice_view(text: str) -> Block:
-    return modal(TITLE, paragraph(text))
 
 
 def steps_view(run: Run, diagnosis: Diagnosis, shown_id: str, *, refusal: str, start: int | None = None) -> Block:
