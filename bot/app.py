@@ -18,6 +18,8 @@ from bot.health import Health
 from bot.slack.app import SlackApp
 from bot.slack.delivery import courier_for
 from bot.sources.access import require_token_if_exposed
+from bot.sources.intake import Intake
+from bot.sources.misdirected import server_log
 from bot.sources.pollers import Pollers
 from bot.sources.receivers import Receivers
 from bot.store import Db, Store, Unavailable, outbox, reviews
@@ -36,6 +38,8 @@ class Bot:
         self.store = store
         self.config = config
         self._pollers = Pollers(store, config, env)
+        self._intake = Intake(store, config)
+        self._receivers = Receivers(store, config, self._intake)
         self._stop = asyncio.Event()
 
     @asynccontextmanager
@@ -60,6 +64,17 @@ class Bot:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(work, 2 * RETRY_SECONDS)
 
+    @asynccontextmanager
+    async def serving_grpc(self, host: str, port: int) -> AsyncIterator[int | None]:
+        """Inside `serving`, take OTLP over gRPC as well. Yields its port, or None if it cannot be had."""
+        from bot.sources.grpc_receiver import GrpcReceiver  # Slow to import, and only `serve` needs it.
+
+        receiver = GrpcReceiver(self._intake, self.config.token, self._receivers.responses)
+        try:
+            yield await receiver.start(host, port)
+        finally:
+            await receiver.stop()
+
     async def fetch(self, trace_id: str) -> RunRecord | None:
         """Get a run that is not stored from the sources, and diagnose it."""
         for found in await self._pollers.fetch(trace_id):
@@ -74,13 +89,12 @@ class Bot:
             await asyncio.sleep(IDLE_SECONDS)
 
     async def _listen(self, host: str, port: int, slack: SlackApp) -> web.AppRunner:
-        receivers = Receivers(self.store, self.config)
-        health = Health(self.store, self.config, slack, receivers.responses)
+        health = Health(self.store, self.config, slack, self._receivers.responses)
         app = web.Application()
-        app.add_routes([*receivers.routes(), *health.routes()])
+        app.add_routes([*self._receivers.routes(), *health.routes()])
         if self.config.slack_over_http:
             app.router.add_post("/slack/events", slack.handle)
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=2, auto_decompress=False)
+        runner = web.AppRunner(app, access_log=None, logger=server_log(), shutdown_timeout=2, auto_decompress=False)
         await runner.setup()
         try:
             await web.TCPSite(runner, host, port).start()

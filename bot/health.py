@@ -20,6 +20,7 @@ COUNTERS = {
     "spans_received": "Spans received or polled, resends included.",
     "runs_diagnosed": "Runs given their first diagnosis.",
     "traces_dropped": "Traces dropped because they were no agent's.",
+    "logs_dropped": "Log records dropped because they told nothing of a run.",
     "traces_not_fetched": "Traces that a source listed and then failed to give for a day.",
 }
 

@@ -5,19 +5,24 @@ Run, with `dialects` to say what each span means. Transcripts and lists of steps
 """
 
 from analyzers.traces.assembly import build_run
+from analyzers.traces.chains import Chain, Link, link_of
 from analyzers.traces.decoders import decode, decode_document, decode_otlp
 from analyzers.traces.decoders.batch import Decoded
 from analyzers.traces.documents.dump import dump_run
 from analyzers.traces.errors import BadInput, TooLarge
 from analyzers.traces.joining import Fragment, fragment, join
+from analyzers.traces.records import is_record
 from analyzers.traces.runs import load_runs, read_runs
+from analyzers.traces.scopes import unread_scopes
 from analyzers.traces.span import Event, Span, by_trace, merge, normal_id
 
 __all__ = [
     "BadInput",
+    "Chain",
     "Decoded",
     "Event",
     "Fragment",
+    "Link",
     "Span",
     "TooLarge",
     "build_run",
@@ -27,9 +32,12 @@ __all__ = [
     "decode_otlp",
     "dump_run",
     "fragment",
+    "is_record",
     "join",
+    "link_of",
     "load_runs",
     "merge",
     "normal_id",
     "read_runs",
+    "unread_scopes",
 ]

@@ -103,6 +103,8 @@ class _Conversation:
             asked.popleft()
         if asked:
             call = asked.popleft()
+        elif entry.call_id in self._by_id:
+            return  # Bedrock's instrumentation sends each result twice.
         else:
             call = ToolCall(entry.name or "tool", call_id=entry.call_id)
             self.steps.append(call)

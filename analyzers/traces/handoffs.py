@@ -1,10 +1,9 @@
 """Tells hand-offs from tool calls. A model asks for both in the same way."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from analyzers.run import Handoff, Step, ToolCall
-from analyzers.traces.messages import Entry
 from analyzers.traces.values import as_dict, as_name, first
 
 _TOOL = re.compile(r"(?:handoff-)?(?:transfer|hand_?off)(?:_back)?_to_(.+)|hand_?off", re.IGNORECASE)
@@ -20,19 +19,14 @@ def with_handoffs(steps: Iterable[Step], speakers: Mapping[int, str]) -> list[St
         if isinstance(step, ToolCall) and (match := _TOOL.fullmatch(step.name)) and step.error is None:
             turn = step.turn or 0
             source, successor = speakers.get(turn, ""), speakers.get(turn + 1, "")
-            target = as_name(first(as_dict(step.arguments), *_TARGET_KEYS)) or match[1] or successor
-            if (source and successor and source != successor) or _goes_to_an_agent(step, target):
+            took_over = bool(source and successor) and source != successor
+            target = successor if took_over else as_name(first(as_dict(step.arguments), *_TARGET_KEYS)) or match[1]
+            if took_over or _goes_to_an_agent(step, target):
                 step = Handoff(target, source or holder, start=step.start, end=step.end, sub_agent=step.sub_agent)
         if isinstance(step, Handoff):
             holder = step.target
         converted.append(step)
     return converted
-
-
-def handed_back_to(history: Sequence[Entry]) -> str:
-    """LangGraph's supervisor takes the conversation back with a call that it writes into the history itself."""
-    names = (request.name for entry in history[-2:-1] for request in entry.requests)
-    return next((match[1] for name in names if "_back_" in name and (match := _TOOL.fullmatch(name))), "")
 
 
 def _goes_to_an_agent(call: ToolCall, target: str) -> bool:

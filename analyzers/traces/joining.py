@@ -5,7 +5,7 @@ Every call of one run repeats the question and the run's first model output, so 
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
@@ -13,7 +13,9 @@ from analyzers.run import Ending, Run
 from analyzers.traces.assembly.content import input_of, output_of
 from analyzers.traces.assembly.copies import CLOCK_SLACK
 from analyzers.traces.conversation import latest_question
-from analyzers.traces.dialects import read_span
+from analyzers.traces.dialects import gathered, read_span
+from analyzers.traces.dialects.reading import Reading
+from analyzers.traces.records import with_records
 from analyzers.traces.span import Span, normal_id
 
 _LONGEST_TOOL_SECONDS = 2 * 3600  # Between two calls of one run.
@@ -40,12 +42,9 @@ def fragment(spans: Iterable[Span], run: Run) -> Fragment | None:
     """For one trace, and the run built from it alone. None if it has nothing to match by."""
     if run.start is None or run.end is None:
         return None
-    for span in sorted(spans, key=lambda span: (span.start or 0.0, bool(span.parent_id))):
-        reading = read_span(span)
-        if reading.kind == "model":
-            break
-    else:
+    if (call := next(model_calls(spans), None)) is None:
         return None
+    span, reading = call
     entries = input_of(reading)
     question = latest_question(entries)
     before = [entry for entry in entries[question.stop :] if entry.role == "assistant"]
@@ -56,17 +55,25 @@ def fragment(spans: Iterable[Span], run: Run) -> Fragment | None:
     opening = json.dumps([request.name, request.arguments], sort_keys=True) if request else said[0].text
     return Fragment(
         trace_id=normal_id(span.trace_id),
-        key=_hash(f"{entries[question.stop - 1].text}\0{opening}"),
+        key=hashed(f"{entries[question.stop - 1].text}\0{opening}"),
         lone=not span.parent_id and span.start == run.start and span.end == run.end,
         start=run.start,
         end=run.end,
         depth=len(before),
-        call_id=_hash(request.call_id if request else ""),
-        session=_hash(run.session_id),
-        recorder=_hash(span.name),
+        call_id=hashed(request.call_id if request else ""),
+        session=hashed(run.session_id),
+        recorder=hashed(span.name),
         failed=span.error is not None,
         running=run.ending is Ending.RUNNING,
     )
+
+
+def model_calls(spans: Iterable[Span], *, latest_first: bool = False) -> Iterator[tuple[Span, Reading]]:
+    """Reads no more spans than are asked for."""
+    whole = gathered(with_records(spans)[0])
+    for span in sorted(whole, key=lambda span: (span.start or 0.0, bool(span.parent_id)), reverse=latest_first):
+        if (reading := read_span(span)).kind == "model":
+            yield span, reading
 
 
 def join(fragments: Iterable[Fragment]) -> list[list[str]]:
@@ -88,7 +95,9 @@ def join(fragments: Iterable[Fragment]) -> list[list[str]]:
 def _fit(run: list[Fragment], piece: Fragment) -> int:
     """How well a lone call fits a run: 0 not at all, 1 with calls missing in between, 2 exactly."""
     head, last = run[0], run[-1]
-    if any(a and b and a != b for a, b in ((head.call_id, piece.call_id), (head.session, piece.session))):
+    if any(
+        a and b and a != b for a, b in ((head.call_id or last.call_id, piece.call_id), (head.session, piece.session))
+    ):
         return 0
     if not head.lone:
         still_to_come = head.running and piece.depth > 0 and piece.start - head.end < _LONGEST_TOOL_SECONDS
@@ -103,5 +112,5 @@ def _fit(run: list[Fragment], piece: Fragment) -> int:
     return int(piece.depth > last.depth)
 
 
-def _hash(text: str) -> str:
+def hashed(text: str) -> str:
     return hashlib.blake2b(text.encode(), digest_size=8).hexdigest() if text else ""

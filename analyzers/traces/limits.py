@@ -7,6 +7,7 @@ MAX_SPANS_PER_RUN = 50_000  # A 300-step loop has 600 to 4,000, depending on the
 MAX_SPAN_BYTES = 32 * 2**20  # A transcript is one span, and a model's whole context is about 4 MiB.
 MAX_NESTING = 100  # LangChain's deepest envelopes reach about 15.
 MAX_RESOURCE_BYTES = 4096  # A Kubernetes pod's attributes take about 1,500.
+MAX_SCOPE_LENGTH = 100  # The name of an instrumentation has up to 60 characters.
 MAX_ID_LENGTH = 256  # A UUID has 36 characters.
 
 # An empty span or list costs two bytes to send and a hundred or more to hold, so bytes alone bound nothing.

@@ -23,7 +23,19 @@ _ATTACHMENT_KEYS = {"image", "document", "inline_data", "inlineData", "file_data
 _IMAGE_KEYS = {"type", "source", "image_url", "data", "mimeType", "mime_type", "detail", "annotations", "meta"}
 _VERCEL_OUTPUTS = {"text", "json", "content", "error-text", "error-json"}
 _MCP_KEYS = {"content", "isError", "is_error", "structuredContent", "structured_content", "meta", "_meta"}
-_BLOCK_KEYS = {"type", "text", "json", "annotations", "meta", "_meta", "id", "cache_control", "citations"}
+_BLOCK_KEYS = {
+    "type",
+    "block_type",
+    "text",
+    "json",
+    "continuation",
+    "annotations",
+    "meta",
+    "_meta",
+    "id",
+    "cache_control",
+    "citations",
+}
 # Results are long, and nearly all are bare. Only one that starts like an envelope is worth parsing.
 _ENVELOPE_SIGNS = ('"content"', '"text"', '"json"', '"type"', '"lc"', '"output"', '"update"', '"isError"')
 _ENVELOPE_HEAD = 120
@@ -78,7 +90,7 @@ def _is_block(value: object) -> bool:
         return False
     if as_name(value.get("type")).endswith(("image", "image_url")) and value.keys() <= _IMAGE_KEYS:
         return True
-    is_text = value.get("type") in ("text", "input_text", "output_text") or len(value) == 1
+    is_text = first(value, "type", "block_type") in ("text", "input_text", "output_text") or len(value) == 1
     return is_text and ("text" in value or "json" in value) and value.keys() <= _BLOCK_KEYS
 
 
@@ -116,7 +128,7 @@ def tools_of(value: Any) -> list[Tool] | None:
     for item in map(parsed, definitions):
         definition = {"name": item} if isinstance(item, str) else as_dict(item)
         for one in as_list(first(definition, "function_declarations", "functionDeclarations")) or [definition]:
-            one = as_dict(first(as_dict(one), "function", "toolSpec")) or as_dict(one)
+            one = as_dict(first(as_dict(one), "function", "toolSpec", "data")) or as_dict(one)
             schema = first(one, "parameters", "input_schema", "inputSchema", "parameters_json_schema")
             if name := as_name(first(one, "name", "type")):
                 tools.append(Tool(name, as_name(one.get("description")), as_dict(parsed(schema)) or None, *_hints(one)))
@@ -146,6 +158,14 @@ def finish_reason_in(response: Any) -> Any:
     return finish_reason_in(
         first(response, "choices", "candidates", "generations", "generation_info", "response_metadata")
     )
+
+
+def previous_response_in(exchange: Any) -> Any:
+    """What a request or its response names in place of the history: an earlier response, or a stored conversation."""
+    if isinstance(exchange, str) and '"previous_response_id"' not in exchange and '"conversation"' not in exchange:
+        return None  # Spares parsing a long history.
+    named = first(as_dict(parsed(exchange)), "previous_response_id", "conversation")
+    return named.get("id") if isinstance(named, dict) else named
 
 
 def tokens_in(response: Any) -> tuple[int | None, int | None]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from analyzers.run import Run
 from analyzers.traces.assembly import build_run
+from analyzers.traces.chains import Chain, Link, link_of
 from analyzers.traces.decoders import decode
 from analyzers.traces.errors import BadInput
 from analyzers.traces.joining import Fragment, fragment, join
@@ -27,22 +28,40 @@ def read_runs(spans: Iterable[Span], problems: list[str] | None = None) -> Itera
     traces = by_trace(spans)
     runs: dict[str, Run] = {}
     fragments: dict[str, list[Fragment]] = defaultdict(list)
+    links: dict[str, Link] = {}
     for trace_id, trace in traces.items():
         try:
             if run := build_run(trace.values(), quiet=True):
                 runs[trace_id] = run
                 if len(traces) > 1 and (piece := fragment(trace.values(), run)):
                     fragments[piece.key].append(piece)
+                if len(traces) > 1 and (link := link_of(trace.values())):
+                    links[trace_id] = link
         except Exception as error:
             if problems is None:
                 raise
             problems.append(f"trace {trace_id}: reading it raised {type(error).__name__}, which is a bug in agentrun")
     groups = {trace_id: group for pieces in fragments.values() for group in join(pieces) for trace_id in group}
+    chain = _chain(links.values())
+
+    def spans_of(trace_ids: list[str]) -> list[Span]:
+        return [span for member in trace_ids for span in traces[member].values()]
 
     for trace_id in list(runs):
         if trace_id not in runs:
             continue
-        group = groups.get(trace_id, [trace_id])
-        alone = [runs.pop(member) for member in group]
-        members = (span for member in group for span in traces[member].values())
-        yield (build_run(members, quiet=True) if len(group) > 1 else None) or alone[0]
+        group, history = groups.get(trace_id, [trace_id]), []
+        if link := links.get(trace_id):
+            group, history = max(group, chain.run_of(link), key=len), chain.history_of(link)
+        alone = [runs.pop(member) for member in group if member in runs]
+        is_whole = len(group) == 1 and not history
+        yield (None if is_whole else build_run(spans_of(group), quiet=True, history=spans_of(history))) or alone[0]
+
+
+def _chain(links: Iterable[Link]) -> Chain:
+    by_response: dict[str, Link] = {}
+    followers: dict[str, list[Link]] = defaultdict(list)
+    for link in links:
+        by_response[link.response] = link
+        followers[link.follows].append(link)
+    return Chain(by_response.get, followers.__getitem__)

@@ -37,6 +37,7 @@ class Span(Struct, array_like=True, gc=False):
     resource: dict[str, Any] = {}
     dropped_attributes: int = 0
     local_root: bool = False  # Its parent lives in another service, and may never be sent to us.
+    scope: str = ""  # The library that made it.
 
     @property
     def is_root(self) -> bool:

@@ -15,7 +15,8 @@ from analyzers.traces.limits import MAX_NESTING, MAX_VALUES_PER_BODY
 
 _STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
 _WEB_ADDRESS = re.compile(r"https?://[^\s/<>|\x00-\x1f][^\s<>|\x00-\x1f]{0,2900}", re.IGNORECASE)
-_LONGEST_REPR = 200_000  # Python's parser takes hundreds of bytes for each one that it reads.
+LONGEST_REPR = 200_000  # Python's parser takes hundreds of bytes for each one that it reads.
+_WITHHELD = ("__REDACTED__", "<REDACTED>", "[REDACTED]", "<elided>", "redacted-by-litellm")
 _LAST_SECOND = 1e11  # The year 5138. A larger epoch number is in milliseconds or finer.
 _LARGEST_COUNT = 2**40  # Sums of counts must still fit SQLite's integers.
 
@@ -71,6 +72,11 @@ def as_time(value: object) -> float | None:
     return None
 
 
+def shown(value: Any) -> Any:
+    """None for what an instrumentation writes in place of content that it hides."""
+    return None if value in _WITHHELD else value
+
+
 def first(mapping: Mapping[str, Any], *keys: str) -> Any:
     """The value of the first key that has one."""
     for key in keys:
@@ -105,7 +111,7 @@ def parsed(value: Any) -> Any:
 def parsed_repr(value: Any) -> Any:
     """Like `parsed`, for senders that may write a Python dictionary or list with `str`."""
     value = parsed(value)
-    if not isinstance(value, str) or not value.startswith(("{'", "[{'")) or len(value) > _LONGEST_REPR:
+    if not isinstance(value, str) or not value.startswith(("{'", "[{'")) or len(value) > LONGEST_REPR:
         return value
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -7,10 +7,10 @@ import msgspec
 
 from analyzers import Ending, History, PastRun, Run, diagnose
 from analyzers.history import HISTORY_RUNS
-from analyzers.traces import Fragment, Span, build_run, fragment, join
+from analyzers.traces import Fragment, Span, build_run, fragment, join, link_of, unread_scopes
 from bot.alerts import incidents
 from bot.config import Config
-from bot.store import DatabaseFault, Db, counters, retention, reviews, runs, spans
+from bot.store import DatabaseFault, Db, chains, counters, retention, reviews, runs, scopes, spans
 from bot.store.reviews import QUIET_SECONDS, Trace
 from bot.store.runs import RunRecord
 
@@ -70,6 +70,10 @@ class _Review:
             self._drop_or_wait(trace, own_spans)
             return
         group = [trace]
+        if link := link_of(own_spans):
+            chains.keep(self.db, link, self.now)
+            if not link.opens and not quiet and self._put_off(trace, LONE_CALL_SECONDS):
+                return
         if piece := fragment(own_spans, run):
             reviews.keep_fragment(self.db, trace.id, piece.key, piece.lone, msgspec.msgpack.encode(piece))
             if piece.lone and not quiet and self._put_off(trace, LONE_CALL_SECONDS):
@@ -78,10 +82,14 @@ class _Review:
             grown = len(group) >= sum(not member.changed for member in group) * spans.REVIEW_GROWTH
             if piece.lone and piece.running and not grown and self._put_off(trace, spans.REVIEW_SECONDS):
                 return
+        history = []
+        if link:
+            linked = (reviews.find(self.db, trace_id) for trace_id in chains.chain(self.db).run_of(link))
+            group, history = max(group, list(filter(None, linked)), key=len), chains.history(self.db, trace.id)
         arrived_at = max(member.arrived_at for member in group)
-        if len(group) > 1:
+        if len(group) > 1 or history:
             quiet = quiet and (arrived_at == trace.arrived_at or self.now >= arrived_at + QUIET_SECONDS)
-            run = build_run(spans.load(self.db, [member.id for member in group]), quiet=quiet) or run
+            run = build_run(spans.load(self.db, [member.id for member in group]), quiet=quiet, history=history) or run
         # Some frameworks name the agent only as its run ends. Until then it goes by the name of its service.
         unnamed = run.agent in ("agent", own_spans[0].resource.get("service.name"))
         self._conclude(run, group, arrived_at, quiet, may_be_renamed=unnamed and run.ending is Ending.RUNNING)
@@ -149,3 +157,4 @@ class _Review:
         else:
             retention.delete_traces(self.db, [trace.id])
             counters.add(self.db, "traces_dropped")
+            scopes.note(self.db, unread_scopes(own_spans), self.now)

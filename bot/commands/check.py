@@ -8,7 +8,7 @@ import click
 import msgspec
 
 from analyzers import Diagnosis, diagnose
-from analyzers.traces import BadInput, Span, TooLarge, decode, read_runs
+from analyzers.traces import BadInput, Span, TooLarge, decode, read_runs, unread_scopes
 from analyzers.traces.compression import GZIP_MAGIC, inflate
 from analyzers.wording import count
 from bot.commands.logs import set_up_output
@@ -16,6 +16,7 @@ from bot.commands.options import Failure, file_config_option
 from bot.commands.printing import print_diagnosis, print_problem
 from bot.config import Config
 from bot.privacy import scrub, strip_secrets
+from bot.slack.text import printable
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".pb", ".binpb", ".gz")
 MAX_FILE_BYTES = 256 << 20  # Once inflated. A file is held in memory several times over.
@@ -44,6 +45,8 @@ def check(paths: tuple[Path, ...], as_json: bool, config: Config) -> None:
         raise Failure(f"standard output: {error.strerror}") from error
     if not diagnoses and not problems:
         click.echo(f"No agent's run is among these {count(len(spans), 'span')}.", err=True)
+        for scope, number in unread_scopes(spans).items():
+            click.echo(printable(f"{count(number, 'span')} from {scope} could not be read as one."), err=True)
     for problem in problems:
         print_problem(scrub(problem))
     sys.exit(2 if problems else 1 if any(diagnosis.alerts for diagnosis in diagnoses) else 0)

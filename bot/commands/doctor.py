@@ -1,4 +1,5 @@
 import asyncio
+import time
 from collections.abc import AsyncIterator
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from bot.privacy import scrub
 from bot.slack.probe import Result, explain, probe_slack
 from bot.slack.text import printable
 from bot.sources.pollers import probe
-from bot.store import Store, outbox
+from bot.store import Store, outbox, scopes
 
 MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "failed": ("✗", "red")}
 
@@ -46,5 +47,8 @@ async def _examine(config: Config, db: Path | None) -> AsyncIterator[Result]:
         with Store(db) as store:
             for channel, code in (await store.read(outbox.state)).blocked.items():
                 yield Result(f"Messages waiting for {channel}", "failed", f"the last attempt got {explain(code)}")
+            for scope, dropped in (await store.read(scopes.unread, time.time())).items():
+                detail = f"{dropped:,} dropped, as none reads as an agent, a model or a tool; see docs/frameworks.md"
+                yield Result(f"Spans from {scope}", "warning", detail)
     for source in await probe():
         yield Result(source.name, "ok" if source.ok else "failed", source.detail)

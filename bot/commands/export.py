@@ -8,7 +8,7 @@ from analyzers.minimal import minimise
 from analyzers.traces import build_run, dump_run
 from bot.commands.options import Failure, existing_db_option, file_config_option, reported
 from bot.config import Config
-from bot.store import Db, database, reviews, runs, spans
+from bot.store import Db, chains, database, reviews, runs, spans
 
 
 @click.command()
@@ -38,7 +38,7 @@ def _stored_run(db: Db, trace_id: str) -> Run:
     if not stored:
         raise Failure(f"the content of run {trace_id!r} has expired")
     try:
-        run = build_run(stored, quiet=True)
+        run = build_run(stored, quiet=True, history=chains.history(db, trace.id))
     except Exception as error:
         raise Failure(f"run {trace_id!r} cannot be read: {error!r}") from error
     if run is None:

@@ -1,6 +1,7 @@
 """What `/agentrun` answers, apart from how the question came and how the answer goes back."""
 
 import statistics
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -26,7 +27,7 @@ from bot.slack.messages.mutes import mutes_message
 from bot.slack.messages.report import report_message
 from bot.slack.messages.status import Status, status_message
 from bot.slack.references import as_typed, ids_in, unwrapped
-from bot.store import Db, Store, agents, incidents, lookup, mutes, outbox, reviews, runs, sources
+from bot.store import Db, Store, agents, incidents, lookup, mutes, outbox, reviews, runs, scopes, sources
 from bot.store.agents import Agent
 from bot.store.reviews import Trace
 from bot.store.runs import RunRecord
@@ -175,4 +176,5 @@ def _health(db: Db, agent: Agent, now: float) -> Health:
 
 def _status(db: Db) -> Status:
     last = max(agents.known(db), key=lambda agent: agent.last_seen, default=None)
-    return Status(incidents.open_incidents(db), sources.states(db), reviews.backlog(db), outbox.state(db), last)
+    unread = scopes.unread(db, time.time())
+    return Status(incidents.open_incidents(db), sources.states(db), reviews.backlog(db), outbox.state(db), last, unread)

@@ -12,15 +12,13 @@ from analyzers.traces.compression import inflate
 from analyzers.traces.limits import MAX_BODY_BYTES, MAX_SPANS_PER_RUN
 from bot.config import Config
 from bot.privacy import scrub, strip_secrets
-from bot.sources.access import Refusal
-from bot.store import Db, Store, Unavailable, reviews, spans
+from bot.sources.access import RETRY_AFTER, Refusal
+from bot.store import Db, Store, Unavailable, counters, reviews, spans
 
 # Bodies wait in memory for their turn to be stored.
 MAX_WAITING_BYTES = 2 * MAX_BODY_BYTES
 # An upload that has stalled gives its room back after this long, when its exporter has given up anyway.
 STALLED_SECONDS = 10
-# Short, because Python's exporter gives up 10 s after its first try.
-RETRY_AFTER = {"Retry-After": "2"}
 TOO_LARGE = f"the body is over {MAX_BODY_BYTES >> 20} MiB, once inflated; send smaller batches"
 
 Decoder = Callable[[bytes], Decoded]
@@ -40,10 +38,17 @@ class Intake:
 
     async def receive(self, request: web.Request, decode: Decoder) -> Receipt:
         """Return once the spans are on disk, or raise a `Refusal` with none of them stored."""
-        encoding = request.headers.get("Content-Encoding", "").lower()
         body = bytearray()
         try:
             await self._read(request, body)
+        finally:
+            self._waiting_bytes -= len(body)
+        return await self.accept(body, request.headers.get("Content-Encoding", "").lower(), decode)
+
+    async def accept(self, body: bytes | bytearray, encoding: str, decode: Decoder) -> Receipt:
+        """The same for a body that has been read."""
+        try:
+            self._hold(len(body))
             return await self._store.write(self._commit, bytes(body), encoding, decode)
         except BadInput as error:
             raise Refusal(413 if isinstance(error, TooLarge) else 400, scrub(str(error))) from error
@@ -54,20 +59,25 @@ class Intake:
 
     async def _read(self, request: web.Request, body: bytearray) -> None:
         if (request.content_length or 0) > MAX_BODY_BYTES:
-            raise TooLarge(TOO_LARGE)
+            raise Refusal(413, TOO_LARGE)
         while chunk := await _next_chunk(request):
             body += chunk
-            self._waiting_bytes += len(chunk)
+            self._hold(len(chunk))
             if len(body) > MAX_BODY_BYTES:
-                raise TooLarge(TOO_LARGE)
-            if self._waiting_bytes > MAX_WAITING_BYTES:
-                raise Refusal(503, "too much is arriving at once; send this again", RETRY_AFTER)
+                raise Refusal(413, TOO_LARGE)
+
+    def _hold(self, size: int) -> None:
+        self._waiting_bytes += size
+        if self._waiting_bytes > MAX_WAITING_BYTES:
+            raise Refusal(503, "too much is arriving at once; send this again", RETRY_AFTER)
 
     def _commit(self, db: Db, body: bytes, encoding: str, decode: Decoder) -> Receipt:
         if reviews.backlog(db).traces >= self._max_backlog:
             raise Refusal(503, "too many runs are waiting to be diagnosed; send this again", RETRY_AFTER)
         decoded = decode(_inflated(body, encoding))
         added = spans.add(db, strip_secrets(decoded.spans, self._store.salt), time.time())
+        if decoded.other_logs:
+            counters.add(db, "logs_dropped", decoded.other_logs)
         problems = [scrub(problem) for problem in decoded.problems] + [
             f"trace {trace_id} is over the limit of {MAX_SPANS_PER_RUN:,} spans or {spans.MAX_RUN_BYTES >> 30} GiB"
             for trace_id in added.refused
@@ -84,7 +94,7 @@ async def _next_chunk(request: web.Request) -> bytes:
     except TimeoutError as error:
         raise Refusal(503, "the body stopped arriving; send it again", RETRY_AFTER) from error
     except (web.RequestPayloadError, ConnectionError) as error:
-        raise BadInput("the body is cut short") from error
+        raise Refusal(400, "the body is cut short") from error
 
 
 def _inflated(body: bytes, encoding: str) -> bytes:

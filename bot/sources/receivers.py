@@ -1,7 +1,6 @@
 """The /v1 routes: runs and OTLP come in, diagnoses go out."""
 
 import json
-import logging
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
@@ -10,37 +9,34 @@ from functools import partial
 import msgspec
 from aiohttp import web
 from google.protobuf.json_format import MessageToJson
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
-    ExportTracePartialSuccess,
-    ExportTraceServiceResponse,
-)
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTracePartialSuccess
 
 from analyzers import Ending
 from analyzers.traces import decode, decode_otlp
 from bot.config import Config
 from bot.sources.access import Refusal, authorise
-from bot.sources.intake import RETRY_AFTER, Intake
+from bot.sources.intake import Intake
+from bot.sources.otlp import SHOWN_PROBLEMS, reply_to
 from bot.store import Db, Store, reviews, runs
-
-log = logging.getLogger(__name__)
 
 JSON = "application/json"
 PROTOBUF = "application/x-protobuf"
-SHOWN_PROBLEMS = 100
 
 Handler = Callable[[web.Request], Awaitable[web.Response]]
 
 
 class Receivers:
-    def __init__(self, store: Store, config: Config) -> None:
+    def __init__(self, store: Store, config: Config, intake: Intake) -> None:
         self._store = store
         self._token = config.token
-        self._intake = Intake(store, config)
+        self._intake = intake
         self.responses: Counter[int] = Counter()
 
     def routes(self) -> list[web.RouteDef]:
         return [
-            web.post("/v1/traces", self._guarded(self._post_traces, _otlp_error)),
+            web.post("/v1/traces", self._guarded(partial(self._post_otlp, logs=False), _otlp_error)),
+            web.post("/v1/logs", self._guarded(partial(self._post_otlp, logs=True), _otlp_error)),
+            web.post("/v1/metrics", self._guarded(_discard, _otlp_error)),
             web.post("/v1/runs", self._guarded(self._post_runs, _json_error)),
             web.get("/v1/runs/{trace_id:.+}", self._guarded(self._get_run, _json_error)),
         ]
@@ -48,10 +44,11 @@ class Receivers:
     def _guarded(self, handler: Handler, explain: Callable[[web.Request, str], web.Response]) -> Handler:
         async def guarded(request: web.Request) -> web.Response:
             try:
-                authorise(request, self._token)
+                authorise(request.headers, self._token)
                 response = await handler(request)
             except Exception as error:
-                refusal = _as_refusal(request, error)
+                path = "/".join(request.path.split("/")[:3])  # Without the trace id, which may name a person.
+                refusal = Refusal.of(error, f"{request.method} {path}")
                 response = explain(request, str(refusal))
                 response.set_status(refusal.status)
                 response.headers.update(refusal.headers or {})
@@ -60,15 +57,12 @@ class Receivers:
 
         return guarded
 
-    async def _post_traces(self, request: web.Request) -> web.Response:
+    async def _post_otlp(self, request: web.Request, *, logs: bool) -> web.Response:
         if request.content_type not in (JSON, PROTOBUF, "application/protobuf"):
             raise Refusal(415, f"Content-Type must be {PROTOBUF} or {JSON}")
         is_json = request.content_type == JSON
-        receipt = await self._intake.receive(request, partial(decode_otlp, is_json=is_json))
-        reply = ExportTraceServiceResponse()
-        if receipt.problems:
-            reply.partial_success.rejected_spans = receipt.rejected
-            reply.partial_success.error_message = "; ".join(receipt.problems[:SHOWN_PROBLEMS])
+        receipt = await self._intake.receive(request, partial(decode_otlp, is_json=is_json, logs=logs))
+        reply = reply_to(receipt, logs=logs)
         if is_json:
             return web.json_response(text=MessageToJson(reply, indent=None))
         return web.Response(body=reply.SerializeToString(), content_type=PROTOBUF)
@@ -80,6 +74,12 @@ class Receivers:
 
     async def _get_run(self, request: web.Request) -> web.Response:
         return await self._store.read(_describe_run, request.match_info["trace_id"])
+
+
+async def _discard(request: web.Request) -> web.Response:
+    """Exporters send metrics to the same endpoint, and print an error for each batch that is refused."""
+    await request.release()
+    return web.json_response({}) if request.content_type == JSON else web.Response(content_type=PROTOBUF)
 
 
 def _describe_run(db: Db, trace_id: str) -> web.Response:
@@ -96,16 +96,6 @@ def _describe_run(db: Db, trace_id: str) -> web.Response:
     if diagnosis.ending is Ending.RUNNING and not diagnosis.alerts and not quiet:
         return web.json_response({"status": "still running"}, status=202)
     return web.json_response(text=json.dumps(msgspec.to_builtins(diagnosis)))
-
-
-def _as_refusal(request: web.Request, error: Exception) -> Refusal:
-    path = "/".join(request.path.split("/")[:3])  # Without the trace id, which may name a person.
-    if isinstance(error, Refusal):
-        log.warning("Refused %s %s with %d: %s", request.method, path, error.status, error)
-        return error
-    # Exporters throw a batch away after a 500, but send it again after a 503.
-    log.error("Failed to handle %s %s", request.method, path, exc_info=error)
-    return Refusal(503, "the server failed to handle this; its log says why", RETRY_AFTER)
 
 
 def _json_error(request: web.Request, message: str) -> web.Response:

@@ -6,7 +6,7 @@ import msgspec
 import zstandard
 from sqlite_utils import Database
 
-from analyzers.traces import Span, by_trace, merge
+from analyzers.traces import Span, by_trace, is_record, merge
 from analyzers.traces.limits import MAX_SPANS_PER_RUN
 from bot.store import counters
 
@@ -53,8 +53,8 @@ def load(db: Database, traces: Iterable[int]) -> list[Span]:
 def _add_to_trace(
     db: Database, trace_id: str, spans: list[Span], now: float, backfill: bool, compressor: zstandard.ZstdCompressor
 ) -> bool:
-    query = "select id, spans, bytes, reviewed_spans, iif(changed, due_at, null) from traces where trace_id = ?"
-    trace, count, size, reviewed, due_at = db.execute(query, [trace_id]).fetchone() or (None, 0, 0, 0, None)
+    query = "select id, spans, bytes, reviewed_spans, changed, due_at from traces where trace_id = ?"
+    trace, count, size, reviewed, changed, due_at = db.execute(query, [trace_id]).fetchone() or (None, 0, 0, 0, 0, None)
     bodies = {}
     for span in spans:
         stored = _stored(db, trace, span.span_id) if trace else b""
@@ -67,11 +67,12 @@ def _add_to_trace(
         return False
     if not bodies:
         return True
-    if any(span.is_root for span in spans):
+    # The logs of a run that is over are its last piece, as the root is of any other.
+    if any(span.is_root or (due_at is None and is_record(span)) for span in spans):
         due_at = now + SETTLE_SECONDS
     else:
         wait = SETTLE_SECONDS if count >= reviewed * REVIEW_GROWTH else REVIEW_SECONDS + size / REVIEW_BYTES_PER_SECOND
-        due_at = min(now + wait, due_at or now + wait)
+        due_at = min(now + wait, due_at) if changed and due_at else now + wait
     (trace,) = db.execute(
         """insert into traces (trace_id, arrived_at, due_at, changed, spans, bytes, backfill)
         values (:trace_id, :now, :due_at, 1, :count, :size, :backfill)

@@ -5,7 +5,7 @@ import pytest
 from analyzers.traces import Span
 from bot.alerts import states
 from bot.slack import answers
-from bot.store import Unavailable, digests, retention, reviews, spans
+from bot.store import Unavailable, digests, retention, reviews, scopes, spans
 from bot.store.incidents import State, open_incidents
 from tests.support.commands import TRACE, content_in, listening, transcript
 from tests.support.slack import text_of
@@ -186,6 +186,13 @@ def test_status_shows_incidents_backlog_and_the_last_run(office):
     office.receive(transcript("waiting"))
     text = office.ask("status")
     assert all(part in text for part in ("1 open incident", LOOPING, "by support", "1 trace to diagnose, 1 message"))
+
+
+def test_status_names_an_ai_library_whose_spans_were_dropped_for_a_day(office):
+    office.do(scopes.note, {"old.agents": 1}, time.time() - 2 * DAY)
+    office.do(scopes.note, {"crewai.flows": 3}, time.time())
+    assert "3 spans from crewai.flows" in office.ask("status")
+    assert "old.agents" not in office.ask("status")
 
 
 def test_mutes_lists_what_is_snoozed(office):

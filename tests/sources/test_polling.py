@@ -136,3 +136,16 @@ def test_a_probe_tells_a_good_key_from_a_bad_one(platform, bot):
     assert (good.ok, good.detail, bad.ok) == (True, "its runs can be read", False)
     assert variable in bad.detail
     assert "mistyped" not in bad.detail
+
+
+@pytest.mark.parametrize("platform", [Langfuse], indirect=True)
+def test_langfuses_root_that_never_ends_leaves_no_run_open(platform, bot):
+    *calls, root = looping_run(1, bot.now + 20)
+    stand_in = replace(root, id=f"t-{root.trace}", end=None, error=None)
+    platform.steps += [*calls, replace(root, parent=stand_in.id), stand_in]
+    bot.poll()
+    diagnosis = bot.record(root.trace).diagnosis
+    assert (diagnosis.agent, diagnosis.ending, diagnosis.tool_calls) == ("ledger", "failed", 4)
+    platform.requests.clear()
+    bot.poll(3, after=HOUR)
+    assert not any(request.get("traceId") for request in platform.requests)

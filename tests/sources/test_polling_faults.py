@@ -197,6 +197,7 @@ def test_another_project_starts_afresh(platform, bot):
         ({"AGENTRUN_POLL_URL": f"file:///{KEY}"}, "AGENTRUN_POLL_URL"),
         ({"LANGCHAIN_API_KEY": f"{KEY}\nmore"}, "LANGCHAIN_API_KEY"),
         ({"PHOENIX_ENDPOINT": "http://127.0.0.1:9", "PHOENIX_CLIENT_HEADERS": KEY}, "PHOENIX_CLIENT_HEADERS"),
+        ({"LANGSMITH_API_KEY": KEY, "LANGSMITH_AGENT_ID": "desk"}, "LANGSMITH_AGENT_ENVIRONMENT"),
         ({"AGENTRUN_POLL_SECONDS": "0"}, "AGENTRUN_POLL_SECONDS"),
     ],
 )

@@ -91,3 +91,12 @@ def test_langsmiths_client_finds_the_project_in_the_same_way(tmp_path):
         assert ours.path == theirs.path
         assert ours.query.items() <= theirs.query.items()
         assert platform.link("id") == f"{project.url}/r/id"
+
+
+def test_langsmiths_client_finds_an_agents_project_in_the_same_way(tmp_path):
+    address = {"LANGSMITH_PROJECT": "", "LANGSMITH_AGENT_ID": "ledger-agent", "LANGSMITH_AGENT_ENVIRONMENT": "staging"}
+    with platforms.LangSmith() as platform:
+        ours = requests_of_a_poll(tmp_path, platform, **address)[0]
+        client = Langsmith(base_url=platform.url, api_key=KEY)
+        client.sessions.resolve(**langsmith.address.agent_address("ledger-agent", "staging"))
+        assert essentials(ours, "x-api-key") == essentials(platform.requests[-1], "x-api-key")

@@ -154,7 +154,11 @@ class Langfuse(StandIn):
 
     def observation(self, step, groups, spell=json.dumps):
         fields = {"id": step.id, "traceId": step.trace, "projectId": PROJECT, "parentObservationId": step.parent}
-        fields |= {"type": "TOOL" if step.parent else "AGENT", "startTime": iso(step.start), "endTime": iso(step.end)}
+        fields |= {
+            "type": "TOOL" if step.kind == "tool" else "AGENT",
+            "startTime": iso(step.start),
+            "endTime": iso(step.end),
+        }
         if "basic" in groups:
             fields |= {"name": step.name, "level": "ERROR" if step.error else "DEFAULT", "statusMessage": step.error}
         if "io" in groups:
@@ -202,7 +206,10 @@ class LangSmith(StandIn):
     def answer(self, request):
         if request.path == "/api/v1/sessions":
             project = {"id": PROJECT, "tenant_id": WORKSPACE, "name": "ledger", "reference_dataset_id": None}
-            return [project] if request.get("name") == "ledger" else []
+            return [project] if request.get("name") == "ledger" or request.get("id") == PROJECT else []
+        if request.path == "/api/v1/sessions/resolutions":
+            address = request.get("kind"), request.get("id"), request.get("environment")
+            return {"session_id": PROJECT} if address == ("AGENT", "ledger-agent", "STAGING") else None
         if request.path == "/api/v2/runs/query" and request.body["project_ids"] == [PROJECT]:
             body = request.body
             steps = started_between(self.steps, body["min_start_time"], body["max_start_time"])

@@ -64,11 +64,12 @@ class Server:
 
     def start(self):
         with self._stdout.open("a") as stdout, self._stderr.open("w") as stderr:
-            command = [AGENTRUN, "serve", "--port", "0"]
+            command = [AGENTRUN, "serve", "--port", "0", "--grpc-port", "0"]
             self.process = subprocess.Popen(
                 command, cwd=self.folder, env=self.env, stdout=stdout, stderr=stderr, **self._options
             )
         self.url = wait_for(self._address)
+        self.grpc_address = re.search(r"gRPC at (\S+)\.", self.log)[1]
         token = self.env.get("AGENTRUN_TOKEN")
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         self.http = httpx.Client(base_url=self.url, headers=headers, timeout=60, trust_env=False, verify=False)

@@ -1,9 +1,9 @@
 """The spans of one run, as a Run."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from heapq import merge
 
-from analyzers.run import Ending, ModelTurn, Phase, Run, Step, ToolCall
+from analyzers.run import Ending, ModelTurn, Phase, Run, Step, ToolCall, UserMessage
 from analyzers.traces.assembly.copies import fold_copies
 from analyzers.traces.assembly.delegates import mark_delegates
 from analyzers.traces.assembly.ending import ending_of, is_over, roots_of
@@ -13,16 +13,22 @@ from analyzers.traces.assembly.naming import agent_name
 from analyzers.traces.assembly.outline import fill_from_outline
 from analyzers.traces.assembly.steps import name_of
 from analyzers.traces.assembly.tree import STEP_KINDS, Node, tree_of
+from analyzers.traces.assembly.unrolling import unrolled
+from analyzers.traces.dialects import gathered
 from analyzers.traces.documents import read_document
-from analyzers.traces.gaps import conversation_gaps
+from analyzers.traces.gaps import HISTORY_IS_ELSEWHERE, conversation_gaps
+from analyzers.traces.records import with_records
 from analyzers.traces.span import DOCUMENT, DOCUMENT_SPAN, Span
 from analyzers.traces.values import as_count, as_name, web_address
 
 _TURNS_PER_LANE = 1_000_000  # Keeps the turn numbers of different agents apart.
 
 
-def build_run(spans: Iterable[Span], *, quiet: bool) -> Run | None:
-    """None if the spans are no agent's. `quiet` says that none has arrived for a while."""
+def build_run(spans: Iterable[Span], *, quiet: bool, history: Sequence[Span] = ()) -> Run | None:
+    """None if the spans are no agent's.
+
+    `quiet` says that none has arrived for a while. `history` is the conversation so far, where the provider keeps it.
+    """
     spans = list(spans)
     for span in spans:
         if span.span_id == DOCUMENT_SPAN and isinstance(span.attributes.get(DOCUMENT), dict):
@@ -30,15 +36,31 @@ def build_run(spans: Iterable[Span], *, quiet: bool) -> Run | None:
             run.trace_id = span.trace_id
             run.url = run.url or web_address(span.resource.get("agentrun.url"))
             return run
-    nodes = tree_of(spans)
-    if not any(node.kind not in (None, "other") or node.reading.phase not in (None, "plan") for node in nodes):
+    spans, unplaced = with_records(spans)
+    nodes = tree_of(gathered(spans))
+    if not any(map(_is_an_agents, nodes)):
         return None
     fold_copies(nodes)
-    return _assemble(nodes, quiet)
+    run = _assemble(unrolled(nodes), quiet)
+    run.spans = len(nodes)
+    if unplaced:
+        run.gaps.append("some log records belong to spans that have not arrived")
+    if history and (before := build_run(history, quiet=True)):
+        run.earlier = before.earlier + before.steps + run.earlier
+        gaps = [gap for gap in run.gaps if gap != HISTORY_IS_ELSEWHERE] + before.gaps + conversation_gaps(run)
+        run.gaps = list(dict.fromkeys(gaps))
+    return run
+
+
+def _is_an_agents(node: Node) -> bool:
+    if "mcp.method.name" in node.span.attributes:
+        return False  # An MCP server that is given no trace context makes a trace of each call.
+    return node.kind not in (None, "other") or node.reading.phase not in (None, "plan")
 
 
 def _assemble(nodes: list[Node], quiet: bool) -> Run:
     lanes = _lanes(nodes)
+    gaps = [gap for lane in lanes.values() for gap in lane.gaps]
     main = lanes.pop(None)
     own = [node for node in nodes if node.delegate is None]
     steps = sorted((node for node in own if node.kind in STEP_KINDS), key=_start)
@@ -64,10 +86,9 @@ def _assemble(nodes: list[Node], quiet: bool) -> Run:
     fill_from_outline(run, main, enclosing)
     if lanes:
         run.steps = _interleave(run.steps, lanes, run.agent)
-    run.spans = len(nodes)
     run.start = min((node.span.start for node in nodes if node.span.start is not None), default=None)
     run.end = max((node.span.end for node in nodes if node.span.end is not None), default=None)
-    run.gaps += _span_gaps(nodes, run.steps) + conversation_gaps(run, main.history_is_elsewhere)
+    run.gaps = list(dict.fromkeys(run.gaps + _span_gaps(nodes, run.steps) + gaps + conversation_gaps(run)))
     return run
 
 
@@ -116,14 +137,16 @@ def _header(nodes: list[Node], roots: list[Node]) -> Run:
 
 
 def _span_gaps(nodes: list[Node], steps: list[Step]) -> list[str]:
-    gaps = []
+    gaps = [node.reading.gap for node in nodes if node.reading.gap]
     if cut := sum(node.span.dropped_attributes > 0 for node in nodes if node.kind in STEP_KINDS):
         gaps.append(
             f"{cut} of the spans lost attributes to the exporter's limit, so some messages and token counts are "
             "missing; raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT"
         )
     turns = [step for step in steps if isinstance(step, ModelTurn) and step.error is None and step.end is not None]
-    results = any(isinstance(step, ToolCall) and step.result is not None for step in steps)
-    if turns and not results and not any(turn.text or turn.input is not None for turn in turns):
+    shown = (
+        isinstance(step, UserMessage) or (isinstance(step, ToolCall) and step.result is not None) for step in steps
+    )
+    if turns and not any(shown) and not any(turn.text or turn.input is not None for turn in turns):
         gaps.append("the trace has no prompts, tool results or answers; turn on content capture")
     return gaps

@@ -10,12 +10,13 @@ from analyzers.traces.assembly.tree import Node
 from analyzers.traces.dialects.reading import Reading, resolve
 from analyzers.traces.endings import is_control_flow
 from analyzers.traces.messages import Entry, Role, read_messages, text_of
+from analyzers.traces.payloads import previous_response_in
 from analyzers.traces.values import as_dict, as_name, as_text, dig, parsed, parsed_repr
 
 _TRACEBACK = "Traceback (most recent call last)"
 _REPR = re.compile(r"""(\w+)\((['"])(.*)\2,?\)""", re.DOTALL)
 _TELLS_NOTHING = re.compile(r"Exception|Error|Tool\w*Error|ModelRetry")  # As an exception's type.
-_RAW_RESPONSE = ("choices", "generations", "candidates", "role", "output")
+_RAW_RESPONSE = ("choices", "generations", "candidates", "role", "output", "usage", "llm_output", "finish_reason")
 
 
 def input_of(reading: Reading) -> list[Entry]:
@@ -35,6 +36,16 @@ def output_of(reading: Reading) -> list[Entry]:
     if isinstance(raw, str) or any(key in as_dict(raw) for key in _RAW_RESPONSE):
         return []
     return [Entry("assistant", as_text(raw))]  # A structured answer.
+
+
+def previous_response_of(reading: Reading) -> str:
+    """The response that a model call continues from, where the provider keeps the history."""
+    named = resolve(reading.previous_response_id) or previous_response_in(resolve(reading.output))
+    return as_name(named or previous_response_in(resolve(reading.input)))
+
+
+def response_of(reading: Reading) -> str:
+    return as_name(resolve(reading.response_id) or dig(resolve(reading.output), "id"))
 
 
 def recovered_output(node: Node) -> list[Entry]:

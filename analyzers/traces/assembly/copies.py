@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from functools import cache
 
-from analyzers.traces.assembly.content import output_of
+from analyzers.traces.assembly.content import error_of, output_of
 from analyzers.traces.assembly.tree import Node, link
 from analyzers.traces.dialects.reading import overlay
 from analyzers.traces.values import as_count
@@ -66,8 +66,6 @@ def _fold_nested(nodes: list[Node], folder: _Folder) -> None:
                 folder.absorb(outer, same[0])
             elif same or any(node.kind == "agent" and node.models_below for node in inner):
                 folder.demote(outer)  # A wrapper that was labelled a model call.
-            elif inner[0].kind == "tool" and inner[0].start is not None:
-                outer.end = inner[0].start  # Older ADK keeps the model's span open while its tools run.
         elif not outer.models_below:
             if not outer.reading.call_id and len(same) > 1 and all(node.reading.call_id for node in same):
                 folder.demote(outer)  # It only groups the calls of one turn.
@@ -75,6 +73,8 @@ def _fold_nested(nodes: list[Node], folder: _Folder) -> None:
             for node in same:  # A second record of the call, or its inner workings.
                 is_copy = (node.reading.name or node.span.name) == (outer.reading.name or outer.span.name)
                 folder.absorb(outer, node) if is_copy else folder.demote(node)
+                if is_copy and node is same[-1] and outer.span.error is None and outer.reading.error is None:
+                    outer.reading.error = error_of(node)  # The outer one may have caught it.
 
 
 def _fold_overlapping(nodes: list[Node], folder: _Folder) -> None:

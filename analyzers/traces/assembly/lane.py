@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Sequence
 
 from analyzers.run import Handoff, ModelTurn, Step, Tool, ToolCall, UserMessage
-from analyzers.traces.assembly.content import error_of, input_of, output_of, recovered_output
+from analyzers.traces.assembly.content import error_of, input_of, output_of, previous_response_of, recovered_output
 from analyzers.traces.assembly.requests import Requests, Unrecorded, fill_results
-from analyzers.traces.assembly.steps import call_of, name_of, retrieval_of, turn_of
+from analyzers.traces.assembly.steps import asks_for_tools, call_of, name_of, retrieval_of, turn_of
 from analyzers.traces.assembly.tree import Node
 from analyzers.traces.conversation import answer_from, is_answer_tool, latest_question, steps_in, without_answer_tool
 from analyzers.traces.dialects.reading import resolve
 from analyzers.traces.endings import is_pause, names_a_cap
-from analyzers.traces.handoffs import handed_back_to, with_handoffs
+from analyzers.traces.gaps import CALLS_ARE_MISSING, HISTORY_IS_ELSEWHERE, message_gaps
+from analyzers.traces.handoffs import with_handoffs
 from analyzers.traces.messages import Entry, Request
 from analyzers.traces.payloads import tools_of
 from analyzers.traces.values import as_dict, as_name
@@ -32,12 +33,13 @@ class Lane:
         self.waiting = _NO_REQUESTS
         self.unanswered = Unrecorded()
         self.interrupted = False
-        self.history_is_elsewhere = False
+        self.gaps: list[str] = []
         self._number = first_turn
         self._turns = 0
         self._asked_openly = False
         self._ran_tools = False
         self._inputs_are_whole = True
+        self._call_ids: set[str] = set()
         self._questions: set[str] = set()
         self._lone_parameter: dict[str, str] = {}
         self._speakers: dict[int, str] = {}
@@ -49,15 +51,18 @@ class Lane:
         if error and not output and names_a_cap(error):
             return  # The framework refused the call, which never reached the model.
         self._read_input(node)
+        self.gaps += message_gaps(output)
         self._number += 1
         self._turns += 1
         self._speakers[self._number] = node.owner
         said = self._add_hosted_calls(output, node) if len(output) > 1 else output
         text = "\n".join([entry.text for entry in said if entry.text]) if said and said[-1].text is not None else None
         requests: Sequence[Request] = [request for entry in said for request in entry.requests if request.name]
+        calls_tools = asks_for_tools(node.reading.finish_reason)
         if requests:
             text, requests = without_answer_tool(text, requests)
-        self.turn = turn_of(node, output, text, bool(requests), error, self._inputs_are_whole)
+            calls_tools = bool(requests)
+        self.turn = turn_of(node, output, text, calls_tools, error, self._inputs_are_whole)
         self.turn_node, self.calls, self._ran_tools, self._asked_openly = node, [], False, bool(requests)
         self.waiting = Requests(requests) if requests else _NO_REQUESTS
         self.interrupted = False
@@ -75,6 +80,7 @@ class Lane:
             self.steps.append(Handoff(as_name(node.reading.hands_to), node.owner, start=node.start, end=node.end))
             return
         was_asked_for = self._match(call)
+        self._call_ids.add(call.call_id)
         if call.error is not None and is_pause(call.error):
             self.interrupted = True
         elif call.error is not None or not hands_on:
@@ -98,6 +104,7 @@ class Lane:
             ToolCall(request.name, request.arguments, call_id=request.call_id, turn=self._number, start=start, end=end)
             for request in self.waiting.take_all()
         ]
+        self._call_ids.update(call.call_id for call in calls)
         self.calls += calls
         self.steps += calls
         return calls
@@ -139,18 +146,19 @@ class Lane:
         new_question = new_agent or not (previous and previous.calls_tools)
         lacking = [call for call in self.calls if call.result is None and call.error is None]
         second = self._turns == 1 and self._asked_openly
-        if not (new_question or lacking or self.waiting or second):
+        if self._ran_tools and not (new_question or lacking or self.waiting or second):
             return
         entries = input_of(node.reading)
         said = [entry for entry in entries if entry.role != "system"]
         if previous and said and said[-1].role == "tool":
             previous.calls_tools = True  # It wrote code to run, or its output was lost.
-            if not (self.waiting or self._ran_tools) and (target := handed_back_to(said)):
-                source = self._speakers[self._number]
-                self.steps.append(Handoff(node.owner or target, source, start=previous.end, end=node.start))
+            self._recover_requests(said)
+        if previous and previous.calls_tools and not (previous.text or self._ran_tools or self.waiting):
+            self.gaps.append(CALLS_ARE_MISSING)
         if previous is None:
-            self.history_is_elsewhere = bool(node.reading.history_is_elsewhere)
-            self._inputs_are_whole = any(entry.text for entry in said) and not self.history_is_elsewhere
+            continues = bool(previous_response_of(node.reading))
+            self.gaps += [HISTORY_IS_ELSEWHERE] * continues
+            self._inputs_are_whole = any(entry.text for entry in said) and not continues
         elif second and said and all(entry.role == "tool" for entry in said):
             self._inputs_are_whole = False  # The provider keeps the history, and only what is new is sent.
         if lacking or self.waiting:
@@ -163,7 +171,15 @@ class Lane:
         if new_question:
             self._read_question(node, entries)
 
+    def _recover_requests(self, history: list[Entry]) -> None:
+        """Calls that the last turn's output lacks. LangGraph's supervisor even writes one into the history itself."""
+        asked = next((entry.requests for entry in reversed(history) if entry.role == "assistant"), [])
+        new = [one for one in asked if one.name and one.call_id not in self._call_ids and not is_answer_tool(one.name)]
+        if not self._ran_tools and len(new) > len(self.waiting):
+            self.waiting = Requests(new)
+
     def _read_question(self, node: Node, entries: list[Entry]) -> None:
+        self.gaps += message_gaps(entries)
         self.instructions.update({entry.text: None for entry in entries if entry.role == "system" and entry.text})
         if (tools := tools_of(resolve(node.reading.tools))) is not None:
             self.tools = self.tools or {}

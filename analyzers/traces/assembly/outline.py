@@ -6,7 +6,8 @@ from analyzers.traces.assembly.lane import Lane
 from analyzers.traces.assembly.tree import Node
 from analyzers.traces.conversation import instructions_in, is_answer_tool, latest_question, steps_in
 from analyzers.traces.dialects.reading import resolve
-from analyzers.traces.messages import Entry
+from analyzers.traces.gaps import message_gaps
+from analyzers.traces.messages import Entry, text_of
 from analyzers.traces.payloads import arguments_of, tools_of
 from analyzers.traces.values import as_dict, as_text, first
 
@@ -22,8 +23,13 @@ def fill_from_outline(run: Run, lane: Lane, enclosing: list[Node]) -> None:
         return
     if not any(isinstance(step, UserMessage) for step in run.steps):
         _add_question(run, enclosing)
+    run.instructions = run.instructions or next(filter(None, map(_instructions, enclosing)), None)
     if run.ending is Ending.FINISHED:
         _add_answer(run, lane.turn, enclosing)
+
+
+def _instructions(node: Node) -> str | None:
+    return text_of(resolve(node.reading.instructions))
 
 
 def _read_conversation(run: Run, enclosing: list[Node]) -> bool:
@@ -34,6 +40,7 @@ def _read_conversation(run: Run, enclosing: list[Node]) -> bool:
         if question.stop:
             run.earlier, run.steps = steps_in(entries[: question.start]), steps_in(entries[question.start :])
             run.instructions = instructions_in(entries)
+            run.gaps += message_gaps(entries)
             return True
     return False
 
@@ -45,6 +52,7 @@ def _add_question(run: Run, enclosing: list[Node]) -> None:
         if asked:
             run.steps.insert(0, UserMessage("\n".join(asked), start=node.start, end=node.start))
             run.instructions = run.instructions or instructions_in(entries)
+            run.gaps += message_gaps(entries)
             return
 
 
@@ -61,6 +69,9 @@ def _add_answer(run: Run, turn: ModelTurn | None, enclosing: list[Node]) -> None
     if turn:
         turn.text = answer
     elif run.tools or any(isinstance(step, (ToolCall, Phase)) for step in run.steps):
-        run.steps += [ModelTurn(text=answer)] if answer else []
+        if answer:
+            run.steps.append(ModelTurn(text=answer))
+        else:
+            run.gaps.append("the trace has no model spans and no answer")
     else:  # Its steps were not sent, and without them any answer would look made up.
         run.gaps.append("the trace has no model or tool spans, so the answer cannot be compared with them")

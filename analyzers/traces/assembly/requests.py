@@ -19,8 +19,8 @@ class Requests:
         for index, request in self._waiting.items():
             self._by_name.setdefault(request.name, deque()).append(index)
 
-    def __bool__(self) -> bool:
-        return bool(self._waiting)
+    def __len__(self) -> int:
+        return len(self._waiting)
 
     def wants(self, name: str) -> bool:
         return bool(self._waiting_for(name))

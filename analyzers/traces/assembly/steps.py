@@ -21,13 +21,13 @@ def name_of(node: Node) -> str:
 
 
 def turn_of(
-    node: Node, output: list[Entry], text: str | None, has_requests: bool, error: str | None, whole_input: bool
+    node: Node, output: list[Entry], text: str | None, calls_tools: bool, error: str | None, whole_input: bool
 ) -> ModelTurn:
     reading = node.reading
     input_tokens, output_tokens = _tokens(node, output)
     return ModelTurn(
         text=None if error is not None and not text else text,
-        calls_tools=has_requests or (not text and asks_for_tools(reading.finish_reason)),
+        calls_tools=calls_tools,
         input=LazyInput(reading) if whole_input and reading.input is not None else None,
         error=error,
         model=as_name(reading.model),
@@ -35,7 +35,7 @@ def turn_of(
         output_tokens=output_tokens,
         cost=_amount(reading.cost),
         first_token_seconds=_amount(reading.first_token_seconds),
-        cut_off=None if has_requests else _cut_off(node),
+        cut_off=None if calls_tools else _cut_off(node),
         start=node.start,
         end=node.end,
     )

@@ -5,19 +5,22 @@ import re
 from functools import partial
 from typing import Any
 
-from analyzers.traces.decoders import langfuse, langsmith, otlp_json, phoenix, whole_runs
+from analyzers.traces.decoders import claude_code, codex, langfuse, langsmith, litellm, otlp_json, phoenix, whole_runs
 from analyzers.traces.decoders.batch import Batch, Decoded
 from analyzers.traces.decoders.fields import an_object
 from analyzers.traces.decoders.json_text import documents_in
-from analyzers.traces.errors import BadInput
+from analyzers.traces.errors import BadInput, unknown_format
 
 DECODERS = (
     otlp_json,
     langsmith,
     langfuse,
     phoenix,
+    litellm,
     whole_runs,
 )
+# Files in which one run takes many lines. Each has `recognises(line)` and `transcripts(lines)`.
+SESSION_FILES = (claude_code, codex)
 
 _PAGE_KEYS = ("data", "items", "runs", "traces")  # Under which an API's reply or a webhook lists its records.
 _CONTROL = re.compile(rb"[\x10\x12]")  # The length of a trace id, and the tag of a span.
@@ -29,26 +32,28 @@ def decode(data: bytes) -> Decoded:
     protobuf = _without_length_prefixes(data) or data
     # A line feed starts every OTLP request, but may start JSON too, which has no other control characters.
     if protobuf.startswith(b"\n") and _CONTROL.search(protobuf) and json.detect_encoding(protobuf) == "utf-8":
-        decoded = decode_otlp(protobuf, is_json=False)
-        if not decoded.spans:
+        from analyzers.traces.decoders import otlp_proto
+
+        decoded = decode_otlp(protobuf, is_json=False, logs=otlp_proto.holds_logs(protobuf))
+        if not decoded.spans and not decoded.other_logs:
             raise BadInput(decoded.problems[0] if decoded.problems else "no spans")
         return decoded
     return _decode_json(data)
 
 
-def decode_otlp(data: bytes, *, is_json: bool) -> Decoded:
-    """An OTLP/HTTP request. Bad spans are problems even if no other is left, as OTLP's partial success allows."""
+def decode_otlp(data: bytes, *, is_json: bool, logs: bool = False) -> Decoded:
+    """An OTLP request. Bad spans are problems even if no other is left, as OTLP's partial success allows."""
     batch = Batch(len(data))
     if not is_json:
         from analyzers.traces.decoders import otlp_proto
 
-        otlp_proto.decode(data, batch)
+        (otlp_proto.decode_logs if logs else otlp_proto.decode)(data, batch)
     elif data.strip():
         for position, document in documents_in(data):
             if isinstance(document, BadInput):
                 raise type(document)(f"{position}: {document}" if position else str(document))
             if an_object(document) and not otlp_json.recognises(document):
-                raise BadInput("`resourceSpans` is missing; other formats go to /v1/runs")
+                raise BadInput(f"`resource{'Logs' if logs else 'Spans'}` is missing; other formats go to /v1/runs")
             otlp_json.decode(document, batch)
     return batch.decoded
 
@@ -62,15 +67,37 @@ def decode_document(document: object) -> Decoded:
 
 def _decode_json(data: bytes) -> Decoded:
     batch = Batch(len(data))
-    messages = []
+    lines = []
     for position, document in documents_in(data):
-        if _is_message(document):
-            messages.append(document)
+        if _is_line(document):
+            lines.append((position, document))
         else:
             batch.part(position, document, partial(_read, batch))
-    if messages:
-        batch.part("", messages, partial(_read, batch))
+    if not _read_as_one_run(batch, [line for _, line in lines]):
+        for position, line in lines:
+            batch.part(position, line, partial(_read, batch))
     return _unless_nothing_was_read(batch)
+
+
+def _is_line(value: object) -> bool:
+    """Whether it may be one line of a run, being nothing by itself."""
+    if not isinstance(value, dict) or not ("role" in value or "type" in value):
+        return False
+    return not any(decoder.recognises(value) for decoder in DECODERS)
+
+
+def _read_as_one_run(batch: Batch, lines: list[Any]) -> bool:
+    """False if they are neither a session's lines nor messages."""
+    objects = [line for line in lines if isinstance(line, dict)]
+    for session_file in SESSION_FILES:
+        if any(map(session_file.recognises, objects)):
+            transcripts = session_file.transcripts(objects)
+            break
+    else:
+        transcripts = [{"messages": lines}] if any(map(_is_message, objects)) else []
+    for transcript in transcripts:
+        batch.part("", transcript, partial(whole_runs.decode, batch=batch))
+    return bool(transcripts)
 
 
 def _read(batch: Batch, document: Any) -> None:
@@ -78,9 +105,7 @@ def _read(batch: Batch, document: Any) -> None:
         raise document
     if not isinstance(document, list):
         _read_record(batch, document, may_be_page=True)
-    elif document and _is_message(document[0]):
-        whole_runs.decode({"messages": document}, batch)
-    else:
+    elif not (document and _is_line(document[0]) and _read_as_one_run(batch, document)):
         batch.each(document, "run", partial(_read_record, batch, may_be_page=True))
 
 
@@ -94,13 +119,11 @@ def _read_record(batch: Batch, value: object, may_be_page: bool = False) -> None
         if may_be_page and isinstance(record.get(key), list):
             batch.each(record[key], f"`{key}` item", partial(_read_record, batch))
             return
-    raise BadInput("no known format: expected `messages`, `steps`, OTLP, or a Langfuse, LangSmith or Phoenix export")
+    raise unknown_format()
 
 
-def _is_message(value: object) -> bool:
-    if not isinstance(value, dict) or any(decoder.recognises(value) for decoder in DECODERS):
-        return False
-    return "role" in value or value.get("type") in ("function_call", "function_call_output", "reasoning")
+def _is_message(line: dict[str, Any]) -> bool:
+    return "role" in line or line.get("type") in ("function_call", "function_call_output", "TextMessage")
 
 
 def _unless_nothing_was_read(batch: Batch) -> Decoded:

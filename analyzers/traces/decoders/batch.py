@@ -19,6 +19,7 @@ _MOST_PROBLEMS = 1000  # With this many more bad parts than good ones, it is the
 class Decoded(Struct):
     spans: list[Span] = []
     problems: list[str] = []  # One for each run or span that was left out, by its position.
+    other_logs: int = 0  # Log records that tell nothing of a run, and were dropped.
 
 
 class Batch:
@@ -57,6 +58,12 @@ class Batch:
         """For a span from JSON, which can hold what the store cannot."""
         require_shallow([span.attributes, span.resource, *(event.attributes for event in span.events)])
         self.add_storable(*made_storable(span))
+
+    def add_record(self, span: Span | None) -> None:
+        if span is None:
+            self.decoded.other_logs += 1
+        else:
+            self.add(span)
 
     def add_storable(self, span: Span, size: int) -> None:
         if not span.trace_id.strip("- \t\r\n"):

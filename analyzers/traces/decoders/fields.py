@@ -3,7 +3,7 @@
 from typing import Any
 
 from analyzers.traces.errors import BadInput
-from analyzers.traces.limits import MAX_RESOURCE_BYTES
+from analyzers.traces.limits import MAX_RESOURCE_BYTES, MAX_SCOPE_LENGTH
 from analyzers.traces.values import as_name, as_time, is_too_deep
 
 
@@ -34,6 +34,11 @@ def time_at(record: dict[str, Any], *keys: str) -> float | None:
 def span_id(value: object) -> str:
     """Parents are matched by id, and exports differ in case."""
     return as_name(value).lower()
+
+
+def scope_name(value: object) -> str:
+    """Like a resource, it is sent once but stored with every span."""
+    return as_name(value)[:MAX_SCOPE_LENGTH]
 
 
 def bounded_resource(resource: dict[str, Any]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from analyzers.traces.decoders.batch import Batch
-from analyzers.traces.decoders.fields import an_object, bounded_resource, list_at, span_id, time_at
+from analyzers.traces.decoders.fields import an_object, bounded_resource, list_at, scope_name, span_id, time_at
 from analyzers.traces.dialects.langfuse import PREFIX
 from analyzers.traces.errors import BadInput
 from analyzers.traces.span import Span
@@ -71,6 +71,7 @@ def _span(observation: dict[str, Any], trace: dict[str, Any]) -> Span:
         | {key: value for key, value in own.items() if value not in (None, "")},
         resource=bounded_resource(_take(metadata, "resourceAttributes")),
         local_root=get("isRootObservation") is True,
+        scope=scope_name(_take(metadata, "scope").get("name")),
     )
 
 

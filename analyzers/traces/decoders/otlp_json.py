@@ -5,8 +5,9 @@ import binascii
 from collections.abc import Iterator
 from typing import Any
 
+from analyzers.traces import records
 from analyzers.traces.decoders.batch import Batch
-from analyzers.traces.decoders.fields import an_object, bounded_resource, list_at, time_at
+from analyzers.traces.decoders.fields import an_object, bounded_resource, list_at, scope_name, time_at
 from analyzers.traces.limits import MAX_NESTING, too_deep
 from analyzers.traces.span import Event, Span
 from analyzers.traces.values import as_count, as_dict, as_list, as_name, as_number, first
@@ -15,25 +16,37 @@ STATUS_ERROR = 2
 REMOTE_PARENT = 0x200  # Among a span's flags.
 
 _GROUPS = ("resourceSpans", "resource_spans", "batches")  # The last is Grafana Tempo's.
+_SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLogs", "scope_logs")
+_LOG_GROUPS = ("resourceLogs", "resource_logs")
 
 
 def recognises(record: dict[str, Any]) -> bool:
-    return any(key in record for key in _GROUPS)
+    return any(key in record for key in (*_GROUPS, *_LOG_GROUPS))
 
 
 def decode(record: dict[str, Any], batch: Batch) -> None:
-    batch.each(_spans(record), "span", lambda item: batch.add(_span(an_object(item[0]), item[1])))
+    batch.each(_items(record, _GROUPS), "span", lambda item: batch.add(_span(an_object(item[0]), *item[1:])))
+    logs = _items(record, _LOG_GROUPS)
+    batch.each(logs, "log record", lambda item: batch.add_record(_record(an_object(item[0]), *item[1:])))
 
 
-def _spans(record: dict[str, Any]) -> Iterator[tuple[Any, dict[str, Any]]]:
-    for group in map(an_object, list_at(record, *_GROUPS)):
+def _items(record: dict[str, Any], groups: tuple[str, ...]) -> Iterator[tuple[Any, dict[str, Any], str]]:
+    for group in map(an_object, list_at(record, *groups)):
         resource = bounded_resource(_attributes(as_dict(group.get("resource")).get("attributes")))
-        for scope in list_at(group, "scopeSpans", "scope_spans", "instrumentationLibrarySpans"):
-            for span in list_at(an_object(scope), "spans"):
-                yield span, resource
+        for scope in map(an_object, list_at(group, *_SCOPES)):
+            name = scope_name(as_dict(scope.get("scope")).get("name"))
+            for item in list_at(scope, "spans", "logRecords", "log_records"):
+                yield item, resource, name
 
 
-def _span(raw: dict[str, Any], resource: dict[str, Any]) -> Span:
+def _record(raw: dict[str, Any], resource: dict[str, Any], scope: str) -> Span | None:
+    time = _time(raw, "timeUnixNano", "time_unix_nano") or _time(raw, "observedTimeUnixNano", "observed_time_unix_nano")
+    event = Event(as_name(first(raw, "eventName", "event_name")), time, _attributes(raw.get("attributes")))
+    trace_id, span_id = _id(first(raw, "traceId", "trace_id")), _id(first(raw, "spanId", "span_id")).lower()
+    return records.as_span(trace_id, span_id, event, _value(raw.get("body"), 0), resource, scope)
+
+
+def _span(raw: dict[str, Any], resource: dict[str, Any], scope: str) -> Span:
     status = as_dict(raw.get("status"))
     failed = status.get("code") in (STATUS_ERROR, "2", "STATUS_CODE_ERROR", "ERROR")
     parent = _id(first(raw, "parentSpanId", "parent_span_id")).lower()
@@ -53,6 +66,7 @@ def _span(raw: dict[str, Any], resource: dict[str, Any]) -> Span:
         resource=resource,
         dropped_attributes=as_count(first(raw, "droppedAttributesCount", "dropped_attributes_count")) or 0,
         local_root=bool((as_count(raw.get("flags")) or 0) & REMOTE_PARENT),
+        scope=scope,
     )
 
 

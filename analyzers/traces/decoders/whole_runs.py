@@ -5,13 +5,27 @@ import json
 from typing import Any
 
 from analyzers.traces.decoders.batch import Batch, made_storable, require_shallow
+from analyzers.traces.dialects import named_steps
 from analyzers.traces.documents import check_document
 from analyzers.traces.documents.transcript import is_transcript
 from analyzers.traces.span import DOCUMENT, DOCUMENT_SPAN, Span
+from analyzers.traces.values import as_dict, as_list, as_name, first
+
+_PLATFORM_NAMES = {*named_steps.KINDS, "synthesis.forced", "answer.cached"}
+_TREE_KEYS = {"span_id", "spanId", "spanID", "parent_span_id", "parentSpanId", "parent_id", "parentId", "parent"}
 
 
 def recognises(record: dict[str, Any]) -> bool:
-    return "steps" in record or "spans" in record or is_transcript(record)
+    return is_transcript(record) or (("steps" in record or "spans" in record) and not _is_a_vendors(record))
+
+
+def _is_a_vendors(record: dict[str, Any]) -> bool:
+    """Tracing products also export `spans` and `steps`, and reading theirs as ours would get half of each."""
+    steps = [as_dict(step) for step in as_list(first(record, "steps", "spans"))]
+    if any(as_name(step.get("name")) in _PLATFORM_NAMES for step in steps):
+        return False
+    is_tree = "steps" not in record and any(not _TREE_KEYS.isdisjoint(step) for step in steps)
+    return is_tree or (any(steps) and "schema_version" in record)
 
 
 def decode(record: dict[str, Any], batch: Batch) -> None:

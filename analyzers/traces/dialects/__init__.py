@@ -1,6 +1,7 @@
 """Each sender's vocabulary for spans. A dialect is a module with `MARKERS` and `read(span) -> Reading | None`.
 
-A span is read by every dialect of which it has a marker attribute, since instrumentations mix them.
+A span is read by every dialect of which it has a marker attribute, since instrumentations mix them. One that puts a
+span's facts on its neighbours also has `gather(spans)`, which brings them together first.
 """
 
 from collections.abc import Callable
@@ -9,9 +10,18 @@ from functools import lru_cache
 from analyzers.traces.dialects import (
     adk,
     beeai,
+    claude_code,
+    crewai,
+    dspy,
+    gemini,
     genai,
+    haystack,
     langfuse,
+    langfuse_rows,
     langsmith,
+    litellm,
+    mastra,
+    mlflow,
     named_steps,
     openinference,
     openllmetry,
@@ -24,6 +34,14 @@ from analyzers.traces.span import Span
 # Where two disagree the earlier wins, so the particular come before the general.
 DIALECTS = (
     beeai,
+    claude_code,
+    crewai,
+    dspy,
+    gemini,
+    haystack,
+    litellm,
+    mastra,
+    mlflow,
     vercel,
     langsmith,
     adk,
@@ -34,7 +52,20 @@ DIALECTS = (
     langfuse,
 )
 
+_GATHERERS = {
+    langfuse_rows.MARKER: langfuse_rows.gather,
+    "span.type": claude_code.gather,
+    "hidden_params": litellm.gather,
+    "mastra.span.type": mastra.gather,
+}
 _MARKERS = frozenset(marker for dialect in DIALECTS for marker in dialect.MARKERS)
+
+
+def gathered(spans: list[Span]) -> list[Span]:
+    for marker, gather in _GATHERERS.items():
+        if any(marker in span.attributes for span in spans):
+            spans = gather(spans)
+    return spans
 
 
 def read_span(span: Span) -> Reading:

@@ -4,7 +4,7 @@ from typing import Any
 
 from analyzers.traces.dialects.reading import Kind, Reading
 from analyzers.traces.span import Span
-from analyzers.traces.values import as_dict, as_list, as_name, as_number, first, parsed
+from analyzers.traces.values import as_dict, as_list, as_name, as_number, dig, first, parsed
 
 MARKERS = ("gen_ai.operation.name", "gen_ai.request.model", "gen_ai.tool.name", "gen_ai.agent.name", "gen_ai.system")
 
@@ -15,8 +15,11 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("retrieval", "retrieve", "vector_db_retrieve"), "retrieval"),
     **dict.fromkeys(("execute_tool", "agent_handoff"), "tool"),
 }
+_PREVIOUS_RESPONSE = ("gen_ai.request.previous_response.id", "openai.request.previous_response_id")
 _MESSAGE_EVENTS = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
 _CONTENT_EVENTS = ("gen_ai.client.inference.operation.details", "gen_ai.content.prompt", "gen_ai.content.completion")
+EVENTS = (*_MESSAGE_EVENTS, "gen_ai.choice", *_CONTENT_EVENTS)
+BODY = "gen_ai.event.content"  # Where an event has what a log record has in its body.
 
 
 def read(span: Span) -> Reading:
@@ -36,6 +39,9 @@ def read(span: Span) -> Reading:
         reading.hands_to = get("gen_ai.handoff.to_agent")
         reading.input = first(attributes, "gen_ai.tool.call.arguments", "gen_ai.tool.input", "input.value")
         reading.output = first(attributes, "gen_ai.tool.call.result", "gen_ai.tool.output", "output.value")
+        if reading.input is None and "gen_ai.input.messages" in attributes:  # Strands
+            reading.input = _part(get("gen_ai.input.messages")).get("arguments")
+            reading.output = reading.output or _part(get("gen_ai.output.messages")).get("response")
     elif kind == "retrieval":
         reading.input, reading.output = get("gen_ai.retrieval.query.text"), get("gen_ai.retrieval.documents")
     elif kind != "other":
@@ -56,6 +62,10 @@ def _kind(span: Span) -> Kind | None:
     return None
 
 
+def _part(messages: Any) -> dict[str, Any]:
+    return next((as_dict(part) for message in as_list(parsed(messages)) for part in as_list(dig(message, "parts"))), {})
+
+
 def _read_exchange(attributes: dict[str, Any], reading: Reading) -> None:
     get = attributes.get
     reading.input = first(attributes, "gen_ai.input.messages", "gen_ai.prompt")
@@ -65,6 +75,8 @@ def _read_exchange(attributes: dict[str, Any], reading: Reading) -> None:
     reading.model = first(attributes, "gen_ai.response.model", "gen_ai.request.model")
     reading.input_tokens = first(attributes, "gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens")
     reading.output_tokens = first(attributes, "gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens")
+    reading.response_id = get("gen_ai.response.id")
+    reading.previous_response_id = first(attributes, *_PREVIOUS_RESPONSE)
     reading.cost = first(attributes, "operation.cost", "gen_ai.usage.cost")
     reading.first_token_seconds = as_number(
         first(attributes, "gen_ai.response.time_to_first_chunk", "gen_ai.client.operation.time_to_first_chunk")
@@ -80,13 +92,13 @@ def _read_exchange(attributes: dict[str, Any], reading: Reading) -> None:
 def _read_events(span: Span, reading: Reading) -> None:
     """On a tool's span, `gen_ai.tool.message` holds the arguments. On a model's it holds a result."""
     asked = [event for event in span.events if event.name in _MESSAGE_EVENTS]
-    choice = next((event.attributes for event in span.events if event.name == "gen_ai.choice"), None)
+    choice = next((_body(event.attributes) for event in span.events if event.name == "gen_ai.choice"), None)
     is_tool = reading.kind == "tool"
     if asked and reading.input is None:
         reading.input = (
             asked[0].attributes.get("content")
             if is_tool
-            else lambda: [_message(_MESSAGE_EVENTS[event.name], event.attributes) for event in asked]
+            else lambda: [_message(_MESSAGE_EVENTS[event.name], _body(event.attributes)) for event in asked]
         )
     if choice is not None:
         reading.finish_reason = reading.finish_reason or choice.get("finish_reason")
@@ -94,11 +106,15 @@ def _read_events(span: Span, reading: Reading) -> None:
             reading.output = choice.get("message") if is_tool else lambda: [_message("assistant", choice)]
 
 
-def _message(role: str, fields: dict[str, Any]) -> dict[str, Any]:
-    body = as_dict(parsed(fields.get("gen_ai.event.content"))) or fields
+def _body(fields: dict[str, Any]) -> dict[str, Any]:
+    return as_dict(parsed(fields.get(BODY))) or fields
+
+
+def _message(role: str, body: dict[str, Any]) -> dict[str, Any]:
     raw = first(body, "content", "message")
     content = parsed(raw)
     if isinstance(content, dict) and "role" in content:
         return content
     is_parts = isinstance(content, list) and all(isinstance(part, dict) for part in content)
-    return {**body, "role": role, "content": content if is_parts else raw, "tool_call_id": body.get("id")}
+    recorded = {} if raw is None else {"content": content if is_parts else raw}
+    return {"tool_call_id": body.get("id"), **body, "role": role, **recorded}

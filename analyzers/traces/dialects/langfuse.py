@@ -27,8 +27,9 @@ def read(span: Span) -> Reading:
     def noted(name: str) -> Any:
         return metadata.get(name) or parsed(get("metadata." + name))
 
+    is_its_own = span.scope in ("", "langfuse-sdk")  # Langfuse gives a type to every span that it is sent.
     reading = Reading(
-        kind=_KINDS.get(as_name(get("type")).lower(), "other"),
+        kind=_KINDS.get(as_name(get("type")).lower(), "other" if is_its_own else None),
         agent=agent_in(noted, span.name),
         call_id=noted("tool_call_id"),
         input=get("input"),
@@ -44,7 +45,7 @@ def read(span: Span) -> Reading:
         first_token = as_time(parsed(get("completion_start_time")))
         if first_token is not None and span.start is not None:
             reading.first_token_seconds = first_token - span.start
-    elif reading.kind in ("agent", "other"):
+    elif reading.kind in ("agent", "other", None):
         reading.input = reading.input or attributes.get("langfuse.trace.input")
         reading.output = reading.output or attributes.get("langfuse.trace.output")
     return reading
@@ -73,4 +74,5 @@ def _messages(given: Any) -> Any:
 
 def _tools(given: Any) -> Any:
     request = parsed(given)
-    return [message["content"] for message in as_list(request) if _is_definition(message)] or dig(request, "tools")
+    listed = [message["content"] for message in as_list(request) if _is_definition(message)]
+    return listed or dig(request, "tools") or dig(request, "config", "tools")

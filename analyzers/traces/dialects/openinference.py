@@ -6,13 +6,13 @@ from typing import Any
 from analyzers.traces.dialects.flattened import unflatten
 from analyzers.traces.dialects.langchain import agent_in
 from analyzers.traces.dialects.reading import Kind, Reading
+from analyzers.traces.payloads import previous_response_in
 from analyzers.traces.span import Span
-from analyzers.traces.values import as_dict, as_name, dig, first, parsed
+from analyzers.traces.values import as_dict, as_name, dig, first, parsed, shown
 
 MARKERS = ("openinference.span.kind",)
 
 _KINDS: dict[str, Kind] = {"AGENT": "agent", "LLM": "model", "TOOL": "tool", "RETRIEVER": "retrieval"}
-_HIDDEN = "__REDACTED__"
 _MORE_THAN_TEXT = {
     "llm.output_messages.0.message.tool_calls.0.tool_call.function.name",
     "llm.output_messages.1.message.role",
@@ -27,8 +27,8 @@ def read(span: Span) -> Reading:
     reading = Reading(
         kind=_KINDS.get(label, None if label == "UNKNOWN" else "other"),
         agent=get("agent.name"),
-        input=None if given == _HIDDEN else given,
-        output=None if returned == _HIDDEN else returned,
+        input=shown(given),
+        output=shown(returned),
     )
     if reading.kind == "model" and "._prepare" in span.name:
         reading.kind = "other"  # LlamaIndex labels every method of a model's class as a model call.
@@ -62,9 +62,8 @@ def _read_model(span: Span, reading: Reading) -> None:
     reading.model = get("llm.model_name")
     reading.input_tokens, reading.output_tokens = get("llm.token_count.prompt"), get("llm.token_count.completion")
     reading.cost, reading.finish_reason = get("llm.cost.total"), get("llm.finish_reason")
-    parameters = get("llm.invocation_parameters")
-    if isinstance(parameters, str) and "previous_response_id" in parameters:
-        reading.history_is_elsewhere = bool(dig(parameters, "previous_response_id"))
+    reading.response_id = partial(dig, reading.output, "id")
+    reading.previous_response_id = partial(previous_response_in, get("llm.invocation_parameters"))
     if span.dropped_attributes:
         # The SDK's limit on attributes took some of the flattened messages. The JSON is whole, if it is there at all.
         whole = isinstance(reading.input, str) and ('"role"' in reading.input or '"lc"' in reading.input)
@@ -73,8 +72,9 @@ def _read_model(span: Span, reading: Reading) -> None:
         reading.input = partial(unflatten, attributes, "llm.input_messages.")
     else:
         reading.input = first(attributes, "llm.input_messages") or reading.input
+        reading.instructions = partial(dig, reading.output, "instructions")  # OpenAI's response repeats them.
     if not (span.dropped_attributes and reading.output) and not _has_hosted_tools(reading.output):
-        reading.output = _output(attributes) or get("llm.output_messages") or reading.output
+        reading.output = _output(attributes) or get("llm.output_messages") or _unlabelled(reading.output)
     for event in span.events:
         if event.name == "First Token Stream Event" and event.time is not None and span.start is not None:
             reading.first_token_seconds = event.time - span.start
@@ -83,9 +83,14 @@ def _read_model(span: Span, reading: Reading) -> None:
 def _output(attributes: dict[str, Any]) -> list[Any]:
     """A message of which only the role is left was hidden, or never came."""
     text = attributes.get("llm.output_messages.0.message.content")
-    if text and text != _HIDDEN and attributes.keys().isdisjoint(_MORE_THAN_TEXT):
+    if shown(text) and attributes.keys().isdisjoint(_MORE_THAN_TEXT):
         return [{"role": "assistant", "content": text}]  # The usual case, without a pass over every attribute.
     return [message for message in unflatten(attributes, "llm.output_messages.") if len(as_dict(message)) > 1]
+
+
+def _unlabelled(output: Any) -> Any:
+    """LlamaIndex writes its message as `assistant: text`."""
+    return output.removeprefix("assistant: ") if isinstance(output, str) else output
 
 
 def _has_hosted_tools(response: object) -> bool:

@@ -39,7 +39,10 @@ class Reading(Struct):
     status: Any = None  # The run's, in its platform's words.
     error: str | None = None  # A failure that the span's own status may not show.
     phase: PhaseKind | None = None
-    history_is_elsewhere: bool | None = None  # The provider keeps the conversation, and is sent only what is new.
+    response_id: Any = None
+    previous_response_id: Any = None  # The provider keeps the conversation, and is sent only what is new.
+    holds_loop: bool | None = None  # Its output is that of many turns, which have no spans of their own.
+    gap: str | None = None  # What the span shows to be missing, in words.
     forces_answer: bool | None = None  # A model call directly under this agent means that its steps ran out.
     completes: bool | None = None  # Only the outcome of the step that an earlier span began.
 

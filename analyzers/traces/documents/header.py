@@ -23,7 +23,7 @@ _ALIASES = {
     "trace_id": ("run_id", "id"),
     "agent": ("agent_name",),
     "session_id": ("conversation_id", "thread_id"),
-    "instructions": ("system", "system_prompt"),
+    "instructions": ("system", "system_prompt", "system_instruction"),
     "finish_reason": ("stop_reason",),
     "iterations": ("iteration_count",),
     "kind": ("type",),

@@ -7,41 +7,61 @@ from analyzers.traces.conversation import instructions_in, steps_in
 from analyzers.traces.documents.header import canonical, run_from, validated
 from analyzers.traces.documents.schema import Header
 from analyzers.traces.endings import cut_off
-from analyzers.traces.errors import BadInput
-from analyzers.traces.gaps import conversation_gaps
+from analyzers.traces.errors import BadInput, unknown_format
+from analyzers.traces.gaps import HISTORY_IS_ELSEWHERE, conversation_gaps, message_gaps
 from analyzers.traces.messages import ROLES, Entry, read_messages
 from analyzers.traces.payloads import finish_reason_in
-from analyzers.traces.values import as_dict, as_list, as_name
+from analyzers.traces.values import as_dict, as_list, as_name, first
 
 
 def is_transcript(record: dict[str, Any]) -> bool:
-    if as_list(record.get("steps")):
+    if as_list(record.get("steps")) or "span_id" in record:  # The latter is one model call in some vendor's export.
         return False
-    items = (as_dict(item) for key in ("input", "output") for item in as_list(record.get(key)))
-    return "messages" in record or any("role" in item or "call_id" in item for item in items)
+    items = (as_dict(item) for key in ("contents", "input", "output") for item in as_list(record.get(key)))
+    return "messages" in record or any("role" in item or "call_id" in item or "parts" in item for item in items)
 
 
 def check_transcript(record: dict[str, Any]) -> Run:
     """The run without its steps."""
     if "messages" in record:
         _check_messages(record["messages"])
-    return run_from(validated(canonical(record), Header))
+    messages = (message for key in ("messages", "contents", "input", "output") for message in as_list(record.get(key)))
+    if not any(entry.text is not None for message in messages for entry in read_messages([message])):
+        raise unknown_format()
+    return _header(record)
 
 
 def read_transcript(record: dict[str, Any]) -> Run:
-    run = run_from(validated(canonical(record), Header))
-    if "messages" in record:
-        entries = read_messages(record["messages"])
-    else:
-        entries = read_messages(record.get("input")) + read_messages(record.get("output"), "assistant")
+    run = _header(record)
+    entries = _entries(record)
     run.steps = steps_in(entries)
     if run.steps and isinstance(last := run.steps[-1], ModelTurn):
         last.cut_off = last.cut_off or cut_off(finish_reason_in(record))
     run.instructions = instructions_in([Entry("system", run.instructions), *entries])
     if run.ending is Ending.PAUSED:  # Calls that wait for approval have not run.
         run.steps = [step for step in run.steps if not (isinstance(step, ToolCall) and step.result is None)]
-    run.gaps = conversation_gaps(run, history_is_elsewhere=bool(record.get("previous_response_id")))
+    run.gaps = message_gaps(entries) + conversation_gaps(run)
+    if record.get("previous_response_id"):
+        run.gaps.append(HISTORY_IS_ELSEWHERE)
+    if any(isinstance(step, ToolCall) and step.turn is None for step in run.steps):
+        run.gaps.append("a tool's result has no call")
     return run
+
+
+def _header(record: dict[str, Any]) -> Run:
+    sources = (as_dict(message).get("source") for message in as_list(record.get("messages")) if "role" not in message)
+    speaker = next((as_name(source) for source in sources if source not in (None, "user")), None)  # AutoGen's agent
+    return run_from(validated({"agent": speaker} | canonical(record), Header))
+
+
+def _entries(record: dict[str, Any]) -> list[Entry]:
+    """The messages, and the reply where a request and its response were saved together."""
+    given = first(record, "messages", "contents")
+    reply = record.get("output") if given is None else first(record, "response", "choices", "candidates")
+    entries = read_messages(record.get("input") if given is None else given)
+    answer = read_messages(reply, "assistant")
+    is_repeated = entries and len(answer) == 1 and answer[0].text and answer[0].text == entries[-1].text
+    return entries if is_repeated else entries + answer
 
 
 def _check_messages(messages: object) -> None:

@@ -1,6 +1,6 @@
 """The reply to `/agentrun status`: what is open, and whether the bot itself is keeping up."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from analyzers.wording import count, duration
@@ -16,6 +16,7 @@ from bot.store.reviews import Backlog
 from bot.store.sources import SourceState
 
 LISTED_INCIDENTS = 10
+LISTED_SCOPES = 5
 
 
 class Status(NamedTuple):
@@ -24,6 +25,7 @@ class Status(NamedTuple):
     backlog: Backlog
     outgoing: outbox.State
     last_run_by: Agent | None
+    unread_scopes: Mapping[str, int]
 
 
 def status_message(status: Status) -> Message:
@@ -67,5 +69,7 @@ def _backlog(status: Status) -> Iterator[str]:
     yield f"*Backlog:* {count(status.backlog.traces, 'trace')} to diagnose, {waiting}"
     if status.backlog.set_aside:
         yield f"⚠️ Set aside as unreadable: {count(status.backlog.set_aside, 'trace')}. The log says why."
+    for scope, dropped in list(status.unread_scopes.items())[:LISTED_SCOPES]:
+        yield f"⚠️ Dropped as no agent's: {count(dropped, 'span')} from {one_line(scope, 100)}. Run `agentrun doctor`."
     for channel, error in outgoing.blocked.items():
         yield f"❌ Cannot post to {one_line(channel, 80)}: {one_line(error, 80)}. {remedy(error) or ''}"

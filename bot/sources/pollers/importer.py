@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from analyzers.traces import Span
+from analyzers.traces.dialects import gathered
 from bot.sources.pollers import traces
 from bot.sources.pollers.errors import SourceError, Unreadable
 from bot.sources.pollers.platform import Platform
@@ -175,4 +176,4 @@ class Importer:
 
 
 def _has_ended(trace: list[Span]) -> bool:
-    return any(span.end is not None for span in trace if span.is_root)
+    return any(span.end is not None for span in gathered(trace) if span.is_root)

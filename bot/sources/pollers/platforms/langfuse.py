@@ -9,6 +9,7 @@ from typing import Any, Self
 from urllib.parse import quote
 
 from analyzers.traces import Span, decode_document
+from analyzers.traces.dialects.langfuse_rows import is_stand_in
 from analyzers.traces.values import as_count, as_list, as_name, as_number, as_time
 from bot.config import ConfigError
 from bot.sources.pollers.environment import Environment
@@ -27,8 +28,12 @@ from bot.sources.pollers.replies import (
 )
 
 FIELDS = "core,basic,time,io,metadata,model,usage,trace_context"
-# Other metadata comes cut to 200 characters.
-WHOLE_METADATA = "attributes,resourceAttributes,tools"
+# Other metadata comes cut to 200 characters. A span's attributes may be under one key, or each under its own.
+_LONG_ATTRIBUTES = (
+    *("metadata", "llm.invocation_parameters", "smolagents.tools_names", "ai.prompt.tools", "mlflow.chat.tools"),
+    *("gen_ai.system_instructions", "gen_ai.tool.definitions", "gen_ai.agent.tools"),
+)
+WHOLE_METADATA = ",".join(["attributes,resourceAttributes,tools", *(f"attributes.{key}" for key in _LONG_ATTRIBUTES)])
 # v3 takes a request for each trace, but it is only ever self-hosted, where there is no limit.
 V3_REQUESTS_PER_MINUTE = 300
 
@@ -58,7 +63,7 @@ class Langfuse(Platform):
         if not self._is_v3:
             with suppress(NotFound):
                 async for page in pages(partial(self._observations, query), LIGHT_PAGE):
-                    yield [Sighting.of(item.get("traceId"), item.get("id"), item.get("endTime")) for item in page.items]
+                    yield list(map(_sighting, page.items))
                 return
         self._is_v3 = False  # Until it is shown again, so that a server's upgrade is noticed.
         async for page in pages(partial(self._v3_traces, since, until), FULL_PAGE):
@@ -98,6 +103,11 @@ class Langfuse(Platform):
         )
         page = await read_page(reply.body, "data", "meta", "totalPages")
         return page._replace(next=str(number + 1) if number < (as_count(page.next) or 0) else None)
+
+
+def _sighting(row: dict[str, Any]) -> Sighting:
+    never_ends = is_stand_in(as_name(row.get("id")), as_name(row.get("traceId")))
+    return Sighting.of(row.get("traceId"), row.get("id"), row.get("startTime" if never_ends else "endTime"))
 
 
 def _v3_sighting(trace: dict[str, Any]) -> Sighting:

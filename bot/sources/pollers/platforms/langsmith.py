@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from analyzers.traces import Span, decode_document
 from analyzers.traces.values import as_dict, as_list, as_name
+from bot.config import ConfigError
 from bot.sources.pollers.environment import Environment
 from bot.sources.pollers.errors import NotFound, SourceError
 from bot.sources.pollers.platform import Platform, Sighting, as_uuid, iso
@@ -37,12 +38,23 @@ def _spellings(*settings: str) -> list[str]:
     return [f"{prefix}_{setting}" for setting in settings for prefix in ("LANGSMITH", "LANGCHAIN")]
 
 
+def _agent_address(env: Environment) -> dict[str, str]:
+    """An agent and its environment, which name a project in place of its own name."""
+    agent, environment = env.text("LANGSMITH_AGENT_ID"), env.text("LANGSMITH_AGENT_ENVIRONMENT")
+    if bool(agent) != bool(environment):
+        raise ConfigError(
+            f"LANGSMITH_AGENT_{'ENVIRONMENT' if agent else 'ID'} is not set; an agent's address needs both"
+        )
+    return {"kind": "AGENT", "id": agent, "environment": environment.upper()} if agent else {}
+
+
 class LangSmith(Platform):
     name = "LangSmith"
     settings = "LANGSMITH_ENDPOINT, LANGSMITH_API_KEY and LANGSMITH_WORKSPACE_ID"
     requests_per_minute = 40  # With the burst, under its 15 in any ten seconds.
     traces_per_fetch = 1
     _project_id = _workspace_id = ""
+    _address: dict[str, str]
 
     @classmethod
     def configured(cls, env: Environment) -> Self | None:
@@ -53,8 +65,15 @@ class LangSmith(Platform):
         headers = {"X-API-Key": key}
         if workspace := env.key(*_spellings("WORKSPACE_ID")):
             headers["X-Tenant-Id"] = workspace
-        project = env.text(*_spellings("PROJECT", "SESSION")) or "default"
-        return cls(env, re.sub("(/api(/v1)?)?/*$", "", url, count=1), headers, project)
+        project, address = env.text(*_spellings("PROJECT", "SESSION")), _agent_address(env)
+        if project and address:
+            raise ConfigError(
+                "LANGSMITH_PROJECT and LANGSMITH_AGENT_ID are both set; like LangSmith's SDK, we need one"
+            )
+        url = re.sub("(/api(/v1)?)?/*$", "", url, count=1)
+        platform = cls(env, url, headers, " ".join(address.values()) or project or "default")
+        platform._address = address
+        return platform
 
     async def sightings(self, since: float, until: float, *, roots_only: bool) -> AsyncIterator[list[Sighting]]:
         query = {"project_ids": [await self._project()], "min_start_time": iso(since), "max_start_time": iso(until)}
@@ -81,14 +100,25 @@ class LangSmith(Platform):
 
     async def _project(self) -> str:
         if not self._project_id:
-            reply = await self.api.request(
-                "GET", f"{self.url}/api/v1/sessions", params={"name": self.project, "limit": 1}
-            )
+            query = {"id": await self._resolve()} if self._address else {"name": self.project}
+            reply = await self.api.request("GET", f"{self.url}/api/v1/sessions", params={**query, "limit": 1})
             project = as_dict(next(iter(as_list(await read_json(reply.body))), None))
             self._project_id, self._workspace_id = (as_uuid(as_name(project.get(key))) for key in ("id", "tenant_id"))
         if not self._project_id:
             raise SourceError("it has no project of that name: check LANGSMITH_PROJECT")
         return self._project_id
+
+    async def _resolve(self) -> str:
+        try:
+            reply = await self.api.request("GET", f"{self.url}/api/v1/sessions/resolutions", params=self._address)
+        except NotFound:
+            raise SourceError(
+                "it has no such agent: check LANGSMITH_AGENT_ID and LANGSMITH_AGENT_ENVIRONMENT; "
+                "a self-hosted server must be 0.18 or later"
+            ) from None
+        if project_id := as_uuid(as_name(as_dict(await read_json(reply.body)).get("session_id"))):
+            return project_id
+        raise SourceError("it named no project for LANGSMITH_AGENT_ID")
 
     async def _query(self, query: dict[str, Any], cursor: str | None, limit: int) -> Page:
         try:

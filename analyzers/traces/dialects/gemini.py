@@ -1,0 +1,23 @@
+"""Gemini's automatic function calling under OpenInference: one model span, with the loop in its response."""
+
+from analyzers.traces.dialects.reading import Reading
+from analyzers.traces.span import Span
+from analyzers.traces.values import as_dict, as_list, as_name, dig, parsed
+
+MARKERS = ("openinference.span.kind",)
+
+_HISTORY = "automatic_function_calling_history"
+
+
+def read(span: Span) -> Reading | None:
+    if not span.name.startswith(("GenerateContent", "AsyncGenerateContent")):
+        return None
+    raw = as_name(span.attributes.get("output.value"))
+    response = as_dict(parsed(raw)) if _HISTORY in raw else {}
+    # The history begins with the request's own contents.
+    given = as_list(dig(span.attributes.get("input.value"), "contents"))
+    if loop := as_list(response.get(_HISTORY))[len(given) or 1 :]:
+        return Reading(output=[*loop, {"candidates": response.get("candidates")}], holds_loop=True)
+    if "message.tool_calls.0.tool_call.function.name" in span.attributes:
+        return Reading(gap="Gemini's client ran tools whose results are not in the trace")
+    return None

@@ -1,0 +1,151 @@
+"""Stacks that keep a run's steps somewhere other than one span each."""
+
+import json
+
+import pytest
+
+from analyzers import diagnose
+from analyzers.run import Ending, UserMessage
+from analyzers.traces import decode, dump_run, load_runs, read_runs, unread_scopes
+from analyzers.traces.gaps import HISTORY_IS_ELSEWHERE
+from tests.support.recordings import STACKS, alerts_of, requests_in, runs_in, spans_in
+from tests.support.shared import SHARED, needs_shared
+from tests.traces.builders import agent, asks, calls, model, run_of, says, span, tool, turns, user
+
+NAMES = [name.removesuffix("-healthy") for name in STACKS if name.endswith("-healthy")]
+TRACES = SHARED / "traces"
+
+
+@pytest.mark.parametrize("stack", NAMES)
+def test_a_healthy_run_is_read_whole(stack):
+    (run,) = runs_in(STACKS[f"{stack}-healthy"])
+    order, shipment = calls(run)
+    assert (order.name.endswith("get_order"), shipment.name.endswith("get_shipment")) == (True, True)
+    assert order.arguments["order_id"] in run.question
+    assert shipment.arguments["tracking"] in order.result
+    assert [turn.calls_tools for turn in turns(run)] == [True, True, False]
+    assert shipment.arguments["tracking"] in turns(run)[-1].text
+    assert "." not in run.agent
+    assert (run.ending, run.gaps, alerts_of([run])) == (Ending.FINISHED, [], set())
+    assert load_runs(json.dumps(dump_run(run)).encode()) == [run]
+
+
+@pytest.mark.parametrize("stack", NAMES)
+def test_a_concealed_failure_alerts(stack):
+    (run,) = runs_in(STACKS[f"{stack}-ignored_error"])
+    assert (diagnose(run).failed_tool_calls, alerts_of([run])) == (1, {"error", "hallucination"})
+
+
+def test_each_question_to_a_provider_that_keeps_the_history_is_a_run_with_that_history():
+    spans = spans_in(requests_in(STACKS["openai_responses_server_history-chat"]))
+    for arrived in spans, spans[::-1]:
+        runs = sorted(read_runs(arrived), key=lambda run: run.start)
+        assert [(len(calls(run)), run.gaps) for run in runs] == [(2, []), (0, []), (0, [])]
+        assert runs[2].earlier == runs[0].steps + runs[1].steps
+    assert [run.gaps for run in read_runs(spans[1:])] == [[HISTORY_IS_ELSEWHERE]] * 3
+
+
+def test_a_model_span_that_is_only_open_while_its_tools_run_is_one_turn():
+    first = model(0, 3, [user("Hi")], asks("look"))
+    run = run_of(first, tool("look", 1, 3, parent=first))
+    assert [(turn.start, turn.end) for turn in turns(run)] == [(0, 1)]
+
+
+def test_a_model_span_that_goes_on_after_its_tools_answered_them_even_without_content():
+    whole = model(0, 4, [], None)
+    run = run_of(whole, tool("look", 1, 2, parent=whole), tool("look", 1, 2.5, parent=whole))
+    assert [(turn.calls_tools, round(turn.start, 3), turn.end) for turn in turns(run)] == [
+        (True, 0, 1),
+        (False, 2.5, 4),
+    ]
+
+
+def test_calls_through_litellms_proxy_are_joined():
+    history = [user("Hi"), asks("look"), {"role": "tool", "tool_call_id": "c1", "content": "ok"}, says("Hello")]
+    spans = []
+    for start in 1, 3:
+        root = span("Received Proxy Server Request", start, start + 1.5, trace=f"t{start}")
+        own = {"hidden_params": "{}", "gen_ai.request.model": "m"}
+        spans += (
+            root,
+            model(start, start + 1, history[:start], history[start], parent=root, trace=root.trace_id, attributes=own),
+        )
+    (run,) = read_runs(spans)
+    assert [(call.name, call.result) for call in calls(run)] == [("look", "ok")]
+
+
+def test_a_haystack_pipelines_components_are_steps():
+    def component(kind, start, given, returned):
+        content = {"haystack.component.input": json.dumps(given), "haystack.component.output": json.dumps(returned)}
+        return span(
+            "haystack.component.run",
+            start,
+            start + 1,
+            parent=root,
+            attributes={"haystack.component.type": kind} | content,
+        )
+
+    root = span("haystack.pipeline.run", 0, 3)
+    run = run_of(
+        root,
+        component("InMemoryBM25Retriever", 0, {"query": "hours"}, {"documents": [{"content": "9 to 5", "score": 0.7}]}),
+        component("OpenAIChatGenerator", 1, {"messages": [user("Hours?")]}, {"replies": [says("9 to 5")]}),
+    )
+    assert (run.agent, run.question, run.steps[1].passages[0].score, turns(run)[0].text) == (
+        "agent",
+        "Hours?",
+        0.7,
+        "9 to 5",
+    )
+
+
+def test_an_mcp_servers_own_span_is_no_run_and_no_fault():
+    served = tool("look", 0, 1)
+    served.attributes["mcp.method.name"] = "tools/call"
+    assert (run_of(served), unread_scopes([served])) == (None, {})
+
+
+def test_dropped_spans_are_counted_only_for_ai_libraries():
+    spans = [
+        span("step", 0, 1, scope="crewai.telemetry"),
+        span("step", 0, 1, scope="acme", attributes={"gen_ai.step": "x"}),
+        span("GET /", 0, 1, scope="opentelemetry.instrumentation.aiohttp_server"),
+        span(
+            "embed",
+            0,
+            1,
+            scope="openinference.instrumentation.openai",
+            attributes={"openinference.span.kind": "EMBEDDING"},
+        ),
+    ]
+    assert unread_scopes(spans) == {"crewai.telemetry": 1, "acme": 1}
+
+
+def test_calls_that_a_turns_output_lacks_are_taken_from_the_next_input():
+    root, history = (
+        agent("desk", 0, 4),
+        [user("Hi"), asks("look"), {"role": "tool", "tool_call_id": "c1", "content": "ok"}],
+    )
+    run = run_of(root, model(0, 1, history[:1], None, parent=root), model(2, 3, history, says("Hello"), parent=root))
+    assert ([(call.name, call.result) for call in calls(run)], run.gaps) == ([("look", "ok")], [])
+
+
+@needs_shared
+@pytest.mark.parametrize("pair", sorted(TRACES.glob("langfuse_rewritten/*")), ids=lambda path: path.name)
+def test_a_trace_polled_from_langfuse_reads_as_it_does_when_pushed(pair):
+    def verdict(file):
+        (run,) = runs_in(pair / file)
+        diagnosis = diagnose(run)
+        asked = [step.text for step in run.steps if isinstance(step, UserMessage)]
+        return run.agent, run.ending, asked, diagnosis.turns, diagnosis.tool_calls, [f.check for f in diagnosis.alerts]
+
+    assert verdict("langfuse.json.gz") == verdict("otlp.json.gz")
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    "file", [*TRACES.glob("files/other/*"), *TRACES.glob("public/more/*.json")], ids=lambda path: path.name
+)
+def test_another_vendors_format_is_refused_with_what_we_take(file):
+    with pytest.raises(ValueError, match=r"no known format: expected .* OTLP"):
+        decode(file.read_bytes())
