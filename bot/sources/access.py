@@ -47,7 +47,8 @@ def require_token_if_exposed(config: Config, host: str) -> None:
 def authorise(headers: Mapping[str, str], token: str) -> None:
     """For HTTP's headers or gRPC's metadata."""
     if token:
-        scheme, _, given = headers.get("authorization", "").partition(" ")
+        # OTEL_EXPORTER_OTLP_HEADERS spells a space as %20, which Claude Code passes on as it is.
+        scheme, _, given = headers.get("authorization", "").replace("Bearer%20", "Bearer ", 1).partition(" ")
         if not (hmac.compare_digest(_as_bytes(given.strip()), _as_bytes(token)) and scheme.lower() == "bearer"):
             message = "send the header 'Authorization: Bearer <AGENTRUN_TOKEN>'"
             raise Refusal(401, message, {"WWW-Authenticate": "Bearer"})

@@ -79,7 +79,13 @@ class StandIn:
             def do_GET(self):
                 url, body = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 headers = {name.lower(): value for name, value in self.headers.items()}
-                request = Request(self.command, url.path, parse_qs(url.query), headers, json.loads(body or "null"))
+                request = Request(
+                    self.command,
+                    url.path,
+                    parse_qs(url.query),
+                    headers,
+                    json.loads(body) if body.startswith((b"{", b"[")) else None,
+                )
                 status, headers, reply = stand_in.handle(request)
                 reply = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
                 self.send_response(status)
