@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
-from analyzers.traces.assembly.content import input_of, previous_response_of, response_of
+from analyzers.traces.assembly.content import input_of, output_of, previous_response_of, response_of
 from analyzers.traces.joining import hashed, model_calls
 from analyzers.traces.span import Span, normal_id
 
+_UNIQUE_ID_LENGTH = 16
 _LONGEST_HISTORY = 200  # Traces. Past it the history counts as missing, which bounds the work for each run.
 
 
@@ -19,28 +20,42 @@ class Link(Struct, frozen=True, gc=False):
 
     trace_id: str
     response: str  # Its last.
-    follows: str  # The response that its first request names.
+    call: str  # One that this response asks for. Where no previous response is recorded, its result names the trace.
+    follows: str  # The response or call that its first request names.
     opens: bool  # It begins with a user's message, and not with a tool's result.
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in (self.response, self.call) if name]
 
 
 def link_of(spans: Iterable[Span]) -> Link | None:
     """None for a trace that neither continues a chain nor can be continued."""
     spans = list(spans)
-    for span, last in model_calls(spans, latest_first=True):
-        response = response_of(last)
-        if response.startswith("resp") or previous_response_of(last):
-            _, first = next(model_calls(spans))
-            follows = previous_response_of(first)
-            opens = not follows or not any(entry.role == "tool" for entry in input_of(first))
-            return Link(normal_id(span.trace_id), hashed(response), hashed(follows), opens)
-        break
-    return None
+    if (latest := next(model_calls(spans, latest_first=True), None)) is None:
+        return None
+    span, last = latest
+    response = response_of(last)
+    if span.parent_id and not (response.startswith("resp") or previous_response_of(last)):
+        return None
+    _, first = next(model_calls(spans))
+    given = input_of(first)
+    results = [entry.call_id for entry in given if entry.role == "tool"]
+    is_only_news = not any(entry.requests for entry in given)
+    follows = previous_response_of(first) or (_one_of(results) if is_only_news else "")
+    call = _one_of(request.call_id for entry in output_of(last) for request in entry.requests)
+    return Link(normal_id(span.trace_id), hashed(response), hashed(call), hashed(follows), not (follows and results))
+
+
+def _one_of(call_ids: Iterable[str]) -> str:
+    """The same for a turn's calls as for their results. A short id, such as `call_1`, recurs in other runs."""
+    return min((call_id for call_id in call_ids if len(call_id) >= _UNIQUE_ID_LENGTH), default="")
 
 
 class Chain(Struct):
     """Walks links, wherever they are kept."""
 
-    with_response: Callable[[str], Link | None]
+    named: Callable[[str], Link | None]
     following: Callable[[str], Iterable[Link]]
 
     def run_of(self, link: Link) -> list[str]:
@@ -64,12 +79,12 @@ class Chain(Struct):
         return [later.trace_id for later in self._onward(link, lambda _: True)[1:]]
 
     def _before(self, link: Link) -> Link | None:
-        return self.with_response(link.follows) if link.follows else None
+        return self.named(link.follows) if link.follows else None
 
     def _onward(self, start: Link, belongs: Callable[[Link], bool]) -> list[Link]:
         links, seen = [start], {start}
         for link in links:
-            for later in self.following(link.response) if link.response else ():
+            for later in (later for name in link.names for later in self.following(name)):
                 if later not in seen and belongs(later):
                     seen.add(later)
                     links.append(later)

@@ -22,6 +22,7 @@ _ATTACHMENT_TYPES = {"image", "image_url", "image-url", "audio", "video", "file"
 _ATTACHMENT_KEYS = {"image", "document", "inline_data", "inlineData", "file_data", "fileData"}  # Bedrock and Gemini
 _IMAGE_KEYS = {"type", "source", "image_url", "data", "mimeType", "mime_type", "detail", "annotations", "meta"}
 _VERCEL_OUTPUTS = {"text", "json", "content", "error-text", "error-json"}
+_GEMINI_KEYS = {"id", "name", "response", "parts", "will_continue", "scheduling"}
 _MCP_KEYS = {"content", "isError", "is_error", "structuredContent", "structured_content", "meta", "_meta"}
 _BLOCK_KEYS = {
     "type",
@@ -37,7 +38,7 @@ _BLOCK_KEYS = {
     "citations",
 }
 # Results are long, and nearly all are bare. Only one that starts like an envelope is worth parsing.
-_ENVELOPE_SIGNS = ('"content"', '"text"', '"json"', '"type"', '"lc"', '"output"', '"update"', '"isError"')
+_ENVELOPE_SIGNS = ('"content"', '"text"', '"json"', '"type"', '"lc"', '"output"', '"update"', '"isError"', '"response"')
 _ENVELOPE_HEAD = 120
 
 
@@ -70,8 +71,11 @@ def result_of(value: Any) -> tuple[str | None, bool]:
     if isinstance(content, list) and content and all(map(_is_block, content)):
         if all(map(is_attachment, content)):
             return None, False  # Two screenshots must not read as the same result.
-        texts = (ATTACHMENT if is_attachment(block) else as_text(first(block, "text", "json")) for block in content)
-        return "\n".join(filter(None, texts)), False
+        texts = [
+            ATTACHMENT if is_attachment(block) else as_text(first(block, "text", "json", "content"))
+            for block in content
+        ]
+        return (None if None in texts else "\n".join(filter(None, texts))), False
     if isinstance(content, dict) and (opened := _open(content)) is not None:
         inner, failed = opened
         text, failed_inside = (inner, False) if isinstance(inner, str) else result_of(inner)
@@ -91,6 +95,8 @@ def _is_block(value: object) -> bool:
     if as_name(value.get("type")).endswith(("image", "image_url")) and value.keys() <= _IMAGE_KEYS:
         return True
     is_text = first(value, "type", "block_type") in ("text", "input_text", "output_text") or len(value) == 1
+    if value.get("type") == "text" and len(value) <= 2:  # The GenAI conventions call its text `content`.
+        return True
     return is_text and ("text" in value or "json" in value) and value.keys() <= _BLOCK_KEYS
 
 
@@ -107,6 +113,8 @@ def _open(envelope: dict[str, Any]) -> tuple[Any, bool] | None:
         return envelope["value"], kind.startswith("error")
     if kind == "function_result" and "call_id" in envelope:  # Microsoft Agent Framework
         return first(envelope, "result", "exception"), envelope.get("exception") is not None
+    if {"name", "response"} <= envelope.keys() <= _GEMINI_KEYS:  # Its `id` differs on every call.
+        return envelope["response"], False
     if "raw_output" in envelope and "tool_name" in envelope:  # LlamaIndex
         return first(envelope, "blocks", "content"), envelope.get("is_error") is True
     if kind == "text" and _is_block(envelope):
@@ -165,7 +173,8 @@ def previous_response_in(exchange: Any) -> Any:
     if isinstance(exchange, str) and '"previous_response_id"' not in exchange and '"conversation"' not in exchange:
         return None  # Spares parsing a long history.
     named = first(as_dict(parsed(exchange)), "previous_response_id", "conversation")
-    return named.get("id") if isinstance(named, dict) else named
+    named = as_name(named.get("id") if isinstance(named, dict) else named)
+    return None if named.startswith(("<", "NOT_GIVEN")) else named  # The client's stand-ins for an unset argument.
 
 
 def tokens_in(response: Any) -> tuple[int | None, int | None]:

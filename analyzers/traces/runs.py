@@ -59,9 +59,9 @@ def read_runs(spans: Iterable[Span], problems: list[str] | None = None) -> Itera
 
 
 def _chain(links: Iterable[Link]) -> Chain:
-    by_response: dict[str, Link] = {}
+    by_name: dict[str, Link] = {}
     followers: dict[str, list[Link]] = defaultdict(list)
     for link in links:
-        by_response[link.response] = link
+        by_name.update(dict.fromkeys(link.names, link))
         followers[link.follows].append(link)
-    return Chain(by_response.get, followers.__getitem__)
+    return Chain(by_name.get, followers.__getitem__)

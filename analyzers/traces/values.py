@@ -16,7 +16,8 @@ from analyzers.traces.limits import MAX_NESTING, MAX_VALUES_PER_BODY
 _STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
 _WEB_ADDRESS = re.compile(r"https?://[^\s/<>|\x00-\x1f][^\s<>|\x00-\x1f]{0,2900}", re.IGNORECASE)
 LONGEST_REPR = 200_000  # Python's parser takes hundreds of bytes for each one that it reads.
-_WITHHELD = ("__REDACTED__", "<REDACTED>", "[REDACTED]", "<elided>", "redacted-by-litellm")
+REDACTED = "__REDACTED__"  # OpenInference's mark, which may also stand for one field of a value.
+_WITHHELD = (REDACTED, "<REDACTED>", "[REDACTED]", "<elided>", "redacted-by-litellm")
 _LAST_SECOND = 1e11  # The year 5138. A larger epoch number is in milliseconds or finer.
 _LARGEST_COUNT = 2**40  # Sums of counts must still fit SQLite's integers.
 

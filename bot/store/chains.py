@@ -7,19 +7,22 @@ from sqlite_utils import Database
 from analyzers.traces import Chain, Link, Span
 from bot.store import reviews, spans
 
-_SELECT = "select trace_id, coalesce(response, ''), coalesce(follows, ''), opens from traces"
+_SELECT = "select trace_id, coalesce(response, ''), coalesce(call, ''), coalesce(follows, ''), opens from traces"
 
 
 def chain(db: Database) -> Chain:
-    return Chain(lambda response: next(iter(_links(db, "response", response)), None), partial(_links, db, "follows"))
+    def named(name: str) -> Link | None:
+        return next(reversed(_links(db, "response", name) or _links(db, "call", name)), None)
+
+    return Chain(named, partial(_links, db, "follows"))
 
 
 def keep(db: Database, link: Link, now: float) -> None:
     """Traces that came ahead of this one were read without it, so they are reviewed again."""
     is_new = link not in _links(db, "trace_id", link.trace_id)
     db.execute(
-        "update traces set response = nullif(?, ''), follows = nullif(?, ''), opens = ? where trace_id = ?",
-        [link.response, link.follows, link.opens, link.trace_id],
+        "update traces set response = ?, call = ?, follows = ?, opens = ? where trace_id = ?",
+        [link.response or None, link.call or None, link.follows or None, link.opens, link.trace_id],
     )
     for later in chain(db).after(link) if is_new else ():
         db.execute("update traces set due_at = ? where trace_id = ? and not changed and spans > 0", [now, later])
@@ -33,4 +36,4 @@ def history(db: Database, trace: int) -> list[Span]:
 
 def _links(db: Database, column: str, value: str | int) -> list[Link]:
     rows = db.execute(f"{_SELECT} where {column} = ? and opens is not null and spans > 0", [value])
-    return [Link(trace_id, response, follows, bool(opens)) for trace_id, response, follows, opens in rows]
+    return [Link(trace_id, response, call, follows, bool(opens)) for trace_id, response, call, follows, opens in rows]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from analyzers.traces import dump_run
-from tests.traces.builders import agent, load, model, run_of, says, turns, user
+from tests.traces.builders import agent, load, model, run_of, says, span, turns, user
 
 LABELS = {"session_id": "s1", "user_id": "u1", "release": "1.5.0", "environment": "staging"}
 
@@ -36,9 +36,16 @@ def test_labels_are_read_from_documents():
 @pytest.mark.parametrize(("reason", "cut"), [("length", "length"), ("SAFETY", "filter"), ("stop", None)])
 def test_a_reply_that_was_cut_off_is_known_in_every_form(reason, cut):
     stopped = says("It is") | {"finish_reason": reason}
+    flattened = {
+        "openinference.span.kind": "LLM",
+        "llm.output_messages.0.message.content": "It is",
+        "llm.finish_reason": "stop",
+        "output.value": json.dumps({"incomplete_details": {"reason": reason}}),
+    }
     for run in (
         run_of(model(0, 1, [user("Hi")], says("It is"), attributes={"gen_ai.response.finish_reasons": [reason]})),
         run_of(model(0, 1, [user("Hi")], stopped)),
+        run_of(span("Response", 0, 1, attributes=flattened)),
         load({"messages": [user("Hi"), stopped]}),
         load({"input": "Hi", "output": [says("It is")], "incomplete_details": {"reason": reason}}),
         load({"steps": [{"kind": "model", "output": "It is", "finish_reason": reason}]}),

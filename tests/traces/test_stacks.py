@@ -7,7 +7,8 @@ import pytest
 from analyzers import diagnose
 from analyzers.run import Ending, UserMessage
 from analyzers.traces import decode, dump_run, load_runs, read_runs, unread_scopes
-from analyzers.traces.gaps import HISTORY_IS_ELSEWHERE
+from analyzers.traces.gaps import HISTORY_IS_ELSEWHERE, RESULT_WITHOUT_CALL
+from analyzers.traces.values import dig, parsed_repr
 from tests.support.recordings import STACKS, alerts_of, requests_in, runs_in, spans_in
 from tests.support.shared import SHARED, needs_shared
 from tests.traces.builders import agent, asks, calls, model, run_of, says, span, tool, turns, user
@@ -22,7 +23,7 @@ def test_a_healthy_run_is_read_whole(stack):
     order, shipment = calls(run)
     assert (order.name.endswith("get_order"), shipment.name.endswith("get_shipment")) == (True, True)
     assert order.arguments["order_id"] in run.question
-    assert shipment.arguments["tracking"] in order.result
+    assert shipment.arguments["tracking"] == (dig(order.result, "result") or parsed_repr(order.result))["tracking"]
     assert [turn.calls_tools for turn in turns(run)] == [True, True, False]
     assert shipment.arguments["tracking"] in turns(run)[-1].text
     assert "." not in run.agent
@@ -42,7 +43,16 @@ def test_each_question_to_a_provider_that_keeps_the_history_is_a_run_with_that_h
         runs = sorted(read_runs(arrived), key=lambda run: run.start)
         assert [(len(calls(run)), run.gaps) for run in runs] == [(2, []), (0, []), (0, [])]
         assert runs[2].earlier == runs[0].steps + runs[1].steps
-    assert [run.gaps for run in read_runs(spans[1:])] == [[HISTORY_IS_ELSEWHERE]] * 3
+    assert [run.gaps for run in read_runs(spans[1:])] == [[HISTORY_IS_ELSEWHERE, RESULT_WITHOUT_CALL]] * 3
+
+
+@pytest.mark.parametrize(("call_id", "results"), [("call_5f2c9e1d7b3a4c60", ["ok"]), ("call_1", [None])])
+def test_without_a_previous_response_a_result_is_joined_to_its_call_by_a_unique_id(call_id, results):
+    result = {"type": "function_call_output", "call_id": call_id, "output": "ok"}
+    spans = model(0, 1, [user("Hi")], asks("look", call_id)), model(2, 3, [result], says("Hello"), trace="t2")
+    run, *others = read_runs(spans)
+    assert [call.result for call in calls(run)] == results
+    assert all(other.gaps == [RESULT_WITHOUT_CALL] for other in others)
 
 
 def test_a_model_span_that_is_only_open_while_its_tools_run_is_one_turn():
@@ -64,8 +74,12 @@ def test_calls_through_litellms_proxy_are_joined():
     history = [user("Hi"), asks("look"), {"role": "tool", "tool_call_id": "c1", "content": "ok"}, says("Hello")]
     spans = []
     for start in 1, 3:
-        root = span("Received Proxy Server Request", start, start + 1.5, trace=f"t{start}")
-        own = {"hidden_params": "{}", "gen_ai.request.model": "m"}
+        root = span("POST /chat", start, start + 1.5, trace=f"t{start}")
+        route = {"http.route": "/chat"}
+        spans.append(
+            span("Received Proxy Server Request", start, start, parent=root, trace=f"t{start}", attributes=route)
+        )
+        own = {"hidden_params": "{}", "gen_ai.operation.name": "acompletion"}
         spans += (
             root,
             model(start, start + 1, history[:start], history[start], parent=root, trace=root.trace_id, attributes=own),

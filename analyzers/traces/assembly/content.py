@@ -10,7 +10,7 @@ from analyzers.traces.assembly.tree import Node
 from analyzers.traces.dialects.reading import Reading, resolve
 from analyzers.traces.endings import is_control_flow
 from analyzers.traces.messages import Entry, Role, read_messages, text_of
-from analyzers.traces.payloads import previous_response_in
+from analyzers.traces.payloads import finish_reason_in, previous_response_in
 from analyzers.traces.values import as_dict, as_name, as_text, dig, parsed, parsed_repr
 
 _TRACEBACK = "Traceback (most recent call last)"
@@ -21,8 +21,9 @@ _RAW_RESPONSE = ("choices", "generations", "candidates", "role", "output", "usag
 
 def input_of(reading: Reading) -> list[Entry]:
     entries = _entries(parsed(resolve(reading.input)), "user")
-    if reading.instructions is not None and not any(entry.role == "system" for entry in entries):
-        instructions = text_of(resolve(reading.instructions))
+    if not any(entry.role == "system" for entry in entries):
+        # OpenAI's response repeats them.
+        instructions = text_of(resolve(reading.instructions) or _response_field(reading, "instructions"))
         return [Entry("system", instructions), *entries] if instructions else entries
     return entries
 
@@ -40,12 +41,25 @@ def output_of(reading: Reading) -> list[Entry]:
 
 def previous_response_of(reading: Reading) -> str:
     """The response that a model call continues from, where the provider keeps the history."""
-    named = resolve(reading.previous_response_id) or previous_response_in(resolve(reading.output))
-    return as_name(named or previous_response_in(resolve(reading.input)))
+    exchange = (reading.request, reading.response, reading.output, reading.input)
+    named = (previous_response_in(part) for part in exchange if isinstance(part, (str, dict)))
+    return as_name(reading.previous_response_id or next(filter(None, named), None))
 
 
 def response_of(reading: Reading) -> str:
-    return as_name(resolve(reading.response_id) or dig(resolve(reading.output), "id"))
+    return as_name(reading.response_id or _response_field(reading, "id"))
+
+
+def finish_reason_of(reading: Reading) -> Any:
+    """OpenInference writes `stop` for a response that is incomplete."""
+    incomplete = dig(_response_field(reading, "incomplete_details"), "reason")
+    return incomplete or reading.finish_reason or finish_reason_in(reading.response or resolve(reading.output))
+
+
+def _response_field(reading: Reading, name: str) -> Any:
+    """A response can be long, so it is parsed only if it has the field."""
+    response = reading.response or reading.output
+    return dig(response, name) if isinstance(response, (str, dict)) and name in response else None
 
 
 def recovered_output(node: Node) -> list[Entry]:

@@ -3,9 +3,17 @@
 from collections.abc import Iterable, Sequence
 
 from analyzers.run import Handoff, ModelTurn, Step, Tool, ToolCall, UserMessage
-from analyzers.traces.assembly.content import error_of, input_of, output_of, previous_response_of, recovered_output
+from analyzers.traces.assembly.content import (
+    error_of,
+    finish_reason_of,
+    input_of,
+    output_of,
+    previous_response_of,
+    recovered_output,
+)
 from analyzers.traces.assembly.requests import Requests, Unrecorded, fill_results
 from analyzers.traces.assembly.steps import asks_for_tools, call_of, name_of, retrieval_of, turn_of
+from analyzers.traces.assembly.tally import Tally
 from analyzers.traces.assembly.tree import Node
 from analyzers.traces.conversation import answer_from, is_answer_tool, latest_question, steps_in, without_answer_tool
 from analyzers.traces.dialects.reading import resolve
@@ -39,7 +47,7 @@ class Lane:
         self._asked_openly = False
         self._ran_tools = False
         self._inputs_are_whole = True
-        self._call_ids: set[str] = set()
+        self._tally = Tally()
         self._questions: set[str] = set()
         self._lone_parameter: dict[str, str] = {}
         self._speakers: dict[int, str] = {}
@@ -58,10 +66,12 @@ class Lane:
         said = self._add_hosted_calls(output, node) if len(output) > 1 else output
         text = "\n".join([entry.text for entry in said if entry.text]) if said and said[-1].text is not None else None
         requests: Sequence[Request] = [request for entry in said for request in entry.requests if request.name]
-        calls_tools = asks_for_tools(node.reading.finish_reason)
+        self._tally.calls += sum(len(entry.requests) for entry in output)
         if requests:
             text, requests = without_answer_tool(text, requests)
             calls_tools = bool(requests)
+        else:
+            calls_tools = asks_for_tools(node.reading.finish_reason if text else finish_reason_of(node.reading))
         self.turn = turn_of(node, output, text, calls_tools, error, self._inputs_are_whole)
         self.turn_node, self.calls, self._ran_tools, self._asked_openly = node, [], False, bool(requests)
         self.waiting = Requests(requests) if requests else _NO_REQUESTS
@@ -70,9 +80,10 @@ class Lane:
 
     def add_call(self, node: Node, hands_on: bool) -> None:
         call = call_of(node)
+        self._tally.calls += 1
         if is_answer_tool(call.name):
             if self.turn and call.error is None and not self.waiting:
-                self.turn.text, self.turn.calls_tools = answer_from(call.arguments) or self.turn.text, False
+                self._answer(self.turn, answer_from(call.arguments))
             return
         self._ran_tools = True
         if node.reading.hands_to and call.error is None:
@@ -80,7 +91,7 @@ class Lane:
             self.steps.append(Handoff(as_name(node.reading.hands_to), node.owner, start=node.start, end=node.end))
             return
         was_asked_for = self._match(call)
-        self._call_ids.add(call.call_id)
+        self._tally.call_ids.add(call.call_id)
         if call.error is not None and is_pause(call.error):
             self.interrupted = True
         elif call.error is not None or not hands_on:
@@ -104,7 +115,7 @@ class Lane:
             ToolCall(request.name, request.arguments, call_id=request.call_id, turn=self._number, start=start, end=end)
             for request in self.waiting.take_all()
         ]
-        self._call_ids.update(call.call_id for call in calls)
+        self._tally.call_ids.update(call.call_id for call in calls)
         self.calls += calls
         self.steps += calls
         return calls
@@ -122,6 +133,13 @@ class Lane:
         if self.turn and self._ran_tools and not self.turn.text:
             self.turn.calls_tools = True
         return with_handoffs((step for step in self.steps if id(step) not in self._dropped), self._speakers)
+
+    def _answer(self, turn: ModelTurn, text: str | None) -> None:
+        """One block of code may run tools and answer with their results, so the turn goes after them."""
+        turn.text, turn.calls_tools = text or turn.text, False
+        if self.calls:
+            index = next(index for index in reversed(range(len(self.steps))) if self.steps[index] is turn)
+            self.steps.append(self.steps.pop(index))
 
     def _match(self, call: ToolCall) -> bool:
         """Pairs a span with the model's request, whose arguments are free of what frameworks add or strip."""
@@ -152,8 +170,12 @@ class Lane:
         said = [entry for entry in entries if entry.role != "system"]
         if previous and said and said[-1].role == "tool":
             previous.calls_tools = True  # It wrote code to run, or its output was lost.
-            self._recover_requests(said)
-        if previous and previous.calls_tools and not (previous.text or self._ran_tools or self.waiting):
+            if not self._ran_tools and len(unseen := self._tally.unseen_requests(said)) > len(self.waiting):
+                self.waiting = Requests(unseen)
+                self._tally.calls += len(unseen)
+        left_no_trace = previous and previous.calls_tools and not (previous.text or self._ran_tools or self.waiting)
+        before = self.turn_node.reading if self.turn_node else None
+        if self._tally.shows_a_lost_turn(before, node.reading, entries) or left_no_trace:
             self.gaps.append(CALLS_ARE_MISSING)
         if previous is None:
             continues = bool(previous_response_of(node.reading))
@@ -171,13 +193,6 @@ class Lane:
         if new_question:
             self._read_question(node, entries)
 
-    def _recover_requests(self, history: list[Entry]) -> None:
-        """Calls that the last turn's output lacks. LangGraph's supervisor even writes one into the history itself."""
-        asked = next((entry.requests for entry in reversed(history) if entry.role == "assistant"), [])
-        new = [one for one in asked if one.name and one.call_id not in self._call_ids and not is_answer_tool(one.name)]
-        if not self._ran_tools and len(new) > len(self.waiting):
-            self.waiting = Requests(new)
-
     def _read_question(self, node: Node, entries: list[Entry]) -> None:
         self.gaps += message_gaps(entries)
         self.instructions.update({entry.text: None for entry in entries if entry.role == "system" and entry.text})
@@ -186,7 +201,8 @@ class Lane:
             self.tools.update({tool.name: tool for tool in tools})
         question = latest_question(entries)
         if self.turn is None and len(entries) > question.stop - question.start:
-            self.earlier = steps_in(entries[: question.start] + entries[question.stop :])
+            is_under_way = any(entry.role == "tool" for entry in entries[question.stop :])
+            self.earlier = steps_in(entries if is_under_way else entries[: question.start] + entries[question.stop :])
         asked = dict.fromkeys(entry.text for entry in entries[question] if entry.role == "user" and entry.text)
         before = entries[question.start - 1].text if question.start else None
         follows_reply = self.turn is not None and bool(before) and before == self.turn.text

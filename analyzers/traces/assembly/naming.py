@@ -12,7 +12,7 @@ _DECORATION = re.compile(
 )
 _DEFAULT = re.compile(  # Frameworks' own, which say less than the name of the service.
     r"(function|react|code|toolcalling)?agent|agent ?workflow|langgraph|agentexecutor|strands agents"
-    r"|crew|react|predict|chainofthought",
+    r"|agentrunner|crew|react|predict|chainofthought",
     re.IGNORECASE,
 )
 _NOT_A_NAME = re.compile(  # Plumbing, or an id that is new each time.

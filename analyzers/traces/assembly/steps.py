@@ -1,15 +1,13 @@
 """One span as one step."""
 
-from typing import Literal
-
 from analyzers.run import ModelTurn, Retrieval, ToolCall
-from analyzers.traces.assembly.content import LazyInput, error_of, recovered_output
+from analyzers.traces.assembly.content import LazyInput, error_of, finish_reason_of, recovered_output
 from analyzers.traces.assembly.tree import Node
 from analyzers.traces.dialects.reading import resolve
 from analyzers.traces.endings import cut_off
 from analyzers.traces.messages import Entry
-from analyzers.traces.payloads import arguments_of, finish_reason_in, passages_of, result_of, tokens_in
-from analyzers.traces.values import as_count, as_dict, as_name, as_number, as_text, first
+from analyzers.traces.payloads import arguments_of, passages_of, result_of, tokens_in
+from analyzers.traces.values import as_count, as_dict, as_name, as_number, as_text, first, shown
 
 
 def asks_for_tools(finish_reason: object) -> bool:
@@ -35,7 +33,7 @@ def turn_of(
         output_tokens=output_tokens,
         cost=_amount(reading.cost),
         first_token_seconds=_amount(reading.first_token_seconds),
-        cut_off=None if calls_tools else _cut_off(node),
+        cut_off=None if calls_tools else cut_off(finish_reason_of(reading)),
         start=node.start,
         end=node.end,
     )
@@ -47,8 +45,8 @@ def call_of(node: Node) -> ToolCall:
     error = error_of(node)
     return ToolCall(
         name=name_of(node),
-        arguments=arguments_of(resolve(reading.input)),
-        result=result,
+        arguments=arguments_of(shown(resolve(reading.input))),
+        result=shown(result),
         error="" if failed and error is None else error,
         call_id=as_name(reading.call_id),
         start=node.start,
@@ -61,11 +59,6 @@ def retrieval_of(node: Node) -> Retrieval:
     query = first(as_dict(given), "query", "input", "question") or given
     passages = passages_of(resolve(node.reading.output))
     return Retrieval(name_of(node), as_text(query), passages, start=node.start, end=node.end)
-
-
-def _cut_off(node: Node) -> Literal["length", "filter"] | None:
-    """Some instrumentations write `stop` whatever happened, so the response has a say as well."""
-    return cut_off(node.reading.finish_reason) or cut_off(finish_reason_in(resolve(node.reading.output)))
 
 
 def _tokens(node: Node, output: list[Entry]) -> tuple[int | None, int | None]:

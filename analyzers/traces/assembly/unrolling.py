@@ -76,13 +76,15 @@ def _turns(node: Node, told: list[Entry], tools: deque[Node]) -> Iterator[Node]:
     """Each turn lasts from the end of the tools before it to the start of its own."""
     given = input_of(node.reading)
     has_results = any(entry.role == "tool" for entry in told)
+    names = {request.name for entry in told for request in entry.requests}
     start, first = node.start, 0
     for index, entry in enumerate(told):
         is_last = index == len(told) - 1
         if entry.role != "assistant":
             first = index + 1
         elif entry.requests or is_last or told[index + 1].role != "assistant":  # Else it leads up to a call.
-            own = [tools.popleft() for _ in entry.requests if tools]
+            for_others = names - {request.name for request in entry.requests}  # A cached call has no span.
+            own = [tools.popleft() for _ in entry.requests if tools and name_of(tools[0]) not in for_others]
             end = own[0].start if own else node.end if is_last else start
             reading = Reading(kind="model", output=told[first : index + 1], tools=node.reading.tools)
             if given and (has_results or not first):

@@ -62,9 +62,9 @@ _MARKERS = frozenset(marker for dialect in DIALECTS for marker in dialect.MARKER
 
 
 def gathered(spans: list[Span]) -> list[Span]:
-    for marker, gather in _GATHERERS.items():
-        if any(marker in span.attributes for span in spans):
-            spans = gather(spans)
+    markers = {marker for span in spans for marker in _GATHERERS if marker in span.attributes}
+    for marker in sorted(markers):
+        spans = _GATHERERS[marker](spans)
     return spans
 
 

@@ -3,6 +3,8 @@
 from functools import lru_cache
 from typing import Any
 
+from analyzers.traces.values import REDACTED
+
 _WRAPPERS = {"message", "message_content", "tool_call", "document"}  # Levels that hold nothing of their own.
 _LONGEST_KEY = 150  # Real keys have under 100 characters. This also bounds the depth, and the cache's size.
 
@@ -12,7 +14,7 @@ def unflatten(attributes: dict[str, Any], prefix: str) -> list[Any]:
     root: dict[Any, Any] = {}
     nested = False
     for key, value in attributes.items():
-        if key.startswith(prefix) and len(key) <= _LONGEST_KEY and value != "__REDACTED__":
+        if key.startswith(prefix) and len(key) <= _LONGEST_KEY and value != REDACTED:
             parents, leaf = _path(key[len(prefix) :])
             nested = nested or len(parents) > 1
             level = root

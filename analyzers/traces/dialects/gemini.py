@@ -10,7 +10,7 @@ _HISTORY = "automatic_function_calling_history"
 
 
 def read(span: Span) -> Reading | None:
-    if not span.name.startswith(("GenerateContent", "AsyncGenerateContent")):
+    if span.attributes.get("openinference.span.kind") != "LLM":
         return None
     raw = as_name(span.attributes.get("output.value"))
     response = as_dict(parsed(raw)) if _HISTORY in raw else {}

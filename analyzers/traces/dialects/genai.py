@@ -12,6 +12,7 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("invoke_agent", "invoke_workflow"), "agent"),
     **dict.fromkeys(("chat", "generate_content", "text_completion", "completion", "responses"), "model"),
     **dict.fromkeys(("chat.completions", "chat.streaming_completions"), "model"),  # Semantic Kernel
+    **dict.fromkeys(("acompletion", "aresponses", "anthropic_messages"), "model"),  # LiteLLM
     **dict.fromkeys(("retrieval", "retrieve", "vector_db_retrieve"), "retrieval"),
     **dict.fromkeys(("execute_tool", "agent_handoff"), "tool"),
 }
@@ -53,10 +54,13 @@ def read(span: Span) -> Reading:
 
 def _kind(span: Span) -> Kind | None:
     attributes = span.attributes
-    if operation := as_name(attributes.get("gen_ai.operation.name")):
-        return _KINDS.get(operation, "other")
-    if "gen_ai.tool.name" in attributes:
+    operation = as_name(attributes.get("gen_ai.operation.name"))
+    if operation in _KINDS:
+        return _KINDS[operation]
+    if "gen_ai.tool.name" in attributes and (not operation or "gen_ai.tool.call.result" in attributes):
         return "tool"
+    if operation:
+        return "other"
     if "gen_ai.request.model" in attributes and "llm.request.type" not in attributes:
         return "other" if "embed" in f"{span.name} {attributes['gen_ai.request.model']}".lower() else "model"
     return None

@@ -6,7 +6,6 @@ from typing import Any
 from analyzers.traces.dialects.flattened import unflatten
 from analyzers.traces.dialects.langchain import agent_in
 from analyzers.traces.dialects.reading import Kind, Reading
-from analyzers.traces.payloads import previous_response_in
 from analyzers.traces.span import Span
 from analyzers.traces.values import as_dict, as_name, dig, first, parsed, shown
 
@@ -62,8 +61,7 @@ def _read_model(span: Span, reading: Reading) -> None:
     reading.model = get("llm.model_name")
     reading.input_tokens, reading.output_tokens = get("llm.token_count.prompt"), get("llm.token_count.completion")
     reading.cost, reading.finish_reason = get("llm.cost.total"), get("llm.finish_reason")
-    reading.response_id = partial(dig, reading.output, "id")
-    reading.previous_response_id = partial(previous_response_in, get("llm.invocation_parameters"))
+    reading.request, reading.response = get("llm.invocation_parameters"), reading.output
     if span.dropped_attributes:
         # The SDK's limit on attributes took some of the flattened messages. The JSON is whole, if it is there at all.
         whole = isinstance(reading.input, str) and ('"role"' in reading.input or '"lc"' in reading.input)
@@ -72,7 +70,6 @@ def _read_model(span: Span, reading: Reading) -> None:
         reading.input = partial(unflatten, attributes, "llm.input_messages.")
     else:
         reading.input = first(attributes, "llm.input_messages") or reading.input
-        reading.instructions = partial(dig, reading.output, "instructions")  # OpenAI's response repeats them.
     if not (span.dropped_attributes and reading.output) and not _has_hosted_tools(reading.output):
         reading.output = _output(attributes) or get("llm.output_messages") or _unlabelled(reading.output)
     for event in span.events:

@@ -28,7 +28,7 @@ def read(span: Span) -> Reading:
     if reading.kind == "agent":
         reading.input, reading.output = partial(_inside, reading.input), partial(_inside, reading.output)
     if request_type := get("llm.request.type"):
-        reading.kind = "model" if request_type in ("chat", "completion") else "other"
+        reading.kind = "model" if request_type in ("chat", "completion", "acompletion") else "other"
     if (
         "gen_ai.prompt.0.role" in attributes or "gen_ai.prompt.0.content" in attributes
     ) and not span.dropped_attributes:

@@ -24,6 +24,8 @@ class Reading(Struct):
     agent: Any = None
     input: Any = None  # Messages, arguments or a query. A model's only where they are complete.
     output: Any = None  # Messages, a result or passages.
+    request: Any = None  # A model's parameters and its response as the provider has them, beside the messages.
+    response: Any = None
     instructions: Any = None
     tools: Any = None
     call_id: Any = None

@@ -8,7 +8,7 @@ from analyzers.traces.documents.header import canonical, run_from, validated
 from analyzers.traces.documents.schema import Header
 from analyzers.traces.endings import cut_off
 from analyzers.traces.errors import BadInput, unknown_format
-from analyzers.traces.gaps import HISTORY_IS_ELSEWHERE, conversation_gaps, message_gaps
+from analyzers.traces.gaps import HISTORY_IS_ELSEWHERE, RESULT_WITHOUT_CALL, conversation_gaps, message_gaps
 from analyzers.traces.messages import ROLES, Entry, read_messages
 from analyzers.traces.payloads import finish_reason_in
 from analyzers.traces.values import as_dict, as_list, as_name, first
@@ -40,11 +40,11 @@ def read_transcript(record: dict[str, Any]) -> Run:
     run.instructions = instructions_in([Entry("system", run.instructions), *entries])
     if run.ending is Ending.PAUSED:  # Calls that wait for approval have not run.
         run.steps = [step for step in run.steps if not (isinstance(step, ToolCall) and step.result is None)]
-    run.gaps = message_gaps(entries) + conversation_gaps(run)
+    run.gaps = list(dict.fromkeys(message_gaps(entries))) + conversation_gaps(run)
     if record.get("previous_response_id"):
         run.gaps.append(HISTORY_IS_ELSEWHERE)
     if any(isinstance(step, ToolCall) and step.turn is None for step in run.steps):
-        run.gaps.append("a tool's result has no call")
+        run.gaps.append(RESULT_WITHOUT_CALL)
     return run
 
 

@@ -97,7 +97,7 @@ def _read_message(message: dict[str, Any], default: Role, entries: list[Entry]) 
     elif requests:
         entries.append(Entry("assistant", "\n".join(texts), requests, message=message, unread=unread))
     elif texts or unread or ("role" in message and not parts):
-        is_recorded = texts or (not unread and any(key in message for key in _CONTENT_KEYS))
+        is_recorded = texts or (not unread and ("content" in message or content is not None))
         entries.append(Entry(role, "\n".join(texts) if is_recorded else None, message=message, unread=unread))
 
 

@@ -31,6 +31,8 @@ def read_part(part: Any) -> list[Part] | None:
     kind = type_of(part)
     if kind.startswith(_SILENT_TYPES) or (not kind and any(map(part.get, _SILENT_KEYS))):
         return []
+    if kind == "text":  # By far the commonest.
+        return None if (text := _text(part, kind)) is None else [text]
     if kind in _HOSTED_TYPES:
         return _hosted_call(part)
     if "toolInvocation" in part or ("toolCallId" in part and "state" in part):
@@ -68,12 +70,12 @@ def request_of(call: dict[str, Any]) -> Request:
 
 def result_entry(holder: dict[str, Any], content: Any) -> Entry:
     """`holder` is the message or part around the content."""
-    text, failed = result_of(shown(content))
+    text, failed = result_of(content)
     call = as_dict(holder.get("origin")) or holder  # Haystack repeats the request.
     call_id = first(call, *_ID_KEYS) or (None if "role" in call else call.get("id"))
     flagged = first(holder, "is_error", "isError", "error") is True
     marked = flagged or holder.get("status") == "error" or type_of(holder).endswith("error")
-    return Entry("tool", text, [], as_name(call_id), as_name(first(call, *_NAME_KEYS)), failed or marked, holder)
+    return Entry("tool", shown(text), [], as_name(call_id), as_name(first(call, *_NAME_KEYS)), failed or marked, holder)
 
 
 def _text(part: dict[str, Any], kind: str) -> str | None:

@@ -37,10 +37,10 @@ def _out_of_autogen(message: dict[str, Any]) -> dict[str, Any]:
     if kind == "ToolCallExecutionEvent":
         return _results(content, created_at=plain["created_at"])
     if message["source"] == "user" or kind.startswith(_AUTOGEN_SPEECH):
-        return {**plain, "role": "user" if message["source"] == "user" else "assistant", "content": content}
+        return {**plain, "role": "user" if message["source"] == "user" else "assistant", "parts": content}
     return _NOTHING if kind.startswith(_AUTOGEN_ECHOES) else _out_of_langchain(message)
 
 
 def _results(results: Any, **shared: Any) -> dict[str, Any]:
     parts = [{**shared, **as_dict(parsed(result)), "type": "tool_result"} for result in as_list(results)]
-    return {"role": "tool", "content": parts or None}
+    return {"role": "tool", "parts": parts or None}
