@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from analyzers.run import Passage, Tool
 from analyzers.traces.values import (
     as_count,
@@ -139,18 +141,20 @@ def tools_of(value: Any) -> list[Tool] | None:
             one = as_dict(first(as_dict(one), "function", "toolSpec", "data")) or as_dict(one)
             schema = first(one, "parameters", "input_schema", "inputSchema", "parameters_json_schema")
             if name := as_name(first(one, "name", "type")):
-                tools.append(Tool(name, as_name(one.get("description")), as_dict(parsed(schema)) or None, *_hints(one)))
+                tools.append(
+                    annotated(Tool(name, as_name(one.get("description")), as_dict(parsed(schema)) or None), one)
+                )
     return tools
 
 
-def _hints(definition: dict[str, Any]) -> list[bool | None]:
-    """MCP's annotations: whether the tool only reads, and whether calling it twice does no more than once."""
-    hints = as_dict(definition.get("annotations") or dig(definition, "metadata", "annotations")) or definition
-    values = (
-        first(hints, "readOnlyHint", "read_only_hint", "read_only"),
-        first(hints, "idempotentHint", "idempotent_hint", "idempotent"),
-    )
-    return [value if isinstance(value, bool) else None for value in values]
+def annotated(tool: Tool, holder: dict[str, Any]) -> Tool:
+    """With the MCP annotations that its definition, or a call's metadata, has."""
+    hints = as_dict(holder.get("annotations") or dig(holder, "metadata", "annotations")) or holder
+    found = {
+        "read_only": first(hints, "readOnlyHint", "read_only_hint", "read_only"),
+        "idempotent": first(hints, "idempotentHint", "idempotent_hint", "idempotent"),
+    }
+    return replace(tool, **{field: hint for field, hint in found.items() if isinstance(hint, bool)})
 
 
 def finish_reason_in(response: Any) -> Any:

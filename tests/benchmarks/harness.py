@@ -11,6 +11,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import grpc
+
 from tests.support.server import Server
 from tests.support.shared import SHARED
 from tests.support.traffic import agent_run, as_protobuf
@@ -52,6 +54,12 @@ def send(server, bodies, content_type="application/x-protobuf", senders=1):
 
     with ThreadPoolExecutor(senders) as pool:
         list(pool.map(send_share, (bodies[sender::senders] for sender in range(senders))))
+
+
+def send_by_grpc(server, bodies):
+    with grpc.insecure_channel(server.grpc_address) as channel:
+        for body in bodies:
+            channel.unary_unary("/opentelemetry.proto.collector.trace.v1.TraceService/Export")(body)
 
 
 def await_reviews(server):

@@ -10,6 +10,7 @@ from tests.benchmarks.harness import (
     ledger_load,
     memory,
     send,
+    send_by_grpc,
     shared_tool,
 )
 from tests.support.traffic import agent_run, as_protobuf, to_json
@@ -37,10 +38,11 @@ def _load(name, build):
     yield f"{name}: {SPANS:,} spans", _measure(SPANS, bodies)
     yield f"{name}: {10 * SPANS:,} spans", _measure(10 * SPANS, build(10 * SPANS))
     yield f"{name}: as JSON", _measure(SPANS, [*map(to_json, bodies)], content_type="application/json")
+    yield f"{name}: over gRPC", _measure(SPANS, bodies, send_by_grpc)
     yield f"{name}: 50 senders, {SMALL_BATCH} spans a request", _measure(SPANS, build(SPANS, SMALL_BATCH), senders=50)
 
 
-def _measure(spans, bodies, **how):
+def _measure(spans, bodies, send=send, **how):
     """From the first byte sent until no span awaits its review."""
     with fresh_server() as server:
         began = time.perf_counter()

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from analyzers.traces import dump_run
-from tests.traces.builders import agent, load, model, run_of, says, span, turns, user
+from tests.traces.builders import agent, asks, load, model, run_of, says, span, turns, user
 
 LABELS = {"session_id": "s1", "user_id": "u1", "release": "1.5.0", "environment": "staging"}
 
@@ -64,3 +64,10 @@ def test_mcp_annotations_say_what_a_tool_does():
     traced = run_of(model(0, 1, [user("Hi")], says("Hello"), attributes={"gen_ai.tool.definitions": json.dumps(tools)}))
     for run in (traced, load(dump_run(traced)), load({"messages": [user("Hi")], "tools": tools})):
         assert [(tool.read_only, tool.idempotent) for tool in run.tools] == [(True, False), (None, None)]
+
+
+def test_langchain_has_the_annotations_on_the_tools_span():
+    root = agent("desk", 0, 2)
+    turn = model(0, 1, [user("Hi")], asks("look"), parent=root, attributes={"gen_ai.tool.definitions": '["look"]'})
+    metadata = {"openinference.span.kind": "TOOL", "metadata": '{"readOnlyHint": true}'}
+    assert run_of(root, turn, span("look", 1, 2, parent=root, attributes=metadata)).tools[0].read_only

@@ -21,7 +21,7 @@ from analyzers.traces.endings import is_pause, names_a_cap
 from analyzers.traces.gaps import CALLS_ARE_MISSING, HISTORY_IS_ELSEWHERE, message_gaps
 from analyzers.traces.handoffs import with_handoffs
 from analyzers.traces.messages import Entry, Request
-from analyzers.traces.payloads import tools_of
+from analyzers.traces.payloads import annotated, tools_of
 from analyzers.traces.values import as_dict, as_name
 
 _NO_REQUESTS = Requests(())
@@ -92,6 +92,8 @@ class Lane:
             return
         was_asked_for = self._match(call)
         self._tally.call_ids.add(call.call_id)
+        if node.reading.metadata and self.tools and call.name in self.tools:
+            self.tools[call.name] = annotated(self.tools[call.name], node.reading.metadata)
         if call.error is not None and is_pause(call.error):
             self.interrupted = True
         elif call.error is not None or not hands_on:
@@ -198,7 +200,8 @@ class Lane:
         self.instructions.update({entry.text: None for entry in entries if entry.role == "system" and entry.text})
         if (tools := tools_of(resolve(node.reading.tools))) is not None:
             self.tools = self.tools or {}
-            self.tools.update({tool.name: tool for tool in tools})
+            for tool in tools:
+                self.tools.setdefault(tool.name, tool)
         question = latest_question(entries)
         if self.turn is None and len(entries) > question.stop - question.start:
             is_under_way = any(entry.role == "tool" for entry in entries[question.stop :])

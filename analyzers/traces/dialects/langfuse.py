@@ -32,6 +32,7 @@ def read(span: Span) -> Reading:
         kind=_KINDS.get(as_name(get("type")).lower(), "other" if is_its_own else None),
         agent=agent_in(noted, span.name),
         call_id=noted("tool_call_id"),
+        metadata=metadata,
         input=get("input"),
         output=get("output"),
         error=as_name(get("status_message")) if get("level") == "ERROR" else None,

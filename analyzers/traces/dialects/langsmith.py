@@ -55,6 +55,7 @@ def _read_native(span: Span) -> Reading:
             first_token = event.time
     return Reading(
         agent=agent_in(metadata.get, span.name),
+        metadata=metadata,
         input=get("inputs"),
         output=get("outputs"),
         tools=dig(extra, "invocation_params", "tools") or partial(dig, get("inputs"), "tools"),

@@ -36,7 +36,7 @@ def read(span: Span) -> Reading:
     if "metadata" in attributes and (reading.kind != "other" or span.is_root):
         metadata = as_dict(parsed(attributes["metadata"]))
         reading.agent = reading.agent or agent_in(metadata.get, span.name)
-        reading.call_id = metadata.get("lc_tool_call_id")
+        reading.call_id, reading.metadata = metadata.get("lc_tool_call_id"), metadata
     if reading.kind == "model":
         _read_model(span, reading)
     elif reading.kind == "tool":

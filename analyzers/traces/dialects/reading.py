@@ -29,6 +29,7 @@ class Reading(Struct):
     instructions: Any = None
     tools: Any = None
     call_id: Any = None
+    metadata: dict[str, Any] | None = None  # LangChain's, where a tool has its MCP annotations.
     hands_to: Any = None  # The agent that takes the conversation over.
     model: Any = None
     input_tokens: Any = None
