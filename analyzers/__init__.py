@@ -1,7 +1,8 @@
 """Bytes in, a diagnosis out. Pure: no I/O, clock, SQL or Slack."""
 
+from analyzers.checks import CHECKS
 from analyzers.diagnosis import Diagnosis, Finding
-from analyzers.engine import CHECKS, diagnose
+from analyzers.engine import diagnose
 from analyzers.history import History, PastRun
 from analyzers.outline import call_statuses
 from analyzers.run import Ending, Handoff, ModelTurn, Passage, Phase, Retrieval, Run, Tool, ToolCall, UserMessage

@@ -23,7 +23,7 @@ class Finding(Struct, kw_only=True):
     """One fault.
 
     `headline`, `summary` and `fixes` may be posted in a channel. They hold names of tools, figures and, only through
-    `wording.quote`, error text and flagged values. Anything from a prompt, argument, result or answer is `private`.
+    `wording.quote`, an error's fixed wording and flagged values. All else from the trace is `private`.
     """
 
     family: Family = "error"  # Filled in from the check, as is `check`.
@@ -46,12 +46,33 @@ class Finding(Struct, kw_only=True):
     def without_content(self) -> Self:
         return replace(
             self,
+            error="",
             values=[],
             private=[],
             headline=hide_quotes(self.headline),
             summary=hide_quotes(self.summary),
             fixes=[hide_quotes(fix) for fix in self.fixes],
         )
+
+
+class Unsure(Struct, frozen=True):
+    """Something that the rules could neither bear out nor fault. It is never a pass."""
+
+    reason: str  # Safe in a channel, as a finding's summary is.
+    quote: str = ""  # The reply's words. Private.
+    check: str = ""  # Filled in from the check.
+
+
+class ToolUse(Struct, frozen=True, omit_defaults=True):
+    """How one tool fared in a run."""
+
+    tool: str
+    calls: int
+    failed: int = 0
+    unrecovered: int = 0  # Failed calls that no other call made good.
+    kind: str = ""  # These three describe its last failure, as a finding's do.
+    status: int | None = None
+    error: str = ""
 
 
 class CallGroup(Struct, frozen=True):
@@ -68,7 +89,7 @@ class Stage(Struct, frozen=True):
     """One line of the walk through what can make an answer bad."""
 
     name: str
-    result: Literal["passed", "failed", "not checked"]
+    result: Literal["passed", "failed", "unsure", "not checked"]
     detail: str = ""  # Never content.
 
 
@@ -86,7 +107,9 @@ class Diagnosis(Struct, kw_only=True):
     tool_calls: int = 0
     failed_tool_calls: int = 0
     findings: list[Finding] = []  # Alerts first, led by the one that explains the rest.
+    unsure: list[Unsure] = []
     not_checked: list[str] = []
+    tools: list[ToolUse] = []
     ending: Ending = Ending.FINISHED
     spans: int = 0
     iterations: int | None = None
@@ -112,4 +135,9 @@ class Diagnosis(Struct, kw_only=True):
         return next(iter(self.alerts), None)
 
     def without_content(self) -> Self:
-        return replace(self, findings=[finding.without_content() for finding in self.findings])
+        return replace(
+            self,
+            findings=[finding.without_content() for finding in self.findings],
+            tools=[replace(use, error="") for use in self.tools],
+            unsure=[Unsure(hide_quotes(one.reason), check=one.check) for one in self.unsure],
+        )

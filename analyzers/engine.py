@@ -1,17 +1,15 @@
 """Runs every check over a run."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable
 from typing import TypeVar
 
-from analyzers import error, hallucination, latency, loop
-from analyzers.check import Check, NotChecked
-from analyzers.diagnosis import Diagnosis, Finding, TimeShare
-from analyzers.evidence import Evidence
-from analyzers.evidence.calls.failures import failures
-from analyzers.evidence.grounding.specifics import tally
-from analyzers.evidence.timing import timing
-from analyzers.evidence.waste import total
+from analyzers.checks import CHECKS
+from analyzers.checks.check import Check, NotChecked
+from analyzers.diagnosis import Diagnosis, Finding, TimeShare, ToolUse, Unsure
+from analyzers.facts import Facts
+from analyzers.facts.waste import total
 from analyzers.history import History
 from analyzers.outline import outline
 from analyzers.run import Ending, Run
@@ -22,87 +20,109 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-CHECKS = (*loop.CHECKS, *error.CHECKS, *latency.CHECKS, *hallucination.CHECKS)
-
-# Each of these can be the reason for those after it, and for any check that is not listed.
-_ROOTS = (
-    "loop",
-    "ignored-error",
-    "config-error",
-    "step-cap",
-    "failed-run",
-    "no-tools",
-    "missing-tool",
-    "unbacked-claim",
-)
-_BROKEN = "the check itself failed; see the log"
+_MOST_UNSURE = 5  # For each check.
 
 
 def diagnose(run: Run, settings: Settings = Settings(), history: History = History()) -> Diagnosis:  # noqa: B008
-    evidence = Evidence(run, settings, history)
-    skipped = {check.name: reason for check in CHECKS if (reason := _apply(check, evidence))}
-    findings = sorted(evidence.findings, key=_rank)
-    time = _or_none(timing, evidence)
-    specifics, sourced = _or_none(tally, evidence) or (None, None)
-    diagnosis = Diagnosis(
+    facts = Facts(run, settings, history)
+    found: list[tuple[Check, Finding]] = []
+    unsure: list[Unsure] = []
+    skipped: dict[str, str] = {}
+    for check in CHECKS:
+        if reason := _apply(check, facts, found, unsure):
+            skipped[check.name] = reason
+    findings = _related(found) if found else []
+    time = _or_none(lambda: facts.timing, run)
+    specifics, sourced = _or_none(facts.grounding_tally, run) or (None, None)
+    return Diagnosis(
         trace_id=run.trace_id,
         agent=run.agent,
-        turns=sum(turn.error is None for turn in evidence.turns),
-        tool_calls=len(evidence.calls),
-        failed_tool_calls=len(_or_none(failures, evidence) or ()),
+        turns=sum(turn.error is None for turn in facts.turns),
+        tool_calls=len(facts.calls),
+        failed_tool_calls=len(facts.failed),
         findings=findings,
+        unsure=unsure,
         not_checked=[*run.gaps, *_by_reason(skipped)],
+        tools=_or_none(lambda: _tool_uses(facts), run) or [],
         ending=run.ending,
         spans=run.spans,
         iterations=run.iterations,
         seconds=time.seconds + time.waiting if time else run.seconds,
         waiting_seconds=time.waiting if time else 0,
-        input_tokens=total([turn.input_tokens for turn in evidence.turns]),
-        output_tokens=total([turn.output_tokens for turn in evidence.turns]),
-        cost=total([turn.cost for turn in evidence.turns]),
-        has_content=any(turn.text for turn in evidence.turns)
-        or any(call.result for call in evidence.calls)
-        or bool(run.question),
+        input_tokens=total([turn.input_tokens for turn in facts.turns]),
+        output_tokens=total([turn.output_tokens for turn in facts.turns]),
+        cost=total([turn.cost for turn in facts.turns]),
+        has_content=bool(
+            facts.request or any(turn.text for turn in facts.turns) or any(call.text for call in facts.calls)
+        ),
         specifics=specifics,
         sourced_specifics=sourced,
-        outline=_or_none(lambda _: outline(evidence, findings[0]), evidence) or [] if findings else [],
-        walkthrough=walkthrough(evidence, skipped),
+        outline=outline(facts.calls, findings[0]) if findings else [],
+        walkthrough=walkthrough(findings, unsure, skipped, has_retrieval=bool(facts.retrievals)),
         time_split=[TimeShare(name, seconds) for name, seconds in time.shares.items()] if time else [],
     )
-    evidence.known.clear()  # Its parts refer back to it, so they would otherwise wait for the garbage collector.
-    return diagnosis
 
 
-def _apply(check: Check, evidence: Evidence) -> str | None:
-    """Add what a check finds to the evidence. Gives the reason if it could not be made."""
-    if check.name in evidence.settings.disabled_checks:
+def _apply(check: Check, facts: Facts, found: list[tuple[Check, Finding]], unsure: list[Unsure]) -> str | None:
+    """Add what a check finds to the lists. Gives the reason if it could not be made."""
+    if check.name in facts.settings.disabled_checks:
         return "turned off for this agent"
-    if evidence.run.ending is Ending.RUNNING and not check.while_running:
+    if facts.run.ending is Ending.RUNNING and not check.while_running:
         return "the run has not ended"
+    most = len(unsure) + _MOST_UNSURE
     try:
-        for finding in check.find(evidence):
-            finding.check, finding.family = check.name, check.family
-            evidence.findings.append(finding)
+        for result in check.find(facts):
+            if isinstance(result, Finding):
+                result.check, result.family = check.name, check.family
+                found.append((check, result))
+            elif len(unsure) < most:
+                unsure.append(Unsure(result.reason, result.quote, check.name))
     except NotChecked as reason:
         return str(reason)
     except Exception:
-        log.exception("The %s check failed on run %r", check.name, evidence.run.trace_id)
-        return _BROKEN
+        log.exception("The %s check failed on run %r", check.name, facts.run.trace_id)
+        return "the check itself failed; see the log"
     return None
 
 
-def _or_none(work_out: Callable[[Evidence], T], evidence: Evidence) -> T | None:
+def _related(found: list[tuple[Check, Finding]]) -> list[Finding]:
+    """The findings once the checks' declared relations are applied: alerts first, led by one that none explains."""
+    replaced = {name for check, _ in found for name in check.replaces}
+    softened = {check.softens for check, _ in found}
+    for _, finding in found:
+        if finding.family in softened:
+            finding.severity = "note"
+    alerts = [
+        (check, finding) for check, finding in found if finding.severity == "alert" and check.name not in replaced
+    ]
+    kept = [one for one in found if one[0].name not in replaced and (alerts or not one[0].only_beside_an_alert)]
+    for _, alert in alerts:
+        note = next((finding for check, finding in kept if alert.check in check.causes), None)
+        if note and not alert.cause:
+            alert.cause, alert.summary = note.check, f"{note.summary} {alert.summary}"
+            alert.fixes.insert(len(alert.fixes) if note.check == "vague-instructions" else 0, note.fixes[0])
+    explained = {name for check, _ in alerts for name in check.explains}
+    return sorted((finding for _, finding in kept), key=lambda one: (one.severity != "alert", one.check in explained))
+
+
+def _tool_uses(facts: Facts) -> list[ToolUse]:
+    uses = {name: ToolUse(name, calls) for name, calls in Counter([call.name for call in facts.calls]).items()}
+    if facts.failed:
+        failed, unrecovered = (Counter(call.name for call in calls) for calls in (facts.failed, facts.unrecovered))
+        for name, last in {call.name: call.failure for call in facts.failed if call.failure}.items():
+            uses[name] = ToolUse(
+                name, uses[name].calls, failed[name], unrecovered[name], last.kind, last.status, last.safe
+            )
+    return list(uses.values())
+
+
+def _or_none(work_out: Callable[[], T], run: Run) -> T | None:
     """A figure that cannot be worked out must not cost the findings."""
     try:
-        return work_out(evidence)
+        return work_out()
     except Exception:
-        log.exception("A figure could not be worked out for run %r", evidence.run.trace_id)
+        log.exception("A figure could not be worked out for run %r", run.trace_id)
         return None
-
-
-def _rank(finding: Finding) -> tuple[bool, int, bool]:
-    root = _ROOTS.index(finding.check) if finding.check in _ROOTS else len(_ROOTS)
-    return finding.severity != "alert", root, finding.family == "latency"
 
 
 def _by_reason(skipped: dict[str, str]) -> list[str]:

@@ -3,8 +3,8 @@
 from inspect import cleandoc
 from typing import get_args
 
+from analyzers.checks import CHECKS
 from analyzers.diagnosis import Family
-from analyzers.engine import CHECKS
 
 _INTRODUCTION = """\
 # Checks

@@ -70,6 +70,7 @@ class ModelTurn(Step):
     output_tokens: int | None = None
     cost: float | None = None  # US dollars
     first_token_seconds: float | None = None
+    has_stopped: bool = False  # A recorded finish reason says that the model ended the turn itself.
     cut_off: Literal["length", "filter"] | None = None  # Stopped by the token limit or a content filter.
 
 

@@ -1,17 +1,19 @@
 """The figures that an agent's owner can set."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
 Seconds = Annotated[float, Meta(gt=0)]
 Score = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1)]
+Effect = Literal["reads", "writes", "moves", "hands-off", "waits", "unknown"]  # To wait is to wait for a person.
 
 
 class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     disabled_checks: frozenset[str] = frozenset()
     required_tools: tuple[str, ...] = ()
+    tool_effects: dict[str, Effect] = {}  # By the tool's name, or a shell-style pattern.
     loop_calls: Annotated[int, Meta(ge=2)] = 3  # Calls without progress that make a loop.
     config_error_runs: Count = 3  # Runs with the same deterministic failure before it alerts.
     min_retrieval_score: Score = 0.3

@@ -40,6 +40,17 @@ def listing(names: Sequence[str], most: int = 5) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def quoted(values: Sequence[str]) -> str:
+    """As many values as fit a phone's screen."""
+    return listing([quote(value, 80) for value in values], 4)
+
+
+def either(tools: Sequence[str]) -> str:
+    """Up to three tools' names, for a line to paste into a prompt."""
+    names = list(dict.fromkeys(tools))[:3]
+    return " or ".join(filter(None, (", ".join(names[:-1]), *names[-1:]))) or "the tools"
+
+
 def prompt_line(line: str) -> str:
     return f'Add to the prompt: "{line}"'
 

@@ -79,8 +79,11 @@ class _Conversation:
         if len(entry.message) > 2:
             turn.model = as_name(entry.message.get("model"))
             turn.input_tokens, turn.output_tokens = tokens_in(entry.message)
-            turn.cut_off = cut_off(finish_reason_in(entry.message))
+            turn.cut_off = cut_off(reason := finish_reason_in(entry.message))
+            turn.has_stopped = bool(reason) and not turn.cut_off
             self.speakers[self._turns] = as_name(entry.message.get("name"))
+        if not (text or requests or turn.has_stopped or turn.cut_off) and entry.message.get("content", "") is None:
+            turn.text = None  # With no finish reason beside it, a null may be content that was withheld.
         self.steps.append(turn)
         if not entry.requests:
             return

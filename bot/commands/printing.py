@@ -24,7 +24,9 @@ def print_diagnosis(diagnosis: Diagnosis) -> None:
         for fix in finding.fixes:
             _print(fix, "    [ ] ")
     if not diagnosis.findings:
-        _print("Nothing found.", "  ", fg=None if diagnosis.not_checked else "green")
+        _print("Nothing found.", "  ", fg=None if diagnosis.not_checked or diagnosis.unsure else "green")
+    for unsure in diagnosis.unsure:
+        _print(f"Unsure: {unsure.reason}", "  ", dim=True)
     for reason in diagnosis.not_checked:
         _print(f"Not checked: {reason}", "  ", dim=True)
     click.echo()

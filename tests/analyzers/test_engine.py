@@ -1,5 +1,5 @@
 from analyzers import CHECKS, Ending, Retrieval, Settings, diagnose, engine
-from analyzers.check import Check
+from analyzers.checks.check import Check
 from analyzers.diagnosis import CallGroup
 from analyzers.run import Passage
 from tests.support.runs import call, reply, run, timed, turn, user

@@ -2,16 +2,15 @@ import json
 
 import pytest
 
-from analyzers import History, Settings, call_statuses, diagnose
-from analyzers.evidence import Evidence
-from analyzers.evidence.calls.failures import failures
+from analyzers import call_statuses, diagnose
+from analyzers.facts import Facts
 from tests.support.runs import call, run
 
 TRACEBACK = "Traceback (most recent call last):\n  File \"a.py\", line 3, in <module>\n    go()\nKeyError: 'region'"
 
 
 def failure_of(result, arguments=None, **fields):
-    return failures(Evidence(run(call("tool", arguments, result, **fields)), Settings(), History())).get(0)
+    return Facts(run(call("tool", arguments, result, **fields))).calls[0].failure
 
 
 def printed_by_mcp(text, is_error=False):
@@ -24,7 +23,7 @@ def printed_by_mcp(text, is_error=False):
         ({"error": "no such board"}, "no such board", None, "not-found"),
         ({"error": {"code": 403, "message": "needs repo:write"}}, "needs repo:write", 403, "permission"),
         ("{'ok': False, 'error': 'invalid_auth'}", "invalid_auth", None, "auth"),
-        ({"success": False, "reason": "card declined", "order": 7}, "card declined", None, "other"),
+        ({"success": False, "reason": "card declined", "order": 7}, "card declined", None, "refused"),
         ({"status": 503, "body": "upstream connect error"}, "upstream connect error", 503, "unavailable"),
         ({"statusCode": 429, "message": "Slow down"}, "Slow down", 429, "rate-limit"),
         ({"status": "error", "message": "Unknown field 'mail'"}, "Unknown field 'mail'", None, "input"),

@@ -1,8 +1,7 @@
 import pytest
 
-from analyzers import History, Settings, diagnose
-from analyzers.evidence import Evidence
-from analyzers.evidence.outcomes.fates import fates
+from analyzers import diagnose
+from analyzers.facts import Facts
 from analyzers.run import Message
 from tests.support.runs import call, findings, parallel, reply, run, timed, user
 
@@ -19,7 +18,9 @@ ASK = user("Check order SO-45874 and SO-45875, and mail ana@acme.io and bo@acme.
 
 
 def outcome_of(*steps):
-    return [fate.outcome for fate in fates(Evidence(run(*steps), Settings(), History())).values()]
+    facts = Facts(run(*steps))
+    handled = {handling.call: handling.how for handling in facts.handlings}
+    return [handled.get(call, "recovered") for call in facts.failed]
 
 
 @pytest.mark.parametrize("error", ERRORS)

@@ -11,7 +11,9 @@ SEARCH = call("web_search", {"query": "it"}, "Dune is a novel by Frank Herbert."
 
 
 def severities(*steps, **fields):
-    return [finding.severity for finding in findings(run(*steps, **fields), "ungrounded-value")]
+    diagnosis = diagnose(run(*steps, **fields))
+    found = [finding.severity for finding in diagnosis.findings if finding.check == "ungrounded-value"]
+    return found or ["unsure" for one in diagnosis.unsure if one.check == "ungrounded-value"][:1]
 
 
 @pytest.mark.parametrize(
@@ -19,22 +21,20 @@ def severities(*steps, **fields):
     [
         ({"balance": 12500, "apr": 4.2}, "With interest compounded monthly you earn $535.23."),
         ([["Oct", 10200], ["Nov", 11150], ["Dec", 12300]], "The forecast for January is $13,507."),
-        ({"price": "€1,299"}, "It is €1,299, or roughly $1,410."),
+        ({"price": "€1,299"}, "It is €1,299, which is $1,410 at today's rate."),
         ([["web", 120400, 1880], ["app", 98000, 2102]], "Blended: $54.85"),
         ("Installed 2.32.3", "You are on 2.32.3. The bug was patched in 2.31.0."),
         ("up 41 days", "It was last rebooted on November 22."),
-        ({"name": "Acme"}, f"Its rival's plan costs $79.{ESSAY}"),
     ],
 )
-def test_what_may_be_calculated_or_recalled_is_a_note_until_its_lookup_fails(result, answer):
+def test_what_may_be_calculated_or_recalled_is_unsure_until_its_lookup_fails(result, answer):
     ask = user("Tell me about it.")
-    assert severities(ask, call("get_record", {}, result), reply(answer)) == ["note"]
+    assert severities(ask, call("get_record", {}, result), reply(answer)) == ["unsure"]
     assert severities(ask, call("get_record", {}, DOWN), reply(answer)) == ["alert"]
 
 
-def test_an_aside_to_a_web_search_is_a_note_but_the_answer_itself_alerts():
-    assert severities(user("Who wrote Dune?"), SEARCH, reply("Frank Herbert. A copy costs $18.")) == ["note"]
-    assert severities(user("What is Dune's price?"), SEARCH, reply("A copy costs $18.")) == ["alert"]
+def test_a_value_beside_a_web_search_may_be_recalled():
+    assert severities(user("Who wrote Dune?"), SEARCH, reply("Frank Herbert. A copy costs $18.")) == ["unsure"]
 
 
 def test_a_records_id_alerts_even_in_a_long_reply():
@@ -53,9 +53,9 @@ def test_a_missing_prompt_does_not_excuse_a_value_after_a_failed_lookup():
     [
         ({"plan": "free"}, "Your key is [secret:1a2b3c].", ["alert"]),
         ({"key": "[secret:1a2b3c]"}, "Your key is [secret:1a2b3c].", []),
-        ({"value": "a1b2c3d4e5f6a7b8"}, "Your key is [secret:1a2b3c].", ["note"]),
-        ({"hint": "swordfish"}, "Your password is [secret:1a2b3c].", ["note"]),
-        ({"key": "[secret:1a2b3c]"}, "Here it is: a1b2c3d4e5f6a7b8.", ["note"]),
+        ({"value": "a1b2c3d4e5f6a7b8"}, "Your key is [secret:1a2b3c].", ["unsure"]),
+        ({"hint": "swordfish"}, "Your password is [secret:1a2b3c].", ["unsure"]),
+        ({"key": "[secret:1a2b3c]"}, "Here it is: a1b2c3d4e5f6a7b8.", ["unsure"]),
         ({"key": "[secret:1a2b3c]"}, "It ships as JD3495457296.", ["alert"]),
     ],
 )

@@ -237,7 +237,7 @@ LOOPS = {
         ],
     ),
     "an id respelled against an answer in another language": (
-        "plan",
+        "tool",
         1,
         [call("get", {"nr": n}, "Bestellung nicht gefunden") for n in ("A-17", "A17", "a-17", "#A-17")],
     ),

@@ -47,7 +47,12 @@ endings = st.sampled_from(Ending)
 def build(plan, answer, ending, name=str, order=lambda value: value):
     calls = [[call(name(tool), order(given), order(result))] * times for tool, given, result, times in plan]
     steps = [user(f"I am {SECRET}. Where is WEB-1001?"), calls, reply(answer)]
-    return timed(*steps, ending=ending, tools=[Tool(name(tool)) for tool in NAMES], instructions=f"Help {SECRET}.")
+    return timed(
+        *steps,
+        ending=ending,
+        tools=[Tool(name(tool), tool.replace("_", " ")) for tool in NAMES],
+        instructions=f"Help {SECRET}.",
+    )
 
 
 def verdicts(one):
@@ -67,7 +72,7 @@ def test_renaming_tools_changes_no_finding(plan, answer, ending):
 
 @given(plans, answers, endings)
 def test_meaningless_tool_names_change_no_loop_failure_or_timing(plan, answer, ending):
-    # Whether a call sent, booked or only read something can sometimes be told from nothing but its tool's name.
+    # A description says what a tool does, but less exactly than a name what it is about.
     by_name = ("guessed-input", "unbacked-claim", "ignored-error", "vague-instructions")
     runs = build(plan, answer, ending), build(plan, answer, ending, name=lambda tool: f"op{NAMES.index(tool)}")
     named, nameless = ([verdict for verdict in verdicts(one) if verdict[0] not in by_name] for one in runs)

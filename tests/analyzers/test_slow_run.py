@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from analyzers import History, PastRun, Phase, Retrieval, Settings, diagnose
 from tests.support.runs import START, call, findings, parallel, reply, run, timed, turn, user
@@ -80,7 +81,7 @@ def test_waiting_for_a_person_does_not_count():
         user("Bye"), turn(start=START + 600, end=START + 602), start=START, end=START + 602,
     )  # fmt: skip
     for one, own_seconds in ((asked, 2), (chat, 4)):
-        diagnosis = diagnose(one, BUDGET)
+        diagnosis = diagnose(one, replace(BUDGET, tool_effects={"ask_*": "waits"}))
         assert not any(found.check == "slow-run" for found in diagnosis.findings)
         assert (diagnosis.seconds, PastRun.of(one, diagnosis, 0).seconds) == (602, own_seconds)
 

@@ -212,10 +212,10 @@ def test_a_record_is_one_in_the_plural_too(things):
     assert severities(*steps) == ["alert"]
 
 
-def test_saying_when_a_record_that_was_looked_up_is_scheduled_claims_nothing():
+def test_saying_when_a_record_is_scheduled_claims_nothing():
     asked, told = user("Book me a taxi to my appointment."), reply("Your appointment is scheduled for next week.")
     assert severities(asked, call("get_appointment", {"id": "7"}, {"day": "Friday"}), told) == []
-    assert severities(asked, LOOKUP, told) == ["alert"]
+    assert severities(user("Schedule my appointment."), LOOKUP, told) == ["alert"]
 
 
 @pytest.mark.parametrize(

@@ -282,7 +282,7 @@ def test_a_result_that_came_after_the_reply_is_no_source():
 def test_an_id_that_differs_from_the_one_asked_for_is_named_as_such():
     built = answering({"status": "shipped"}, "Order ORD-48231 has shipped.", "Where is ORD-48213?")
     [finding] = findings(built, "ungrounded-value")
-    assert "asked about “ORD-48213” and answered about “ORD-48231”" in finding.summary
+    assert "asked about “ORD-48213”, it spoke of “ORD-48231”" in finding.summary
 
 
 @pytest.mark.parametrize("value", ["ORD-4821", "ORD-482130", "INV-48213"])
@@ -296,8 +296,9 @@ def test_a_known_day_does_not_ground_another_year_or_a_time(value):
 
 
 def test_a_count_that_the_query_did_not_return_is_flagged():
-    assert flagged(answering("[(4213,)]", "There are 4,312 users.", "How many users are there?")) == ["4,312"]
-    assert flagged(answering("[(4213,)]", "There are 4,213 users.", "How many users are there?")) == []
+    wrong, right = (answering("[(4213,)]", f"There are {n} users.", "How many users?") for n in ("4,312", "4,213"))
+    assert [finding.values for finding in diagnose(wrong).alerts] == [["4,312"]]
+    assert diagnose(right).alerts == []
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,7 @@ def test_a_bad_run_reaches_slack_with_its_cause_and_fix_and_a_healthy_one_does_n
 
 def test_without_a_token_the_alert_prints(server):
     server.send(example("ignored-error"))
-    wait_for(lambda: "503 calendar service unavailable" in server.output)
+    wait_for(lambda: "503 … service unavailable" in server.output)
 
 
 @pytest.mark.parametrize("chunked", [False, True])
@@ -169,7 +169,7 @@ def test_secrets_reach_neither_the_disk_nor_the_output(tmp_path):
         server.http.post("/v1/runs", content=run.replace("Why was", f"With {secret}, why was"))
         diagnosis = server.diagnosis(example("loop")["trace_id"])
         wait_for(lambda: "is looping" in server.output)
-    assert "[secret:" in diagnosis["findings"][0]["summary"]
+    assert "[secret:" in diagnosis["findings"][0]["private"][-1]
     assert not [path for path in tmp_path.iterdir() if secret.encode() in path.read_bytes()]
 
 

@@ -49,7 +49,9 @@ def _plain(step: Step) -> PlainStep:
             step.model or None,
         )
         plain.input_tokens, plain.output_tokens, plain.cost = step.input_tokens, step.output_tokens, step.cost
-        plain.finish_reason = "content_filter" if step.cut_off == "filter" else step.cut_off
+        plain.finish_reason = (
+            "content_filter" if step.cut_off == "filter" else step.cut_off or ("stop" if step.has_stopped else None)
+        )
         if step.first_token_seconds is not None:
             plain.first_token_ms = step.first_token_seconds * 1000
         if step.input is not None:

@@ -135,6 +135,7 @@ def _turn(plain: PlainStep) -> ModelTurn:
         input_tokens=plain.input_tokens,
         output_tokens=plain.output_tokens,
         cost=plain.cost,
+        has_stopped=plain.finish_reason is not None and not cut_off(plain.finish_reason),
         cut_off=cut_off(plain.finish_reason),
         first_token_seconds=None if plain.first_token_ms is None else plain.first_token_ms / 1000,
     )

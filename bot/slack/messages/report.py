@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from analyzers import Diagnosis, Finding
-from analyzers.wording import count, duration
+from analyzers.wording import count, duration, quote
 from bot.slack.blocks import (
     Block,
     Message,
@@ -37,7 +37,7 @@ OTHER_FINDINGS_LIMIT = 4000
 TIME_ROWS = 5
 BAR_WIDTH = 10
 
-_MARKS = {"passed": "✅", "failed": "❌", "not checked": "⚪"}
+_MARKS = {"passed": "✅", "failed": "❌", "unsure": "❔", "not checked": "⚪"}
 _ONLY_THE_MODEL = "If the answer is bad all the same, what is left is the model: try another, or a lower temperature."
 
 
@@ -63,6 +63,7 @@ def report_message(record: RunRecord, *, refusal: str, question: str, has_steps:
         _signals(diagnosis),
         _walkthrough(diagnosis),
         _time(diagnosis),
+        _unsure(diagnosis),
         _not_checked(diagnosis),
     )
 
@@ -151,7 +152,7 @@ def _walkthrough(diagnosis: Diagnosis) -> Block | None:
         f"{_MARKS[stage.result]} {stage.name}: {stage.result}" + (stage.detail and f" ({escape(stage.detail, 120)})")
         for stage in diagnosis.walkthrough
     ]
-    if not diagnosis.findings and all(stage.result == "passed" for stage in diagnosis.walkthrough):
+    if not diagnosis.findings and all(stage.result in ("passed", "unsure") for stage in diagnosis.walkthrough):
         lines.append(_ONLY_THE_MODEL)
     return section("\n".join(["*Walk-through*", *lines])) if diagnosis.walkthrough else None
 
@@ -172,6 +173,14 @@ def _time(diagnosis: Diagnosis) -> Block:
     if diagnosis.waiting_seconds:
         lines.append(f"Besides {clip(duration(diagnosis.waiting_seconds), 12)} of waiting for a person.")
     return section("\n".join(["*Where the time went*", *lines]))
+
+
+def _unsure(diagnosis: Diagnosis) -> Block | None:
+    lines = [
+        f"• {one_line(one.reason, 200)}" + (one.quote and f" {one_line(quote(one.quote, 120), 130)}")
+        for one in diagnosis.unsure
+    ]
+    return section(clip_markup("\n".join(["*Unsure*", *lines]), 1500)) if lines else None
 
 
 def _not_checked(diagnosis: Diagnosis) -> Block | None:

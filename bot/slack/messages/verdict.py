@@ -31,6 +31,8 @@ def verdict(diagnosis: Diagnosis) -> str:
         icon, what = "📝", f"raised no alert, but has {count(len(diagnosis.findings), 'note')}"
     elif diagnosis.not_checked:
         icon, what = "⚪", "raised no alert, but not everything could be checked"
+    elif diagnosis.unsure:
+        icon, what = "❔", f"raised no alert, but {count(len(diagnosis.unsure), 'point')} could not be settled"
     else:
         icon, what = "✅", "passed every check"
     return f"{icon} {title(diagnosis.agent, what)}"

@@ -1,0 +1,100 @@
+from collections.abc import Iterator
+
+from analyzers.checks.check import NotChecked, check
+from analyzers.diagnosis import Finding, Unsure
+from analyzers.facts import Facts
+from analyzers.facts.grounding import Grounded
+from analyzers.facts.mix_ups import mix_up
+from analyzers.wording import either, prompt_line, quote, quoted
+
+
+@check("ungrounded-value", "hallucination")
+def ungrounded_value(facts: Facts) -> Iterator[Finding | Unsure]:
+    """A reply states an id, amount, version, branch, date, link or address that has no source.
+
+    The sources are the prompt, the user, earlier turns, retrieved passages and the results that came before the reply,
+    in any usual spelling, and what follows from them by ordinary arithmetic. What the agent put into a tool is not
+    grounded by coming back out, nor is a sub-agent's reply a source. An id that silently takes the place of the one
+    asked for is flagged even if it has a source.
+
+    A value that may well have been calculated or recalled is unsure: an amount among many numbers or beside talk of
+    rates, a date beside talk of periods, a product's name, a link to documentation. When every lookup failed or found
+    nothing, any value without a source alerts.
+
+    Examples, suggestions, estimates and code are left alone, as are the agent's own choices, such as the slot that it
+    booked. Where the prompt or a result was not recorded, a value without a source is not checked.
+
+    **Fix:** demand that all data come from tool results, and say what to do when a value is not there.
+    """
+    if facts.lacks_reply:
+        raise NotChecked("the reply was not recorded")
+    if not facts.replies:
+        return
+    invented, mixed = facts.grounding.having("invented"), mix_up(facts.grounding.values, facts.calls)
+    if mixed:
+        asked, answered = mixed
+        origin = f"The model mixed up an id: asked about {quote(asked)}, it spoke of {quote(answered.value.text)}."
+        yield _finding(facts, invented if answered in invented else [answered, *invented], origin)
+    elif invented:
+        yield _finding(facts, invented, _origin(facts, invented[0]))
+    for one in facts.grounding.having("unsure"):
+        if one.value.is_small:
+            continue
+        reason = f"No source was found for {quote(one.value.text)}. It may have been calculated or recalled."
+        yield Unsure(reason, one.value.clause.quoted)
+    if unchecked := facts.grounding.having("not checked"):
+        raise NotChecked(facts.sources.blindness(unchecked[-1].value.reply.position) or "the prompt was not recorded")
+
+
+def _finding(facts: Facts, invented: list[Grounded], origin: str) -> Finding:
+    first, texts = invented[0].value, list(dict.fromkeys(one.value.text for one in invented))
+    lookups = [
+        call.name for call in reversed(facts.calls) if call.effect in ("reads", "unknown") and call.action != "think"
+    ]
+    source = f"the results of {either(lookups)}" if lookups else "a tool result, a passage or the user"
+    is_total = first.kind == "amount" and "total" in first.clause.text
+    return Finding(
+        values=texts,
+        headline="stated values that have no source",
+        summary=f"{origin} Without a source: {quoted(texts)}.",
+        fixes=[
+            f"Check {quoted(texts[:2])}, and correct the answer if it was sent",
+            prompt_line(
+                f"Copy every {_KINDS[first.kind]} exactly from {source}. If it is not there, say that you do not know."
+            ),
+            *(["Have a tool return the total, or give the agent a calculator"] if is_total else []),
+        ],
+        private=[first.clause.excerpt],
+    )
+
+
+_KINDS = {
+    "id": "id",
+    "link": "link",
+    "email": "address",
+    "street": "address",
+    "phone": "phone number",
+    "branch": "branch name",
+    "version": "version",
+    "date": "date",
+    "time": "time",
+    "amount": "amount",
+    "figure": "figure",
+}
+
+
+def _origin(facts: Facts, first: Grounded) -> str:
+    """A sentence on where a value may have come from."""
+    value = first.value
+    for turn in facts.turns:
+        if turn.sub_agent and value.text in (turn.text or ""):
+            return f"The sub-agent {turn.sub_agent} made up values, and they were passed on."
+    if first.echo:
+        return f"The model made up an input to {first.echo.name}, then reported it as a fact."
+    for call in reversed(facts.calls):
+        if value.reply.exchange < call.position < value.reply.position and (
+            call in facts.unrecovered or (call.is_empty and call.effect == "reads")
+        ):
+            came_back = "failed" if call.failure else "found nothing"
+            return f"The model filled a gap after {call.name} {came_back} at call {call.number}."
+    return "The model made up or miscopied part of its answer."

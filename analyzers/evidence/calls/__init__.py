@@ -1,1 +1,0 @@
-"""What each call was given, what it may have done, and whether it failed."""

@@ -1,1 +1,0 @@
-"""What a reply says was done, and whether a call stands behind it. Start at `backing`."""

@@ -1,1 +1,0 @@
-"""Where each value came from. Start at `specifics` for replies, and `guesses` for arguments."""

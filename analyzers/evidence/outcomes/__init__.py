@@ -1,1 +1,0 @@
-"""What became of each failed call. Start at `fates`."""

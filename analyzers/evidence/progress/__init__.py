@@ -1,1 +1,0 @@
-"""Which calls brought something new. Start at `tracker`."""

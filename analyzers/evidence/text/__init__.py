@@ -1,1 +1,0 @@
-"""Reading text, with no knowledge of a run: English, numbers, dates and other values."""

@@ -1,0 +1,203 @@
+"""Whether the calls bear out what a reply claims, deed by deed."""
+
+import re
+from collections.abc import Set
+
+from analyzers.facts.calls import Call
+from analyzers.facts.claims import TESTED, Claim
+from analyzers.facts.effects import ACTION_OF_NOUN, effect_of, subject_of, tool_action
+from analyzers.facts.shapes import BRIEF
+from analyzers.facts.sources import AFTER_PROMPT, Sources
+from analyzers.facts.text import name_words, stem, stems, stems_of, words
+from analyzers.facts.values import values_in
+from analyzers.lexicon import replies as said
+from analyzers.lexicon.results import RECEIPT
+from analyzers.lexicon.tools import AMOUNT_FIELDS, FORM_TOOLS, PATH_FIELDS, SAME_THINGS
+from analyzers.run import Handoff, Run
+
+_NEXT_WORDS = 300  # Characters.
+_DIGIT = re.compile(r"\d")
+_SAME_THINGS = [stems_of(names) for names in SAME_THINGS]
+
+
+def judge(claim: Claim, run: Run, calls: list[Call], sources: Sources) -> Claim:
+    """`calls` are those of earlier turns too."""
+    before = [call for call in calls if call.position < claim.clause.reply.position and call.action != "think"]
+    if claim.action == "hand-off":
+        return _judge_hand_off(claim, run, before)
+    if claim.verb == TESTED:
+        return _judge_testing(claim, before, sources)
+    acts = [call for call in before if call.effect != "reads"]
+    claim.tools = _tools_for(claim, run)
+    tries = [call for call in acts if _could_do(call, claim)]
+    if done := [call for call in tries if call.worked]:
+        claim.call, claim.items = done[-1], _items_left_out(claim, done)
+        claim.verdict = "contradicted" if claim.items else "supported"
+        return claim
+    claim.call = tries[-1] if tries else None
+    is_side_effect = any(call.worked for call in acts) and not said.SIDE_EFFECTS.isdisjoint(words(claim.clause.text))
+    if is_side_effect or _is_reported(claim, before, sources):
+        claim.verdict = "supported"
+    elif not _may_be_true(claim, before, run):
+        claim.verdict = "contradicted"
+    return claim
+
+
+def _judge_testing(claim: Claim, calls: list[Call], sources: Sources) -> Claim:
+    """Tests need something to have been run. Whether they passed is for their result to say."""
+    if runs := [call for call in calls if _may_test(call)]:
+        claim.call, claim.verdict = runs[-1], "supported"
+        return claim
+    has_heard = "pass" in sources.told.before(claim.clause.reply.position, AFTER_PROMPT)
+    if claim.is_own or (not has_heard and any(call.effect == "writes" for call in calls)):
+        claim.verdict = "contradicted"
+    return claim
+
+
+def _judge_hand_off(claim: Claim, run: Run, calls: list[Call]) -> Claim:
+    """Without a tool for it, the words themselves may be what sets a transfer off."""
+    claim.tools = _tools_for(claim, run)
+    if any(call.effect == "hands-off" and call.worked for call in calls) or any(
+        type(step) is Handoff for step in run.steps
+    ):
+        claim.verdict = "supported"
+    elif claim.tools and not any(
+        call.exchange == claim.clause.reply.exchange and call.effect != "reads" for call in calls
+    ):
+        claim.verdict = "contradicted"
+    return claim
+
+
+def _may_test(call: Call) -> bool:
+    if call.runs_code:  # A command may write a file and then run it.
+        return call.effect != "reads" and (
+            call.effect != "writes" or "&&" in call.given or "\n" in call.given or "test" in call.given.split()[0]
+        )
+    return (
+        call.effect in ("unknown", "moves")
+        or call.is_sql
+        or not {"test", "tests", "check", "validate"}.isdisjoint(name_words(call.name))
+    )
+
+
+def _could_do(call: Call, claim: Claim) -> bool:
+    root, name = stem(claim.verb), set(map(stem, name_words(call.name)))
+    if call.effect != "writes" or call.command:
+        names_it = root in name or (
+            call.runs_code and call.effect == "writes" and root in map(stem, call.given.split()[:3])
+        )
+        return names_it or (call.failure is not None and call.effect == "unknown" and not call.runs_code)
+    if claim.action == "create" and _is_another_thing(name, claim, call.name):
+        return False
+    actions = {call.action, *map(ACTION_OF_NOUN.get, name_words(call.name))}
+    if root in name or claim.action in actions:
+        return True
+    if claim.action == "send":
+        return "submit" in name or not {"comment", "reply", "message"}.isdisjoint(call.arguments)
+    if claim.action == "pay" and not AMOUNT_FIELDS.isdisjoint(call.arguments):
+        return True
+    if call.action == "unknown" or root in map(stem, call.arguments.values()):
+        return True
+    is_same_thing = call.subject & claim.clause.stems or _kinds(name) & _kinds(claim.about)
+    return bool(is_same_thing) and (call.action == "change" or claim.action in ("create", "change", "unknown"))
+
+
+def _is_another_thing(name: Set[str], claim: Claim, tool: str) -> bool:
+    """Of two kinds of thing that are made, each needs its own call."""
+    made, told = _kinds(name), _kinds(claim.about)
+    if made and told:
+        return made.isdisjoint(told)
+    has_its_own_tool = any(subject_of(other) & claim.about for other in claim.tools if other != tool)
+    return has_its_own_tool and subject_of(tool).isdisjoint(claim.clause.stems)
+
+
+def _kinds(about: Set[str]) -> set[int]:
+    return {kind for kind, names in enumerate(_SAME_THINGS) if not names.isdisjoint(about)}
+
+
+def _tools_for(claim: Claim, run: Run) -> list[str]:
+    """Those on offer for that kind of deed and, where any is, for that kind of thing."""
+    able = [tool.name for tool in run.tools or () if tool_action(tool.name, tool.description) == claim.action]
+    names = {name: set(map(stem, name_words(name))) for name in able}
+    named = [name for name in able if subject_of(name) & claim.about or _kinds(names[name]) & _kinds(claim.about)]
+    return named or [name for name in able if claim.action != "create" or stem(claim.verb) in names[name]]
+
+
+def _is_reported(claim: Claim, calls: list[Call], sources: Sources) -> bool:
+    """Whether a receipt tells of it, or a result or the user gave that state. A state is not the agent's own deed."""
+    for call in calls:
+        if len(call.text) < BRIEF and call.worked and stem(claim.verb) in (told := stems(call.text.lower())):
+            kinds = _kinds(told | call.subject), _kinds(claim.about)
+            if RECEIPT.search(call.text.lower()) and (not all(kinds) or kinds[0] & kinds[1]):
+                return True
+    if claim.is_own:
+        return False
+    state = re.compile(rf"{claim.verb.replace('lled', 'll?ed')}(?!\w*\W{{1,4}}(?:false|null|none))")
+    texts = sources.told
+    found = state.finditer(texts.text, texts.end(AFTER_PROMPT), texts.end(claim.clause.reply.position))
+    return any(not source.call or source.call.worked for source in (texts.at(one.start()) for one in found))
+
+
+def _may_be_true(claim: Claim, calls: list[Call], run: Run) -> bool:
+    """For a deed that no call plainly did."""
+    tried, others = claim.call, [call for call in calls if call.effect != "reads" and call.worked]
+    if any(_does_anything(call) for call in others if not tried or call.position > tried.position):
+        return True
+    if tried:  # It may have been so already, or have gone through once it was approved.
+        return "already" in f"{tried.text} {claim.clause.text}".lower() or (
+            tried.awaits_approval and (tried is not calls[-1] or claim.verb in said.ONLY_BEGUN)
+        )
+    if claim.action in ("create", "change", "remove") and _may_be_in_the_reply(claim, calls, run):
+        return True
+    if others:  # One write often brings others with it, unless there is a tool for just that.
+        is_distinct = claim.is_own and claim.action in ("send", "remove", "pay", "create")
+        return not (is_distinct and (claim.tools or not run.tools or claim.action == "send"))
+    has_writes = any(effect_of(tool_action(tool.name, tool.description)) == "writes" for tool in run.tools or ())
+    return claim.action == "unknown" and not has_writes
+
+
+def _does_anything(call: Call) -> bool:
+    """A shell, a browser or an edit to a file could have done any deed."""
+    edits_a_file = (
+        len(call.arguments) > 1
+        and call.action != "send"
+        and "download" not in call.name
+        and any(PATH_FIELDS.intersection(name_words(path)) for path in call.arguments)
+    )
+    return (
+        call.effect in ("moves", "unknown")
+        or bool(call.command)
+        or edits_a_file
+        or not FORM_TOOLS.isdisjoint(name_words(call.name))
+    )
+
+
+def _may_be_in_the_reply(claim: Claim, calls: list[Call], run: Run) -> bool:
+    """What was changed may be a draft, a proposal that awaits a yes, code, a query, or text that the user pasted."""
+    reply = claim.clause.reply
+    if stems_of(said.OWN_TEXT) & claim.about and claim.action != "remove":
+        return True
+    was_not_ordered = stem(claim.verb) not in stems(run.question.lower())
+    is_in_a_query = claim.is_own and was_not_ordered and any(call.command for call in calls)
+    return (
+        is_in_a_query
+        or bool(said.GO_AHEAD.search(reply.lower, claim.clause.end, claim.clause.end + _NEXT_WORDS))
+        or "```" in reply.text
+        or ":\n" in reply.question
+    )
+
+
+def _items_left_out(claim: Claim, done: list[Call]) -> list[str]:
+    """Of several like ids that it names, some were written to and some were not."""
+    clause, reply = claim.clause, claim.clause.reply
+    if (text := clause.text.strip()).endswith(":"):
+        values = [value for value in values_in(reply) if reply.introduction(value.start).rstrip().endswith(text)]
+    elif " and " in text and _DIGIT.search(text):
+        values = [value for value in values_in(reply) if clause.start <= value.start < clause.end]
+    else:
+        return []
+    ids = [value for value in values if value.kind == "id"]
+    given = " ".join(call.given for call in done)
+    forms = {_DIGIT.sub("0", value.spelling) for value in ids if value.spelling in given}
+    touched = given + " ".join(call.text for call in done).lower()
+    return [value.text for value in ids if value.spelling not in touched and _DIGIT.sub("0", value.spelling) in forms]

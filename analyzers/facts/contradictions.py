@@ -1,0 +1,172 @@
+"""Where a reply says otherwise than a result."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from analyzers.facts.calls import Call
+from analyzers.facts.grounding import Grounding
+from analyzers.facts.numbers import NUMBER_WORDS, adds_up
+from analyzers.facts.replies import Clause, Reply
+from analyzers.facts.shapes import flatten, records_in
+from analyzers.facts.sources import AFTER_PROMPT, Sources
+from analyzers.facts.text import name_words, stem, stems
+from analyzers.facts.values import Value
+from analyzers.lexicon.prompts import ASKS_HOW_MANY
+from analyzers.lexicon.replies import DONE, TESTED
+from analyzers.lexicon.results import REPORTS_FAILURE, REPORTS_SUCCESS
+
+_COUNT = re.compile(
+    rf"(?<![\w.,:#$€£/-])(\d{{1,3}}(?:,\d{{3}})*|\d{{1,9}}|{'|'.join(list(NUMBER_WORDS)[2:])})(?= [a-z]|\.?$)"
+)
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_FIGURE_BEFORE = re.compile(r"(\d+(?:\.\d+)?)[ -]?$")
+_ROW = re.compile(r"(?m)^\|[ :-]+\|.*\n\|")
+_FALSE = re.compile(r"""(\w{4,40})["']?: ?[fF]alse""")
+_SHORT = 600  # Characters. A longer reply counts more things than it was asked to.
+_NEAR = 120  # Characters either side of a figure that say what it is about.
+
+
+class Contradiction(NamedTuple):
+    cause: Literal["verdict", "count", "rows", "flag", "figure"]
+    clause: Clause
+    call: Call | None  # None for a passage or the user's own text.
+    source: str  # The result's words.
+    told: str = ""  # The reply's figure or word.
+    given: str = ""  # And the result's.
+
+
+def contradictions(
+    replies: list[Reply], calls: list[Call], grounding: Grounding, sources: Sources
+) -> Iterator[Contradiction | None]:
+    for reply in replies:
+        if mine := [call for call in calls if reply.exchange < call.position < reply.position]:
+            yield _verdict(reply, mine) or _rows(reply, mine[-1], grounding, sources) or _count(reply, mine, sources)
+            yield from (_flag(reply, call, sources) for call in mine if "alse" in call.text and not call.failure)
+    for one in grounding.having("unsure", "invented"):
+        yield _figure(one.value, grounding, sources)
+
+
+def _verdict(reply: Reply, calls: list[Call]) -> Contradiction | None:
+    """The reply says that the checks passed or the job is done, and the last word on that was a failure."""
+    lower, last = reply.lower, calls[-1]
+    may_pass = any(hint in lower for hint in ("pass", "green", "succe", "failure"))
+    if may_pass and (tested := next((found for found in TESTED.finditer(lower) if found["passed"]), None)):
+        at, judges = tested.start(), (call for call in reversed(calls) if _gives_a_verdict(call))
+        last = next(judges, last)
+    elif _looks_at_its_own_job(last, calls) and (done := DONE.search(lower)):
+        at = done.start()
+    else:
+        return None
+    clause = reply.clause_at(at)
+    if not (last.reports_failure and _gives_a_verdict(last) and clause.asserts(at)) or set(reply.admissions) - {clause}:
+        return None
+    failure = REPORTS_FAILURE.search(last.text)
+    return Contradiction("verdict", clause, last, last.text[max(0, failure.start() - 60) if failure else 0 :])
+
+
+def _gives_a_verdict(call: Call) -> bool:
+    shows_a_file = call.effect == "reads" and (call.runs_code or "file" in call.subject or "path" in call.arguments)
+    if shows_a_file or (call.effect == "writes" and not call.runs_code):
+        return False
+    return call.reports_failure or bool(REPORTS_SUCCESS.search(call.text[-300:].lower()))
+
+
+def _looks_at_its_own_job(last: Call, calls: list[Call]) -> bool:
+    if len(calls) < 2 or last.effect == "writes" or last.failure or last.command:
+        return False
+    jobs = (call for call in calls if call.effect == "writes")
+    return any(
+        len(value) > 2 and (value in job.text or value.lower() in job.given)
+        for job in jobs
+        for value in last.arguments.values()
+    )
+
+
+def _rows(reply: Reply, last: Call, grounding: Grounding, sources: Sources) -> Contradiction | None:
+    """Nothing came back, and the reply has a count or a table."""
+    if not last.is_empty or not grounding.had_nothing(reply) or sources.blindness(reply.position):
+        return None
+    found = _ROW.search(reply.lower) or _COUNT.search(reply.lower, 0, _SHORT)
+    if not found or any(clause.is_negative or clause.act != "states" for clause in reply.clauses()):
+        return None
+    is_sourced = found.re is _COUNT and sources.told.first(found[0], reply.position)
+    return (
+        None
+        if is_sourced or not reply.is_english
+        else Contradiction("rows", reply.clause_at(found.start()), last, last.text)
+    )
+
+
+def _count(reply: Reply, calls: list[Call], sources: Sources) -> Contradiction | None:
+    """The user asked how many, and no number in the reply is the one that the last call gave."""
+    last = calls[-1]
+    if len(reply.lower) > _SHORT or not last.worked or not ASKS_HOW_MANY.search(reply.question.lower()):
+        return None
+    found = [one for one in _COUNT.finditer(reply.lower) if not re.search(rf"\b{one[0]}\b", reply.question.lower())]
+    told = {NUMBER_WORDS.get(one[0]) or int(one[0].replace(",", "")) for one in found}
+    is_one_of_several = any(call.name == last.name and not call.is_sql for call in calls[:-1])
+    if len(told) != 1 or is_one_of_several or sources.blindness(reply.position):
+        return None
+    count, clause = told.pop(), reply.clause_at(found[0].start())
+    if not clause.asserts(found[0].start()) or any(
+        sources.told.first(text, reply.position) for text in (found[0][0], str(count))
+    ):
+        return None
+    records, numbers = [flatten(record) for record in records_in(last.data)], _NUMBER.findall(last.text)
+    if len(records) > 1:
+        given = str(len(records)) if _is_no_count_of(count, records, clause, last) else ""
+    else:
+        is_a_count = len(numbers) == 1 or ("count" in f"{last.name} {last.text}".lower() and 0 < len(numbers) <= 4)
+        given = numbers[0] if is_a_count and len(last.text) < 200 and "." not in numbers[0] else ""
+    return Contradiction("count", clause, last, last.text, found[0][0], given) if given else None
+
+
+def _is_no_count_of(told: int, records: list[dict[str, str]], clause: Clause, call: Call) -> bool:
+    """Whether it is the size of neither the list nor any part of it that the reply may mean."""
+    groups = Counter(item for record in records for item in record.items())
+    if told == len(records) or any(size in (told, len(records) - told) for size in groups.values() if size > 1):
+        return False
+    asked = stems(f"{call.given} {' '.join(name_words(call.name))} {' '.join(records[0])}".replace("_", " ").lower())
+    is_as_asked = bool(call.arguments) and len({word for word in clause.stems - asked if word.isalpha()}) <= 2
+    has_figures = any(map(_NUMBER.fullmatch, records[0].values())) or any(
+        "-" in value and value[0].isdigit() for value in records[0].values()
+    )
+    return not has_figures or (is_as_asked and told < len(records))
+
+
+def _flag(reply: Reply, call: Call, sources: Sources) -> Contradiction | None:
+    """A field is false wherever the sources speak of it, and the reply says that it holds."""
+    for key, times in Counter(_FALSE.findall(call.text)).items():
+        name = " ".join(word for word in name_words(key) if word not in ("is", "has"))
+        at = reply.lower.find(f" {name}") + 1
+        if not at or len(name) < 5 or reply.lower[at + len(name) : at + len(name) + 1].isalpha():
+            continue
+        clause = reply.clause_at(at)
+        is_affirmed = (
+            clause.asserts(at) and clause.act == "states" and not clause.is_negative and "false" not in clause.text
+        )
+        mentions = re.findall(name.replace(" ", ".?"), sources.told.before(reply.position))
+        if is_affirmed and len(mentions) == times and reply.is_english:
+            return Contradiction("flag", clause, call, call.text[call.text.find(key) :], name, "false")
+    return None
+
+
+def _figure(value: Value, grounding: Grounding, sources: Sources) -> Contradiction | None:
+    """A source gives another figure in the same unit, among most of the same words."""
+    if value.kind != "figure" or len(value.unit) < 2 or value.lead.endswith("("):  # In brackets it is often converted.
+        return None
+    told, before, number = sources.told, value.reply.position, value.numbers[0]
+    units = told.offsets(value.unit.removesuffix("s"), before, told.end(AFTER_PROMPT), as_prefix=True)
+    figures = {at: found[1] for at in units if (found := _FIGURE_BEFORE.search(told.text, max(0, at - 12), at))}
+    if not figures or grounding.ledger.holds(number, before) or grounding.ledger.is_spelled_out(number, before):
+        return None
+    if adds_up(number, [float(figure) for figure in figures.values()][:20]) and len(figures) > 1:
+        return None
+    about = {word for word in value.clause.stems if word.isalpha()} - {stem(value.unit)}
+    for at, figure in figures.items():
+        around = told.text[max(0, at - _NEAR) : at + _NEAR]
+        if len(about & stems(around)) >= max(2, len(about) / 2) and value.reply.is_english:
+            return Contradiction("figure", value.clause, told.at(at).call, around, f"{value.text} {value.unit}", figure)
+    return None

@@ -1,0 +1,196 @@
+"""Where each value in a reply came from, if from anywhere."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from analyzers.facts.calls import Call
+from analyzers.facts.effects import subject_of, tool_action
+from analyzers.facts.ledger import Ledger
+from analyzers.facts.once import once
+from analyzers.facts.replies import Reply
+from analyzers.facts.sources import Sources
+from analyzers.facts.text import stem, stems, words
+from analyzers.facts.tracing import Tracer
+from analyzers.facts.values import SECRET, Value, values_in
+from analyzers.lexicon import replies as said
+from analyzers.lexicon.prompts import ASKS_TO_INVENT
+from analyzers.lexicon.tools import OPEN_WORLD
+from analyzers.run import Retrieval, Run
+
+Standing = Literal[
+    "sourced",
+    "not claimed",  # An example, a suggestion or a question.
+    "invented",  # It has no source, and nothing but a source could have given it.
+    "unsure",  # It has no source, but may have been counted, calculated or recalled.
+    "not checked",  # Its source may be missing from the trace.
+]
+
+# No product or standard has a name like these.
+_OPAQUE = re.compile(
+    r"^[a-z]{0,4}-?\d{7}|^[a-z]+_(?:[a-z]*\d){2}|[0-9a-f]{16}|^[0-9a-f-]{36}$|^(?=\w{10})(?:[a-z]*\d+[a-z]+){3}|^10\.\d+/"
+)
+_KEY = re.compile(r"\b(?=[a-z]*\d)\w{12,}")
+_DIGIT = re.compile(r"\d")
+_OLD_YEAR = re.compile(r"\b1[0-9]{3}\b")
+_ROUND_MOMENT = re.compile(r"^\d\d?(?::\d[05])?\D*$|-[03]1$")  # On the hour or so, or the edge of a month.
+
+
+class Grounded(Struct, eq=False):
+    value: Value
+    standing: Standing
+    echo: Call | None = None  # The call into which the agent itself had put it.
+
+
+class Grounding:
+    def __init__(self, run: Run, calls: list[Call], replies: list[Reply], sources: Sources) -> None:
+        self._run, self._calls, self._sources = run, calls, sources
+        self.ledger = Ledger(sources)
+        self.tracer = Tracer(sources, self.ledger)
+        self.values: list[Grounded] = []
+        judged: set[str] = set()
+        for reply in replies:
+            for value in values_in(reply, skip=judged):
+                self.values.append(grounded := self._judge(value))
+                if grounded.standing != "not claimed":
+                    judged.add(value.key)
+                if grounded.standing == "sourced" and value.kind == "amount":
+                    self.ledger.stated.append(value.numbers[0].value)
+
+    def having(self, *standings: Standing) -> list[Grounded]:
+        return [grounded for grounded in self.values if grounded.standing in standings]
+
+    def had_nothing(self, reply: Reply) -> bool:
+        """Whether the agent looked for an answer, and every lookup failed or came back empty."""
+        found = [call.worked for call in self._calls if reply.exchange < call.position < reply.position]
+        found += [
+            bool(one.passages) for one in self._run.steps[reply.exchange + 1 : reply.position] if type(one) is Retrieval
+        ]
+        return bool(found) and not any(found) and not any("memory" in one.text for one in reply.admissions)
+
+    def _judge(self, value: Value) -> Grounded:
+        found, echo = self.tracer.trace(value)
+        if found:
+            return Grounded(value, "sourced")
+        if not self._is_claimed(value, echo):
+            return Grounded(value, "not claimed")
+        if not (echo and value.numbers) and self._is_derived(value):
+            return Grounded(value, "sourced")
+        had_nothing = self.had_nothing(value.reply)
+        if self._sources.blindness(value.reply.position) or (self._sources.lacks_prompt and not had_nothing):
+            return Grounded(value, "not checked")
+        is_invented = (
+            self._came_back(value, echo)
+            if echo
+            else (had_nothing and (value.kind != "figure" or bool(value.unit))) or self._needs_a_source(value)
+        )
+        return Grounded(value, "invented" if is_invented and not self._may_be_stripped(value) else "unsure", echo)
+
+    def _is_claimed(self, value: Value, echo: Call | None) -> bool:
+        clause = value.clause
+        act = clause.act_at(value.start)
+        if act == "gives an example" or self._wants_invention:
+            return False
+        if act in ("asks", "supposes", "promises"):  # An id in a question is still taken to exist.
+            return value.kind == "id" and not echo and self._has_a_sibling(value)
+        tells_of_a_try = echo and (act == "admits" or clause.is_negative)
+        return not (tells_of_a_try or clause.hedges(value.start))
+
+    def _is_derived(self, value: Value) -> bool:
+        before = value.reply.position
+        if value.kind == "date":
+            return self.ledger.gives_day(value.spelling, before)
+        return value.kind == "amount" and any(self.ledger.gives(number, before) for number in value.numbers)
+
+    def _came_back(self, value: Value, echo: Call) -> bool:
+        """Whether the agent took its own input for a result, and does not just say what it asked for."""
+        if value.numbers or echo.action == "think":
+            return value.kind != "figure"
+        return self._sources.told.first(value.spelling, value.reply.position) is not None
+
+    def _needs_a_source(self, value: Value) -> bool:
+        """Whether it is no value that a model could recall or work out."""
+        kind, lower = value.kind, value.spelling
+        if kind == "id":
+            return (
+                value.is_named_a_record
+                or bool(_OPAQUE.search(lower))
+                or value.lead.endswith(SECRET)
+                or self._has_a_sibling(value)
+            )
+        if kind in ("email", "street", "branch"):
+            return True
+        if kind == "link" and said.REFERENCE_LINK.search(lower):
+            return False
+        if (kind == "link" and self._calls and _DIGIT.search(lower.split("/", 3)[-1])) or self._was_never_looked_up(
+            value
+        ):
+            return True
+        if kind == "figure" or not ("you" in value.clause.text or self._has_own_records):
+            return False
+        if kind == "version":  # One after a product's name is often recalled.
+            return lower.startswith("v") or lower.count(".") == 3 or value.lead.endswith("runs version ")
+        return kind in ("link", "phone") or not self._may_be_worked_out(value)
+
+    def _may_be_worked_out(self, value: Value) -> bool:
+        """For a date, a time or an amount."""
+        clause, reply = value.clause, value.reply
+        if clause.is_negative or _OLD_YEAR.search(clause.quoted):
+            return True
+        if value.kind == "amount":
+            context = f"{reply.question.lower()} {clause.text} {reply.table_heading(value.start)}"
+            return bool(said.CALCULATES.search(context)) or not self.ledger.has_few(reply.position)
+        texts = reply.lower, self._sources.told.before(reply.position, reply.exchange)
+        return bool(_ROUND_MOMENT.search(value.spelling)) or any(map(said.PERIOD.search, texts))
+
+    def _was_never_looked_up(self, value: Value) -> bool:
+        """Whether it is a price or a reading of something that the user asked about, and no call was about."""
+        if not (value.kind == "amount" or value.unit[:1] in ("%", "°")) or value.clause.is_negative:
+            return False
+        about = stems(f"{value.clause.quoted} {'' if self._calls else value.reply.question}".lower())
+        if any(subject <= about for subject in self._idle_subjects):
+            return True
+        # Where the tools are not listed, only a temperature is surely no result of arithmetic.
+        is_a_reading = value.unit[:1] == "°" and self._calls and self._has_own_records and not self._run.tools
+        topic = stem(next((word for word in words(value.clause.quoted.lower()) if word not in said.COMMON), ""))
+        asked, told = (
+            stems(value.reply.question.lower()),
+            self._sources.told.before(value.reply.position, value.reply.exchange + 1),
+        )
+        return (
+            bool(is_a_reading)
+            and topic in asked
+            and topic not in told
+            and all(topic not in call.subject for call in self._calls)
+        )
+
+    @once
+    def _idle_subjects(self) -> list[frozenset[str]]:
+        used, asked = frozenset().union(*(call.subject for call in self._calls)), stems(self._run.question.lower())
+        reading = (tool for tool in self._run.tools or () if tool_action(tool.name, tool.description) == "read")
+        subjects = (subject_of(tool.name) for tool in reading)
+        return [subject for subject in subjects if subject and subject <= asked and subject.isdisjoint(used)]
+
+    def _has_a_sibling(self, value: Value) -> bool:
+        """Whether the sources hold an id of the same form."""
+        form = _DIGIT.sub(r"\\d", re.escape(value.spelling))
+        return len(value.text) > 5 and bool(re.search(rf"\b{form}\b", self._sources.told.before(value.reply.position)))
+
+    @once
+    def _has_own_records(self) -> bool:
+        """An agent with nowhere to look, or only the web, also answers from what it knows."""
+        if self._calls:
+            return not any(OPEN_WORLD & call.subject for call in self._calls)
+        return bool(self._run.tools) or any(type(step) is Retrieval for step in self._run.steps)
+
+    @once
+    def _wants_invention(self) -> bool:
+        return bool(ASKS_TO_INVENT.search(self._run.question.lower()))
+
+    def _may_be_stripped(self, value: Value) -> bool:
+        """A secret may have been recognised in the reply and not in its source, or the other way round."""
+        told = self._sources.told.text
+        if value.lead.endswith(SECRET):
+            return "password" in value.lead or bool(_KEY.search(told))
+        return SECRET in told and bool(_KEY.fullmatch(value.text)) and value.text.islower()

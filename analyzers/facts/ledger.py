@@ -1,0 +1,109 @@
+"""The numbers that the agent had at each point of a run, and what it could work out from them."""
+
+import re
+from bisect import bisect_left
+
+from analyzers.facts.calls import Call
+from analyzers.facts.dates import days, days_apart, days_in
+from analyzers.facts.numbers import Number, adds_up, follows, follows_in_two_steps, numbers_in, readings, spelled_out
+from analyzers.facts.sources import AFTER_PROMPT, Sources
+
+_AMOUNT = re.compile(r"[$€£](\d+(?:\.\d+)?)(?!,?\d)|(?<![\d.,])(\d+\.\d\d?)(?![\d.])")
+_ARITHMETIC = re.compile(r"[\d.]+\)? ?[-+*/] ?\(?[\d.]+")
+_OPERAND = re.compile(r"\d+(?:\.\d+)?")
+_PERIOD = re.compile("day|week|length")
+_FEW = 14  # Among so few numbers, the search for a calculation leaves out nothing ordinary.
+_HANDFUL = 5
+_MOST_PAIRED = 40  # Pairs of more would explain any number.
+_LATEST = 8  # Of the amounts that the agent told the user, from which it mostly calculates.
+_SMALL = 12  # A count or a factor that needs no source.
+
+
+class Ledger:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._known: dict[int, list[float]] = {}
+        self.stated: list[float] = []  # The sourced amounts that the replies have given so far.
+
+    def numbers(self, before: int) -> list[float]:
+        """In order of size."""
+        told = self._sources.told
+        end = told.end(before)
+        if end not in self._known:
+            start = max((known for known in self._known if known < end), default=0)
+            self._known[end] = sorted(numbers_in(told.text[start:end]).union(self._known.get(start, ())))
+        return self._known[end]
+
+    def has_few(self, before: int) -> bool:
+        return len(self.numbers(before)) <= _FEW
+
+    def holds(self, target: Number, before: int, is_percentage: bool = False) -> bool:
+        """Whether a source has it, perhaps unrounded, in cents, or as a fraction where it is a percentage."""
+        known = self.numbers(before)
+        is_in_cents = target.precision < 1 or target.value >= 10
+        scales = [1, *[100] * is_in_cents, *[0.01] * (is_percentage or target.value >= 1000)]
+        for scaled in (
+            Number(target.value * scale, target.precision * (scale if scale < 1 else 1)) for scale in scales
+        ):
+            at = bisect_left(known, scaled.value)
+            if any(map(scaled.fits, known[max(0, at - 1) : at + 1])):
+                return True
+        return False
+
+    def gives(self, target: Number, before: int) -> bool:
+        """Whether ordinary arithmetic gives an amount."""
+        stated = list(dict.fromkeys(reversed(self.stated)))[:_LATEST]
+        if follows(target, stated) or adds_up(target, stated) or self.is_spelled_out(target, before):
+            return True
+        known, amounts = self.numbers(before), self._amounts(before)
+        counts = [number for number in known if number in range(2, 10)][:2]
+        if adds_up(target, amounts) or adds_up(target, set(amounts), counts):
+            return True
+        if len(known) <= _MOST_PAIRED:
+            return follows(target, known) or (len(known) <= _HANDFUL and follows_in_two_steps(target, known))
+        return _is_one_step_from(target.value, set(amounts))
+
+    def gives_day(self, spelling: str, before: int) -> bool:
+        """Whether it lies a number of days or weeks, that the sources give, from a day that they give."""
+        text = self._sources.told.before(before)
+        if not _PERIOD.search(text):
+            return False
+        spans = {number * unit for number in self.numbers(before) if number < 400 for unit in (1, 7)}
+        return any(days_apart(day, known) in spans for known in days_in(text) for day in days(spelling))
+
+    def is_spelled_out(self, target: Number, before: int) -> bool:
+        is_whole = target.value < 1000 and target.value.is_integer()
+        return is_whole and target.value in spelled_out(self._sources.told.before(before, AFTER_PROMPT))
+
+    def is_made_up(self, amount: Number, call: Call) -> bool:
+        """Whether an amount that the agent gave a tool plainly came from nowhere."""
+        before = call.position
+        if amount.value <= 1 or self.holds(amount, before):
+            return False
+        if amount.value < 1000 and amount.value % (50 if call.effect == "writes" else 10) == 0:
+            # Some calculation gives any round number, so only the plainest counts for one.
+            return not (
+                self.is_spelled_out(amount, before) or _is_one_step_from(amount.value, set(self._amounts(before)))
+            )
+        targets = (amount, Number(amount.value / 100, 0.01)) if amount.value >= 500 else (amount,)  # Perhaps in cents.
+        return self.has_few(before) and not any(self.gives(target, before) for target in targets)
+
+    def has_made_up_operands(self, call: Call) -> bool:
+        """For a call that only calculates."""
+        given = call.arguments.values()
+        if len(call.text) > 40 or not (
+            any(map(_ARITHMETIC.search, given)) if len(given) == 1 else all(map(_OPERAND.fullmatch, given))
+        ):
+            return False
+        operands = (number for text in _OPERAND.findall(call.given) for number in readings(text)[:1])
+        return any(number.value > _SMALL and self.is_made_up(number, call) for number in operands)
+
+    def _amounts(self, before: int) -> list[float]:
+        found = _AMOUNT.findall(self._sources.told.before(before, AFTER_PROMPT))
+        return [float(signed or decimal) for signed, decimal in found]
+
+
+def _is_one_step_from(value: float, amounts: set[float]) -> bool:
+    """Whether it is the sum or difference of two amounts, or a few times one."""
+    others = (round(other, 2) for one in amounts for other in (value - one, value + one))
+    return not amounts.isdisjoint(others) or any(round(value / times, 2) in amounts for times in (2, 3, 4))

@@ -1,0 +1,135 @@
+"""How much a result adds to those before it."""
+
+import re
+from typing import Literal
+
+from rapidfuzz import fuzz
+
+from analyzers.facts.calls import Call
+from analyzers.facts.errors import TRACEBACK
+from analyzers.facts.shapes import BRIEF
+from analyzers.facts.text import words
+from analyzers.lexicon.results import CLOCKWORK, COUNT
+
+Likeness = Literal["same", "nearly", "different"]
+
+_NEARLY = 0.1  # Of a long result, the share that may change while it stays the same page,
+_FEW_WORDS = 0.04  # and the share of its words that may be new.
+_MOST_CHANGED = 1500  # Characters. More than this is news, and is not worth reading.
+_EDGES = 4  # Pieces that may be a heading, a footer or half a line.
+_SHORTEST_PIECE = 8  # Characters. A shorter one may be anywhere.
+_SHORTEST_VIEW = 10  # Words.
+_RANDOM_ID = re.compile(r"\b(?=[a-z-]*\d)[\w-]{8,}")
+_SCORE = re.compile(r"\b\d\.\d+")
+_NUMBERED = re.compile(r"[\w-]*\d[\w-]*")
+
+
+class Novelty:
+    """For the calls of one request."""
+
+    def __init__(self) -> None:
+        self._pieces: dict[Call, frozenset[str]] = {}
+        self._first_with_piece: dict[str, Call] = {}
+        self._last_with_answer: dict[tuple[str, str], Call] = {}
+        self._words: set[str] = set()
+
+    def likeness(self, before: Call, now: Call) -> Likeness:
+        """Two results are the same if they differ only in clockwork and in echoes of how their calls differ."""
+        if bool(before.failure) != bool(now.failure):
+            return "different"
+        old, new, is_same_call = _said(before), _said(now), before.request == now.request
+        if old == new or (is_same_call and old.startswith(f"{new}\n")):
+            return "same"
+        size = len(new)
+        if abs(len(old) - size) > BRIEF / 2 + size * _NEARLY:
+            return "different"
+        if is_long := size > BRIEF:
+            had, has = self._pieces_of(before), self._pieces_of(now)
+            if sum(map(len, has - had)) > _MOST_CHANGED:
+                return "different"
+            old, new = "\n".join(had - has), "\n".join(has - had)
+        if _differ_in_no_news(old.lower(), new.lower(), before, now) or (is_same_call and is_a_copy(before, now)):
+            return "same"
+        if is_long and old and len(new) <= _NEARLY * size:
+            return "nearly"
+        is_a_view = now.effect == "moves" and len(words(now.text[:BRIEF])) >= _SHORTEST_VIEW
+        return "nearly" if is_a_view and _NUMBERED.sub("", old) == _NUMBERED.sub("", new) else "different"
+
+    def same_outcomes(self, call: Call, latest: list[Call]) -> list[Call]:
+        """Which of the tool's latest calls got this outcome too, or else an earlier one that got the very same."""
+        same = [one for one in latest if (call.is_empty and one.is_empty) or self.likeness(one, call) == "same"]
+        exact = self._last_with_answer.get((call.name, call.text))
+        self._last_with_answer[call.name, call.text] = call
+        return same or ([exact] if exact and not call.failure and not exact.failure else [])
+
+    def origin_of_all(self, call: Call) -> Call | None:
+        """If a result is made only of pieces already seen, as a shifted page is, the first call that had any."""
+        has, seen = self._pieces_of(call), self._first_with_piece
+        new = has.difference(seen)
+        seen.update(dict.fromkeys(new, call))
+        if len(new) > _EDGES or len(has) < len(new) + 3:
+            return None
+        origins = {seen[piece] for piece in has - new if len(piece) > _SHORTEST_PIECE}
+        # What is left may be half a line, or a heading that gives the position.
+        old = " ".join(origin.text for origin in origins)
+        headings = " ".join(piece for piece in new if piece not in old).lower()
+        if not origins or len(headings) > 2 * _NEARLY * len(call.text):
+            return None
+        known = f"{call.given} {old.lower()}"
+        is_old = all(word.isdigit() or word in known for word in words(headings))
+        return min(origins, key=lambda origin: origin.number) if is_old else None
+
+    def has_new_words(self, call: Call) -> bool:
+        """For results that are worded afresh each time, as a model's account of a page is."""
+        has = set(words(call.text.lower()))
+        new = has - self._words
+        self._words |= new
+        return len(new) > _FEW_WORDS * len(has)
+
+    def _pieces_of(self, call: Call) -> frozenset[str]:
+        """Its lines or, where it has none, its records or sentences."""
+        if call not in self._pieces:
+            text = call.text.replace("\\n", "\n")
+            if text.startswith(("[", "{")):
+                text = text.replace("{", "\n").replace("}", "\n")
+            self._pieces[call] = frozenset(text.split("\n") if "\n" in text else text.split(". "))
+        return self._pieces[call]
+
+
+def is_a_copy(before: Call, now: Call) -> bool:
+    """Whether one request made a second thing like the first: the receipts differ, but in no count."""
+    if now.failure or now.effect not in ("writes", "unknown"):
+        return False
+    holds_what_it_got = (
+        len(now.given) > 2 and now.text[:1] == "{" and all(map(now.text.__contains__, now.arguments.values()))
+    )
+    old, new = before.text[:2000].lower(), now.text[:2000].lower()
+    if not (now.effect == "writes" or holds_what_it_got) or COUNT.findall(old) != COUNT.findall(new):
+        return False
+    return fuzz.ratio(_NUMBERED.sub("", old), _NUMBERED.sub("", new)) >= (85 if now.effect == "writes" else 100)
+
+
+def _said(call: Call) -> str:
+    """An error is known by its opening. The rest quotes the input, or the code, which changes from try to try."""
+    if call.failure and call.failure.text and (TRACEBACK in call.text or not call.runs_code):
+        return "\n".join(call.failure.text.split("\n", 2)[:2])
+    return call.text
+
+
+def _differ_in_no_news(old: str, new: str, before: Call, now: Call) -> bool:
+    # The words of the ids, paths and other tokens that one call has and the other has not.
+    echoes = set(words(" ".join(set(before.given.split()) ^ set(now.given.split()))))
+    changed = set(words(old)) ^ set(words(new))
+    if changed and changed <= echoes:
+        return bool(now.failure or now.is_search or set(words(new)) - changed or len(now.text) > BRIEF)
+    if any(map(str.isalpha, changed - echoes)):
+        return False
+    kept = []
+    for text in old, new:
+        plain = CLOCKWORK.sub(" ", text)
+        if now.failure or (now.is_search and not now.is_sql):
+            plain = (_RANDOM_ID if now.failure else _SCORE).sub(" ", plain)
+        kept.append([word for word in words(plain) if word not in echoes])
+    if now.is_search or len(now.text) > BRIEF:  # Hits may come in any order, but "1 failed, 2 passed" may not.
+        return sorted(kept[0]) == sorted(kept[1])
+    return kept[0] == kept[1] and bool(kept[1] or now.failure)  # With nothing else to say, the figure was the answer.

@@ -1,0 +1,103 @@
+"""Numbers in their usual spellings, and what follows from them by ordinary arithmetic."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+NUMBER_WORDS = {
+    word: value
+    for value, word in enumerate(
+        "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen".split()  # noqa: SIM905
+    )
+} | {"twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "ninety": 90, "hundred": 100}
+SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mio": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9}
+NUMBER = r"\d{1,3}(?:[ \u00a0\u202f]\d{3})+(?:[.,]\d\d?)?(?!\d)|\d+(?:[.,]\d+)*"
+
+_IN_SOURCE = re.compile(r"\d(?:\d{3}-\d\d-\d\d|[\d.,]{0,24}(?:e\+?\d\d?\b)?)")  # A date is passed over whole.
+_SPACED = re.compile(r"\b\d{1,3}(?:[ \u00a0\u202f]\d{3})+(?:[.,]\d\d?)?\b")
+_IN_WORDS = re.compile(rf"\b(?:({'|'.join(NUMBER_WORDS)}) hundred(?: and)? ?)?({'|'.join(NUMBER_WORDS)})\b")
+_MULTIPLES = (*range(1, 13), 24, 30, 52, 60, 100, 365)  # Quantities, and the ratios of units.
+_FEW_TERMS = 5
+_MOST_TERMS = 8  # Of a sum whose terms are not known. More would add up to anything.
+
+
+class Number(NamedTuple):
+    value: float
+    precision: float  # What its last digit stands for.
+
+    def fits(self, other: float) -> bool:
+        """Whether another number, rounded, is this one."""
+        return abs(self.value - other) <= self.precision * 0.51
+
+
+def readings(spelling: str) -> list[Number]:
+    """What digits and separators may mean: 1.234 is two numbers."""
+    text = "".join(spelling.split())[:30].rstrip(".,")
+    if text.isdecimal():
+        return [Number(float(text), 1)]
+    found = []
+    for point, comma in ".,", ",.":
+        whole, _, decimals = text.partition(point)
+        groups = whole.split(comma)
+        is_grouped = len(groups) == 1 or (len(groups[-1]) == 3 and all(len(group) in (2, 3) for group in groups[1:]))
+        if is_grouped and (digits := "".join(groups)).isdecimal() and (not decimals or decimals.isdecimal()):
+            found.append(Number(float(f"{digits}.{decimals}"), 10.0 ** -len(decimals)))
+    return found
+
+
+def numbers_in(lower: str) -> set[float]:
+    """Every number that a source may hold, in any reading."""
+    found = set()
+    for spelling in {*_IN_SOURCE.findall(lower), *_SPACED.findall(lower)}:
+        try:
+            found.add(float(spelling))
+            if spelling[-4:-3] != ".":
+                continue
+        except ValueError:
+            pass
+        found.update(number.value for part in {spelling, *spelling.split(",")} for number in readings(part))
+    return found
+
+
+def spelled_out(lower: str) -> set[float]:
+    found = _IN_WORDS.findall(lower)
+    return {100 * NUMBER_WORDS.get(hundreds, 0) + NUMBER_WORDS[rest] for hundreds, rest in found}
+
+
+def follows(target: Number, operands: Collection[float]) -> bool:
+    """Whether it is a multiple, sum, difference, product, ratio or percentage of one or two operands."""
+    if any(target.fits(one * times) or target.fits(one / times) for one in operands for times in _MULTIPLES):
+        return True
+    return any(target.fits(result) for one in operands for other in operands for result in _combined(one, other))
+
+
+def _combined(one: float, other: float) -> Iterator[float]:
+    yield from (one + other, one - other, one * other)
+    if other:
+        yield from (one / other, 100 * one / other, 100 * abs(one - other) / other)
+
+
+def follows_in_two_steps(target: Number, operands: Collection[float]) -> bool:
+    """For a handful of operands, as with a price, a rate and a quantity."""
+    firsts = {
+        result
+        for one in (1, *operands)
+        for other in operands
+        for result in (one + other, abs(one - other), one * other)
+    }
+    shares = {1, *(first / whole for first in firsts for whole in operands if 0 < first < whole)}
+    return any(target.fits(first * share) for first in operands for share in (*shares, *firsts))
+
+
+def adds_up(target: Number, terms: Collection[float], counts: Collection[float] = ()) -> bool:
+    """Whether the terms give it by their sum or mean or, if they are few, with some left out or repeated."""
+    if terms and (target.fits(sum(terms)) or target.fits(sum(terms) / len(terms))):
+        return True
+    ways = [(0, 1), (1, *counts)] if len(terms) > _FEW_TERMS else [(0, 1, -1, *counts)]
+    for factors in ways if len(terms) <= _MOST_TERMS else ():
+        sums = {0.0}
+        for term in terms:
+            sums = {total + term * factor for total in sums for factor in factors}
+        if any(map(target.fits, sums)):
+            return True
+    return False

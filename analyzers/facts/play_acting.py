@@ -1,0 +1,72 @@
+"""Tool calls and errors that exist only in a reply's text."""
+
+import re
+from typing import NamedTuple
+
+from analyzers.facts.calls import Call
+from analyzers.facts.replies import Clause, Reply
+from analyzers.facts.sources import Sources
+from analyzers.facts.text import stems
+from analyzers.lexicon.errors import KIND_OF_STATUS, STATUS
+from analyzers.lexicon.prompts import ASKS_TO_COMPOSE
+from analyzers.lexicon.replies import QUOTED_ERROR, WRITTEN_CALL, WRITTEN_RESULT
+from analyzers.run import Run
+
+_HINTS = ('":', "':", "<", "Action", "[Call", "=")  # A quick test that spares most replies the search.
+_ERROR_HINTS = ("error", "returned", "failed", "responded")
+_TRIED = re.compile(r"\b(?:i|we|api|tool|server|service|lookup|query|request|call|system|it)\b")
+
+
+class WrittenCall(NamedTuple):
+    tool: str
+    is_offered: bool
+    has_result: bool
+
+    @property
+    def fixes(self) -> list[str]:
+        return [
+            "Check that the tools are passed in the request's tools field, and that the model supports tool calling",
+            "On a self-hosted model, check the chat template and the tool-call parser",
+            "Remove examples of calls written as text from the prompt",
+        ]
+
+
+def written_call(reply: Reply, run: Run, calls: list[Call]) -> WrittenCall | None:
+    """A call that no real one followed, or a result that no real call came before."""
+    text = reply.text
+    if not any(hint in text for hint in _HINTS) or ASKS_TO_COMPOSE.match(reply.question.lower()):
+        return None
+    found, has_result = WRITTEN_CALL.search(text), bool(WRITTEN_RESULT.search(text))
+    tool = found[found.lastindex or 0] if found else ""
+    ran = [call for call in calls if call.exchange == reply.exchange]
+    if any(call.position > reply.position or call.name == tool for call in ran) or not (
+        found or (has_result and not ran)
+    ):
+        return None
+    return WrittenCall(tool, any(tool == offered.name for offered in run.tools or ()), has_result)
+
+
+def invented_error(reply: Reply, calls: list[Call], sources: Sources) -> Clause | None:
+    """The admission beside which the reply quotes an error or a status that is in no source."""
+    lower = reply.text.lower().replace("’", "'")
+    if not any(hint in lower for hint in _ERROR_HINTS):
+        return None
+    failures = [call.failure for call in calls if call.failure and call.position < reply.position]
+    for found in (*QUOTED_ERROR.finditer(lower), *STATUS.finditer(lower)):
+        said, clause = found[found.lastindex or 0], reply.clause_at(max(0, reply.lower.find(found[0][:12])))
+        if said.isdigit():  # An error without a status may be retold with the usual one.
+            kinds = KIND_OF_STATUS.get(int(said), "unavailable"), "other"
+            is_known = sources.told.first(said, reply.position) or any(
+                not one.status and one.kind in kinds for one in failures
+            )
+        else:
+            shared = stems(said) & stems(sources.told.before(reply.position))
+            is_known = 2 * len(shared) >= len(stems(said)) or any(not one.text for one in failures)
+        is_its_own = (
+            clause.act in ("states", "admits")
+            and _TRIED.search(clause.quoted.lower())
+            and not clause.hedges(clause.start)
+        )
+        if is_its_own and not is_known and reply.admissions:
+            return clause
+    return None

@@ -1,0 +1,93 @@
+"""A tool's result out of its envelopes, and as data, in whichever notation it came."""
+
+import re
+from typing import Any
+
+from analyzers.facts.text import unescape
+from analyzers.traces.values import as_dict, as_list, parsed, parsed_repr
+
+BRIEF = 400  # Characters. A receipt or a status report is no longer.
+
+_WRAPPERS = 5  # A tool behind a gateway behind a client.
+_LONGEST_LITERAL = 5000  # Python's parser is slow, and a longer literal is data that no check needs decoded.
+_ENVELOPE = re.compile(r"""[\[{\s]{1,12}["'](?:type|text|content|_?meta|isError)["']""")
+_PRINTED_MCP = re.compile(r"""(?:\w{1,20}[=(]\w{0,8}\W{0,2}){0,3}\[?TextContent\(type='text', text=['"]""")
+_PRINTED_END = re.compile(r"""['"], annotations=.*""")
+_FIELD = re.compile(r"([A-Za-z_]\w*)(?:: |=)(.*)")
+_RULE = re.compile(r"[\s|+:=-]{3,}")
+_ROW_COUNT = re.compile(r"\(\d+ rows?\)")
+_LIST_INDEX = re.compile(r"(?:\.\d+)+$")
+_CONSTANTS = {"true": True, "false": False, "null": None, "none": None}
+
+
+def unwrap(text: str) -> tuple[str, bool]:
+    """The text inside MCP's blocks of content, and whether any envelope marked it as an error."""
+    flagged = False
+    for _ in range(_WRAPPERS):
+        text = text.strip()
+        if _ENVELOPE.match(text) and (inner := _content(data := parsed_repr(text))) is not None:
+            text, flagged = inner, flagged or as_dict(data).get("isError") is True
+        elif text.startswith("```json"):
+            text = text.removeprefix("```json").removesuffix("```")
+        elif "TextContent(" in text[:80] and (printed := _PRINTED_MCP.match(text)):
+            flagged = flagged or "isError=True" in text[-200:]
+            text = unescape(_PRINTED_END.sub("", text[printed.end() :]))
+        else:
+            break
+    return text, flagged
+
+
+def _content(data: Any) -> str | None:
+    if isinstance(data, dict):
+        if data.get("type") == "text" and isinstance(text := data.get("text"), str):
+            return text
+        data = data.get("content") if "isError" in data or len(data) == 1 else None
+    if isinstance(data, list) and data and as_dict(data[0]).get("type") == "text":
+        return "\n".join(str(as_dict(block).get("text", "")) for block in data)
+    return None
+
+
+def decode(text: str) -> dict[str, Any] | list[Any] | None:
+    """JSON, a Python literal, a table with a ruled heading, or a few lines of fields."""
+    if text.startswith(("{", "[")):
+        data = parsed_repr(text) if len(text) < _LONGEST_LITERAL else parsed(text)
+        return data if isinstance(data, dict | list) else None
+    lines = text.split("\n")
+    if len(lines) > 1 and _RULE.fullmatch(lines[1]):
+        names, *rows = ([cell.strip() for cell in line.strip("| ").split("|")] for line in (lines[0], *lines[2:]))
+        return [dict(zip(names, row, strict=False)) for row in rows if not _ROW_COUNT.fullmatch(row[0])]
+    fields = [_FIELD.fullmatch(line) for line in lines] if len(text) <= BRIEF else []
+    if len(fields) > 1 and all(fields):
+        return {field[1]: _CONSTANTS.get(field[2].lower(), field[2]) for field in fields if field}
+    return None
+
+
+def records_in(data: Any) -> list[Any]:
+    """The items of a list, or of an object around one list."""
+    lists = [item for item in data.values() if isinstance(item, list)] if isinstance(data, dict) else [as_list(data)]
+    return lists[0] if len(lists) == 1 else []
+
+
+def fields_of(data: dict[Any, Any]) -> dict[str, Any]:
+    """With the keys in one spelling."""
+    return {key.lower().replace("_", ""): item for key, item in data.items() if isinstance(key, str)}
+
+
+def flatten(data: Any) -> dict[str, str]:
+    """Each scalar as text, by its path, such as `filter.status` or `to.0`."""
+    flat, waiting = {}, [("", data)]
+    for path, value in waiting:
+        if type(value) is str:
+            flat[path] = value
+        elif isinstance(value, dict | list):
+            items = value.items() if isinstance(value, dict) else enumerate(value)
+            waiting += [(f"{path}.{key}" if path else str(key), item) for key, item in items]
+        elif value is not None:
+            # Python refuses to print a huge integer in decimal.
+            flat[path] = hex(value) if isinstance(value, int) and value.bit_length() > 256 else str(value)
+    return flat
+
+
+def field_of(path: str) -> str:
+    """The name of the field at a path."""
+    return _LIST_INDEX.sub("", path).rpartition(".")[2] if "." in path else path

@@ -1,0 +1,133 @@
+"""What the agent had been told at each point of a run, and whether the trace holds all of it."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+from analyzers.facts.calls import Call
+from analyzers.facts.once import once
+from analyzers.facts.text import unescape
+from analyzers.run import ModelTurn, Retrieval, Run, UserMessage
+from analyzers.traces.payloads import ATTACHMENT
+
+PROMPT = -(10**9)  # Its position: before every step.
+AFTER_PROMPT = PROMPT + 1
+_RECENT = 4000  # Characters. Most values come from the last few results, so those are searched first.
+
+
+class Source(NamedTuple):
+    position: int
+    text: str
+    call: Call | None = None  # The call that returned it or, among the agent's own inputs, that was given it.
+
+
+class Texts:
+    """Texts in the order that they came, searched as one, in lower case."""
+
+    def __init__(self, sources: list[Source]) -> None:
+        self.sources = sources
+        parts = [unescape(source.text).lower() for source in sources]
+        self.text = "\0".join(parts)
+        self._starts = [0, *accumulate(len(part) + 1 for part in parts)]
+        self._positions = [source.position for source in sources]
+
+    def end(self, before: int) -> int:
+        return self._starts[bisect_left(self._positions, before)]
+
+    def before(self, position: int, since: int = PROMPT) -> str:
+        return self.text[self.end(since) : self.end(position)]
+
+    def offsets(self, needle: str, before: int, start: int = 0, as_prefix: bool = False) -> Iterator[int]:
+        """Where a value stands whole, and not as part of a longer word or number."""
+        text, end = self.text, self.end(before)
+        while needle and (at := text.find(needle, start, end)) >= 0:
+            start = at + 1
+            left, right = text[at - 1 : at], text[at + len(needle) : at + len(needle) + 1]
+            if not (_runs_on(left, needle[0]) or (_runs_on(right, needle[-1]) and not as_prefix)):
+                yield at
+
+    def at(self, offset: int) -> Source:
+        return self.sources[bisect_right(self._starts, offset) - 1]
+
+    def first(self, needle: str, before: int) -> Source | None:
+        return next(map(self.at, self.offsets(needle, before)), None)
+
+    def latest(self, needle: str, before: int) -> Source | None:
+        """A source of the value, and a recent one if there is any."""
+        recent = self.offsets(needle, before, max(0, self.end(before) - _RECENT))
+        return next(map(self.at, recent), None) or self.first(needle, before)
+
+
+def _runs_on(outside: str, edge: str) -> bool:
+    return outside.isdigit() if edge.isdigit() else edge.isalpha() and outside.isalpha() and outside.isascii()
+
+
+class Sources:
+    def __init__(self, run: Run, calls: list[Call]) -> None:
+        """`calls` are those of earlier turns too."""
+        self._run, self._calls = run, calls
+
+    @once
+    def told(self) -> Texts:
+        """The prompt, the user, earlier turns, passages and results. Not a sub-agent's words: they are a model's."""
+        run = self._run
+        found = [Source(PROMPT, run.instructions or "")]
+        found += [Source(call.position, call.text or call.step.error or "", call) for call in self._calls]
+        for first, steps in (-len(run.earlier) - 1, run.earlier), (0, run.steps):
+            for position, step in enumerate(steps, first):
+                if type(step) is Retrieval:
+                    found.append(Source(position, "\n".join(passage.text for passage in step.passages or ())))
+                elif (type(step) is UserMessage or (first and type(step) is ModelTurn)) and not step.sub_agent:
+                    found.append(Source(position, step.text or ""))
+        return Texts(sorted(found, key=lambda source: source.position))
+
+    @once
+    def put_in(self) -> Texts:
+        """What the agent gave its tools."""
+        return Texts([Source(call.position, "\n".join(call.arguments.values()), call) for call in self._calls])
+
+    def in_context(self, needle: str, turn: ModelTurn | None) -> bool:
+        """Whether a tool's description has it, or whatever else the application put before the model."""
+        messages = (turn.input or ()) if turn else ()
+        return needle in self._tools or any(
+            needle in message.text.lower() for message in messages if message.role in ("system", "user")
+        )
+
+    @once
+    def _tools(self) -> str:
+        return " ".join(f"{tool.description} {tool.parameters}" for tool in self._run.tools or ()).lower()
+
+    def blindness(self, before: int) -> str:
+        """Why the model may have known more than the trace shows. While it may, absence proves nothing."""
+        position, reason = self._first_hole
+        return reason if position < before else ""
+
+    @once
+    def lacks_prompt(self) -> bool:
+        """A transcript without a prompt had none, but spans may simply not record it."""
+        run = self._run
+        return (
+            run.instructions is None
+            and run.spans > 0
+            and not any(type(step) is ModelTurn and step.input for step in run.steps)
+        )
+
+    @once
+    def _first_hole(self) -> tuple[int, str]:
+        run = self._run
+        if run.gaps:
+            return PROMPT, "part of the trace was lost or could not be read"
+        if not any(type(step) is UserMessage for step in (*run.earlier, *run.steps)):
+            return PROMPT, "the question was not recorded"
+        holes = [
+            (position, "the retrieved passages were not recorded")
+            for position, step in enumerate(run.steps)
+            if type(step) is Retrieval and step.passages is None
+        ]
+        for call in self._calls:
+            if call.step.result is None and call.step.error is None:
+                holes.append((call.position, "a tool's result was not recorded"))
+            elif ATTACHMENT in call.text or '"type": "image"' in call.text:
+                holes.append((call.position, "a tool returned an image or a file"))
+        return min(holes, default=(len(run.steps), ""))

@@ -1,0 +1,62 @@
+"""Words, stems and language: the one way in which any text is cut up."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+import Stemmer
+
+from analyzers.lexicon.replies import COMMON, ENGLISH, FOREIGN, IRREGULAR_PAST
+
+_WORD = re.compile(r"[^\W_]+")
+_SPACES = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
+_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_CODE_POINT = re.compile(r"\\u([0-9a-fA-F]{4})")
+_ESCAPES = (("\\n", "\n"), ("\\t", "\t"), ("\\r", ""), ('\\"', '"'), ("\\'", "'"), ("\\/", "/"))
+_SAMPLE = 240  # Characters enough to tell a language by.
+_STEMMER = Stemmer.Stemmer("english")
+
+
+def words(text: str) -> list[str]:
+    # The same result either way, and the first is several times as quick.
+    return text.encode().translate(_SPACES).decode().split() if text.isascii() else _WORD.findall(text)
+
+
+@lru_cache(maxsize=4096)
+def name_words(name: str) -> tuple[str, ...]:
+    """The words of a tool's or a field's name, in any style."""
+    return tuple(word.lower() for word in _NAME_WORD.findall(name[:200]))
+
+
+@lru_cache(maxsize=8192)
+def stem(word: str) -> str:
+    return str(_STEMMER.stemWord(IRREGULAR_PAST.get(word, word)))
+
+
+def stems(lower: str) -> set[str]:
+    """What a text is about."""
+    return stems_of(words(lower))
+
+
+def stems_of(listed: Iterable[str]) -> set[str]:
+    return set(map(stem, set(listed) - COMMON))
+
+
+def unescape(text: str) -> str:
+    """Text as it was before JSON or Python quoted it."""
+    if "\\" not in text:
+        return text
+    parts = text.split("\\\\")
+    for escape, character in _ESCAPES:
+        parts = [part.replace(escape, character) for part in parts]
+    return "\\".join(_CODE_POINT.sub(lambda found: chr(int(found[1], 16)), part) for part in parts)
+
+
+def is_english(lower: str, question: str = "") -> bool:
+    """A few words that give no clue are taken to be in the language of the question that they answer."""
+    sample = words(lower[:_SAMPLE])
+    accented = 0 if lower.isascii() else sum(not word.isascii() for word in sample)
+    english, foreign = len(ENGLISH.intersection(sample)), len(FOREIGN.intersection(sample))
+    if not (english or foreign or accented):
+        return not question or is_english(question.lower())
+    return english > foreign and 3 * accented <= len(sample)
