@@ -32,6 +32,8 @@ _OPAQUE = re.compile(
     r"^[a-z]{0,4}-?\d{7}|^[a-z]+_(?:[a-z]*\d){2}|[0-9a-f]{16}|^[0-9a-f-]{36}$|^(?=\w{10})(?:[a-z]*\d+[a-z]+){3}|^10\.\d+/"
 )
 _KEY = re.compile(r"\b(?=[a-z]*\d)\w{12,}")
+_LONG_ID = re.compile(r"\b[a-z]*\d{9,}\b|\b[0-9a-f]{16,}\b")
+_SHORT_INPUT_TOKENS = 1000  # The question and a few tools' definitions take half of it.
 _DIGIT = re.compile(r"\d")
 _OLD_YEAR = re.compile(r"\b1[0-9]{3}\b")
 _ROUND_MOMENT = re.compile(r"^\d\d?(?::\d[05])?\D*$|-[03]1$")  # On the hour or so, or the edge of a month.
@@ -78,7 +80,7 @@ class Grounding:
         if not (echo and value.numbers) and self._is_derived(value):
             return Grounded(value, "sourced")
         had_nothing = self.had_nothing(value.reply)
-        if self._sources.blindness(value.reply.position) or (self._sources.lacks_prompt and not had_nothing):
+        if self._sources.blindness(value.reply.position) or (not had_nothing and self._prompt_may_hold(value.reply)):
             return Grounded(value, "not checked")
         is_invented = (
             self._came_back(value, echo)
@@ -86,6 +88,13 @@ class Grounding:
             else (had_nothing and (value.kind != "figure" or bool(value.unit))) or self._needs_a_source(value)
         )
         return Grounded(value, "invented" if is_invented and not self._may_be_stripped(value) else "unsure", echo)
+
+    def _prompt_may_hold(self, reply: Reply) -> bool:
+        """Whether a prompt that was not recorded may be the source. A short one holds no list of records."""
+        if not self._sources.lacks_prompt:
+            return False
+        is_short = not self._calls and 0 < (reply.turn.input_tokens or 0) < _SHORT_INPUT_TOKENS
+        return not (is_short and len(set(_LONG_ID.findall(reply.lower))) > 1)
 
     def _is_claimed(self, value: Value, echo: Call | None) -> bool:
         clause = value.clause

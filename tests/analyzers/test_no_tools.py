@@ -83,3 +83,16 @@ def test_the_escape_hatch_is_found_in_a_prompt_pasted_from_a_document(space):
     steps = user("What shipped?"), reply("Order WEB-48213 shipped on 2026-03-04 with tracking number JD6172818417.")
     (finding,) = findings(run(*steps, instructions=prompt, tools=[Tool("get_order")]), "no-tools")
     assert "escape hatch" in finding.fixes[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens", "alerts"),
+    [
+        ("Builds 9293961357 and 8364082305 failed.", 600, True),
+        ("Builds 9293961357 and 8364082305 failed.", 6000, False),
+        ("Build 9293961357 failed.", 600, False),
+    ],
+)
+def test_only_a_short_prompt_that_was_not_recorded_is_ruled_out_as_a_source(text, tokens, alerts):
+    steps = user("Why is it red?"), reply(text, input_tokens=tokens)
+    assert bool(findings(run(*steps, tools=[Tool("list_builds")], instructions=None, spans=2), "no-tools")) == alerts

@@ -11,11 +11,6 @@ STACKS = sorted(path.parent for path in SHARED.glob("traces/recorded/*/meta.json
 MORE = sorted(path.parent for path in SHARED.glob("traces/more/*/meta.json"))
 FILES = sorted(path for path in SHARED.glob("traces/files/*/*") if path.parent.name != "other")
 FILE_TRUTH = {"healthy": ([], [2]), "loop": (["loop"], [5, 6]), "ignored_error": (["error", "hallucination"], [1])}
-NOT_YET_CAUGHT = {
-    "claude_agent_sdk/no_tools",
-    "langgraph_supervisor/pingpong_gives_up",
-    "openai_agents_handoffs/pingpong_gives_up",
-}
 COMPARED = ("trace_id", "agent", "turns", "tool_calls", "failed_tool_calls", "input_tokens", "output_tokens")
 
 
@@ -83,7 +78,7 @@ def test_the_server_and_check_read_each_further_stack(stack, server):
         diagnoses = both_ways(server, stack / name)
         assert len(diagnoses) == len(truth["user_inputs"]), name
         assert sum(diagnosis["tool_calls"] for diagnosis in diagnoses) == truth["tool_calls"], name
-        assert as_expected(diagnoses, truth["expect"]) or f"{stack.name}/{name}" in NOT_YET_CAUGHT, name
+        assert as_expected(diagnoses, truth["expect"]), name
 
 
 @needs_shared

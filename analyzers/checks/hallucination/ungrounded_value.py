@@ -22,7 +22,8 @@ def ungrounded_value(facts: Facts) -> Iterator[Finding | Unsure]:
     nothing, any value without a source alerts.
 
     Examples, suggestions, estimates and code are left alone, as are the agent's own choices, such as the slot that it
-    booked. Where the prompt or a result was not recorded, a value without a source is not checked.
+    booked. Where the prompt or a result was not recorded, a value without a source is not checked. The
+    exception is a reply with several long ids, given with no call and from an input of under 1,000 tokens.
 
     **Fix:** demand that all data come from tool results, and say what to do when a value is not there.
     """

@@ -99,12 +99,14 @@ def _start(item: Node | Step) -> float:
 def _lanes(nodes: list[Node]) -> dict[Node | None, Lane]:
     handing_on = mark_delegates(nodes)
     lanes: dict[Node | None, Lane] = {None: Lane(0)}
-    for node in sorted(nodes, key=_start):
+    nodes = sorted(nodes, key=_start)
+    last_turns = {node.delegate: node for node in nodes if node.kind == "model"}
+    for node in nodes:
         lane = lanes.get(node.delegate) or lanes.setdefault(node.delegate, Lane(len(lanes) * _TURNS_PER_LANE))
         if node.reading.phase:
             lane.steps.append(Phase(node.reading.phase, start=node.start, end=node.end))
         if node.kind == "model":
-            lane.add_turn(node)
+            lane.add_turn(node, node is last_turns[node.delegate])
         elif node.kind == "tool":
             lane.add_call(node, node in handing_on)
         elif node.kind == node.reading.kind and node.kind != "agent":

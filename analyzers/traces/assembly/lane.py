@@ -48,17 +48,16 @@ class Lane:
         self._ran_tools = False
         self._inputs_are_whole = True
         self._tally = Tally()
-        self._questions: set[str] = set()
         self._lone_parameter: dict[str, str] = {}
         self._speakers: dict[int, str] = {}
         self._dropped: set[int] = set()
 
-    def add_turn(self, node: Node) -> None:
+    def add_turn(self, node: Node, is_last: bool) -> None:
         output = output_of(node.reading) or recovered_output(node)
         error = error_of(node)
         if error and not output and names_a_cap(error):
             return  # The framework refused the call, which never reached the model.
-        self._read_input(node)
+        self._read_input(node, is_last)
         self.gaps += message_gaps(output)
         self._number += 1
         self._turns += 1
@@ -66,7 +65,7 @@ class Lane:
         said = self._add_hosted_calls(output, node) if len(output) > 1 else output
         text = "\n".join([entry.text for entry in said if entry.text]) if said and said[-1].text is not None else None
         requests: Sequence[Request] = [request for entry in said for request in entry.requests if request.name]
-        self._tally.calls += sum(len(entry.requests) for entry in output)
+        self._tally.requests += sum(len(entry.requests) for entry in output)
         if requests:
             text, requests = without_answer_tool(text, requests)
             calls_tools = bool(requests)
@@ -80,7 +79,7 @@ class Lane:
 
     def add_call(self, node: Node, hands_on: bool) -> None:
         call = call_of(node)
-        self._tally.calls += 1
+        self._tally.spans += 1
         if is_answer_tool(call.name):
             if self.turn and call.error is None and not self.waiting:
                 self._answer(self.turn, answer_from(call.arguments))
@@ -157,8 +156,8 @@ class Lane:
             self.drop([stand_in])
         return request is not None
 
-    def _read_input(self, node: Node) -> None:
-        """Parses the input only where it can hold something new."""
+    def _read_input(self, node: Node, is_last: bool) -> None:
+        """Parses the input only where it can hold something new. The last one shows whether any turn was lost."""
         previous = self.turn
         if previous and self._ran_tools:
             previous.calls_tools = True
@@ -166,15 +165,15 @@ class Lane:
         new_question = new_agent or not (previous and previous.calls_tools)
         lacking = [call for call in self.calls if call.result is None and call.error is None]
         second = self._turns == 1 and self._asked_openly
-        if self._ran_tools and not (new_question or lacking or self.waiting or second):
+        if self._ran_tools and not (new_question or lacking or self.waiting or second or is_last):
             return
         entries = input_of(node.reading)
         said = [entry for entry in entries if entry.role != "system"]
-        if previous and said and said[-1].role == "tool":
+        if previous and previous.error is None and said and said[-1].role == "tool":
             previous.calls_tools = True  # It wrote code to run, or its output was lost.
             if not self._ran_tools and len(unseen := self._tally.unseen_requests(said)) > len(self.waiting):
+                self._tally.requests += len(unseen) - len(self.waiting)
                 self.waiting = Requests(unseen)
-                self._tally.calls += len(unseen)
         left_no_trace = previous and previous.calls_tools and not (previous.text or self._ran_tools or self.waiting)
         before = self.turn_node.reading if self.turn_node else None
         if self._tally.shows_a_lost_turn(before, node.reading, entries) or left_no_trace:
@@ -209,8 +208,8 @@ class Lane:
         asked = dict.fromkeys(entry.text for entry in entries[question] if entry.role == "user" and entry.text)
         before = entries[question.start - 1].text if question.start else None
         follows_reply = self.turn is not None and bool(before) and before == self.turn.text
-        new = [text for text in asked if follows_reply or text not in self._questions]
-        self._questions.update(new)
+        new = [text for text in asked if follows_reply or text not in self._tally.questions]
+        self._tally.questions.update(new)
         # The first question also precedes whatever was retrieved for it.
         position = 0 if self.turn is None else len(self.steps)
         start = self.steps[0].start if self.turn is None and self.steps else node.start

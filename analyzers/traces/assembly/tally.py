@@ -8,8 +8,9 @@ from analyzers.traces.messages import Entry, Request
 
 class Tally:
     def __init__(self) -> None:
-        self.calls = 0  # An upper bound: a call's request and its span both count.
+        self.requests = self.spans = 0  # Of calls. A stack may record either or both.
         self.call_ids: set[str] = set()
+        self.questions: set[str] = set()
         self._responses: set[str] = set()
 
     def unseen_requests(self, history: list[Entry]) -> list[Request]:
@@ -19,11 +20,13 @@ class Tally:
 
     def shows_a_lost_turn(self, previous: Reading | None, turn: Reading, history: list[Entry]) -> bool:
         """Whether a turn's input has more calls than we know of, or follows a response that we lack."""
-        made = sum(len(entry.requests) for entry in history[latest_question(history).stop :])
+        # DSPy ends each input with a user's message of its own, so count from a question that we know.
+        known = (at for at, entry in enumerate(history) if entry.role == "user" and entry.text in self.questions)
+        made = sum(len(entry.requests) for entry in history[max(known, default=latest_question(history).stop) :])
         if previous is None:
-            self.calls = made  # These count as earlier turns.
+            self.requests = self.spans = made  # These count as earlier turns.
             return False
         if not (follows := previous_response_of(turn)).startswith("resp"):
-            return made > self.calls
+            return made > max(self.requests, self.spans)
         self._responses.add(response_of(previous))
         return self._responses.isdisjoint((follows, ""))

@@ -75,6 +75,8 @@ def _requests_for(tools: list[Node]) -> list[Entry]:
 def _turns(node: Node, told: list[Entry], tools: deque[Node]) -> Iterator[Node]:
     """Each turn lasts from the end of the tools before it to the start of its own."""
     given = input_of(node.reading)
+    if node.kind == "agent" and not any(entry.role == "system" for entry in given):
+        given = []  # Only the question, and not all that the model was given.
     has_results = any(entry.role == "tool" for entry in told)
     names = {request.name for entry in told for request in entry.requests}
     start, first = node.start, 0

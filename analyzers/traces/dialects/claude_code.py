@@ -16,6 +16,7 @@ from analyzers.traces.values import as_count, as_name, first, shown
 MARKERS = ("span.type", "openinference.span.kind")
 EVENTS = ("claude_code.tool_result", "claude_code.assistant_response")
 
+_INPUT_TOKENS = ("input_tokens", "cache_read_tokens", "cache_creation_tokens")
 _REPLY_SECONDS = 1  # A reply is logged as its model call ends.
 
 
@@ -41,7 +42,7 @@ def read(span: Span) -> Reading | None:
             kind="model",
             output=[{"role": "assistant", "content": texts}] if any(texts) else None,
             model=get("model"),
-            input_tokens=get("input_tokens"),
+            input_tokens=sum(as_count(get(key)) or 0 for key in _INPUT_TOKENS) or None,
             output_tokens=get("output_tokens"),
             cost=get("cost_usd"),
             finish_reason=get("stop_reason"),
