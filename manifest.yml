@@ -9,7 +9,7 @@ features:
   slash_commands:
     - command: /agentrun
       description: Diagnose an agent run
-      usage_hint: "trace id or link | search words | agent name | digest | mutes | status | help"
+      usage_hint: "trace id or link | incidents | user id | search words | agent name | digest | help"
       should_escape: false
 oauth_config:
   scopes:

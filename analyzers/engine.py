@@ -12,6 +12,7 @@ from analyzers.facts import Facts
 from analyzers.facts.waste import total
 from analyzers.history import History
 from analyzers.outline import outline
+from analyzers.prices import priced
 from analyzers.run import Ending, Run
 from analyzers.settings import Settings
 from analyzers.walkthrough import walkthrough
@@ -24,7 +25,7 @@ _MOST_UNSURE = 5  # For each check.
 
 
 def diagnose(run: Run, settings: Settings = Settings(), history: History = History()) -> Diagnosis:  # noqa: B008
-    facts = Facts(run, settings, history)
+    facts = Facts(_or_none(lambda: priced(run, settings.prices), run) or run, settings, history)
     found: list[tuple[Check, Finding]] = []
     unsure: list[Unsure] = []
     skipped: dict[str, str] = {}

@@ -21,6 +21,7 @@ class PastRun(Struct, frozen=True, omit_defaults=True, gc=False):
     slow: bool = False
     loop_start: int | None = None
     config_errors: tuple[str, ...] = ()
+    tokens: int = 0
 
     @classmethod
     def of(cls, run: Run, diagnosis: Diagnosis, at: float) -> Self:
@@ -33,6 +34,7 @@ class PastRun(Struct, frozen=True, omit_defaults=True, gc=False):
             slow=any(finding.check == "slow-run" for finding in findings),
             loop_start=next((finding.first_call for finding in findings if finding.check == "loop"), None),
             config_errors=tuple(finding.signature for finding in findings if finding.check == "config-error"),
+            tokens=min((diagnosis.input_tokens or 0) + (diagnosis.output_tokens or 0), 10**12),
         )
 
 

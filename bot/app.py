@@ -12,6 +12,7 @@ from aiohttp import web
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.alerts import digest, review, states, upkeep
+from bot.alerts.pagers import pagers_for
 from bot.alerts.sender import Sender
 from bot.config import Config, ConfigError
 from bot.health import Health
@@ -146,7 +147,7 @@ class Bot:
 
     async def _post(self) -> None:
         if await self._leads():
-            await Sender(self.store, courier_for(self.config)).run(self._stop)
+            await Sender(self.store, courier_for(self.config), pagers_for(self.config)).run(self._stop)
 
     async def _poll(self) -> None:
         if await self._leads():

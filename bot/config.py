@@ -3,6 +3,7 @@
 import datetime
 import os
 import re
+import sys
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,14 +14,24 @@ from typing import Annotated, Any
 from zoneinfo import ZoneInfo, available_timezones
 
 import msgspec
+from cronsim import CronSim, CronSimError
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from analyzers import CHECKS, Settings
+from analyzers.rules import Rule
 
 DAY = 86_400  # Seconds.
 DEFAULT_FILE = Path("agentrun.toml")
 TERMINAL = "terminal"  # Stands in for a channel when there is no Slack token.
+PAGERDUTY, WEBHOOK = "@pagerduty", "@webhook"  # As channels of the outbox.
+# The checks that judge many runs at once.
+FAILING_TOOL, SURGE, SILENT_AGENT = RATE_CHECKS = "failing-tool", "surge", "silent-agent"
+
+_NOT_PRODUCTION = re.compile(
+    r"(?<![a-z])(dev(el(op(ment)?)?)?|stage|staging|stg|test(ing|s)?|qa|uat|ci|local(host)?|sandbox|preview|demo|evals?"
+    r"|(pre|non)[-_]?prod(uction)?)(?![a-z])"
+)
 
 Days = Annotated[float, Meta(gt=0)]
 
@@ -33,12 +44,26 @@ class AgentConfig(Settings, frozen=True, kw_only=True):
     channel: str = ""  # An id, or a name with or without "#".
     owner: str = ""  # The id of a Slack member or user group.
     show_content: bool = True
+    production: bool | None = None  # By default, the environment's name decides.
+    critical_runs: Annotated[int, Meta(ge=1)] = 5
+    critical_share: Annotated[float, Meta(gt=0, le=1)] = 0.25
+    schedule: str = ""  # A cron expression, in the digest's time zone.
+    schedule_grace_seconds: Annotated[float, Meta(ge=0)] = 1800
 
     def __post_init__(self) -> None:
-        if unknown := self.disabled_checks - {check.name for check in CHECKS}:
+        if unknown := self.disabled_checks - {*RATE_CHECKS, *(check.name for check in CHECKS)}:
             raise ValueError(f"`disabled_checks` has {min(unknown)!r}, which is no check's name")
         if self.owner and not re.fullmatch("[UWS][A-Z0-9]+", self.owner):
             raise ValueError(f"`owner` is {self.owner!r}, not a Slack member or group id such as U012AB3CD")
+        try:
+            CronSim(self.schedule or "* * * * *", datetime.datetime.now(datetime.UTC))
+        except CronSimError as error:
+            raise ValueError(
+                f"`schedule` is {self.schedule!r}, not a cron expression such as '0 2 * * 1-5': {error}"
+            ) from error
+
+    def is_production(self, environment: str) -> bool:
+        return not _NOT_PRODUCTION.search(environment.lower()) if self.production is None else self.production
 
 
 class Route(AgentConfig, frozen=True, kw_only=True):
@@ -97,6 +122,10 @@ class Config:
     slack_app_token: str = field(default="", repr=False)
     slack_signing_secret: str = field(default="", repr=False)
     token: str = field(default="", repr=False)
+    pagerduty_url: str = "https://events.pagerduty.com/v2/enqueue"
+    pagerduty_key: str = field(default="", repr=False)
+    webhook_url: str = field(default="", repr=False)
+    webhook_secret: str = field(default="", repr=False)
 
     def for_agent(self, agent: str, environment: str = "") -> AgentConfig:
         """The settings of the first route that fits, or the defaults."""
@@ -109,6 +138,10 @@ class Config:
     def channels(self) -> list[str]:
         """Every channel that an agent can alert to, the default one first."""
         return list(dict.fromkeys(agent.channel for agent in (self.defaults, *self.routes)))
+
+    @property
+    def pagers(self) -> list[str]:
+        return [name for name, setting in ((PAGERDUTY, self.pagerduty_key), (WEBHOOK, self.webhook_url)) if setting]
 
     @property
     def slack_over_http(self) -> bool:
@@ -134,7 +167,34 @@ def load_config(path: Path | None = None, env: Mapping[str, str] = os.environ) -
         slack_app_token=env.get("SLACK_APP_TOKEN", "").strip(),
         slack_signing_secret=env.get("SLACK_SIGNING_SECRET", "").strip(),
         token=env.get("AGENTRUN_TOKEN", "").strip(),
+        pagerduty_url=_address(env, "PAGERDUTY_EVENTS_URL") or Config.pagerduty_url,
+        pagerduty_key=env.get("PAGERDUTY_ROUTING_KEY", "").strip(),
+        webhook_url=_address(env, "AGENTRUN_WEBHOOK_URL"),
+        webhook_secret=_webhook_secret(env),
     )
+
+
+def seconds_in(period: str) -> float | None:
+    """Of a length of time such as 90m, 12h, 7d or 2w."""
+    found = re.fullmatch(r"(\d{1,4}(?:\.\d+)?)\s*([mhdw])", period.strip().lower())
+    return float(found[1]) * {"m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}[found[2]] if found else None
+
+
+def _address(env: Mapping[str, str], name: str) -> str:
+    url = env.get(name, "").strip()
+    if url and not re.fullmatch(r"https?://[^\s/]\S*", url):
+        raise ConfigError(f"{name} is not an http(s) address")
+    return url
+
+
+def _webhook_secret(env: Mapping[str, str]) -> str:
+    secret = env.get("AGENTRUN_WEBHOOK_SECRET", "").strip()
+    is_base64 = re.fullmatch(r"(whsec_)?([A-Za-z0-9+/]{4}){4,}([A-Za-z0-9+/]{2,3}={0,2})?", secret)
+    if _address(env, "AGENTRUN_WEBHOOK_URL") and not is_base64:
+        raise ConfigError(
+            "AGENTRUN_WEBHOOK_URL needs AGENTRUN_WEBHOOK_SECRET, in base64: try `openssl rand -base64 32`"
+        )
+    return secret
 
 
 def _channel(spelling: str) -> str:
@@ -143,7 +203,10 @@ def _channel(spelling: str) -> str:
 
 def _read_file(path: Path) -> _File:
     try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        document = tomllib.loads(text)
+        if (folder := str(path.resolve().parent)) not in sys.path and "python" in text:
+            sys.path.append(folder)  # For the modules that rules name.
         file = msgspec.convert(document, _File)
         file.agents = [_inherit(document.get("defaults", {}), route) for route in document.get("agents", [])]
     except OSError as error:
@@ -151,7 +214,7 @@ def _read_file(path: Path) -> _File:
     except UnicodeDecodeError as error:
         raise ConfigError(f"{path}: not UTF-8 text, which TOML requires; save it as UTF-8") from error
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        raise ConfigError(f"{path}: {error}{_suggestion(str(error))}") from error
+        raise ConfigError(f"{path}{_line_of_rule(text, str(error))}: {error}{_suggestion(str(error))}") from error
     return file
 
 
@@ -160,8 +223,14 @@ def _inherit(defaults: dict[str, Any], route: dict[str, Any]) -> Route:
     return msgspec.convert(defaults | {"channel": ""} | route, Route)
 
 
+def _line_of_rule(text: str, error: str) -> str:
+    rule = re.search("the rule `(.+?)` is wrong", error, re.DOTALL)
+    before, found, _ = text.partition(rule[1]) if rule else ("", "", "")
+    return f":{len(f'{before} '.splitlines())}" if found else ""
+
+
 def _suggestion(error: str) -> str:
-    tables = (_File, Route, DigestConfig, RetentionConfig, IntakeConfig)
+    tables = (_File, Route, Rule, DigestConfig, RetentionConfig, IntakeConfig)
     keys = [key for table in tables for key in table.__struct_fields__]
     unknown = re.search("unknown field `(.+?)`", error)
     close = get_close_matches(unknown[1], keys, n=1) if unknown else []

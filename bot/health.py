@@ -1,20 +1,28 @@
-"""/healthz and /metrics. They need no token, so they tell of the bot and never of a run."""
+"""/healthz, /metrics and /v1/incidents. The first two need no token, so they give only counts and agents' names."""
 
-from collections import Counter
+import time
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from bot.config import Config
+from bot.alerts.paging import describe
+from bot.config import PAGERDUTY, WEBHOOK, Config
+from bot.privacy import mask
 from bot.slack.app import SlackApp
-from bot.store import Db, Store, counters, outbox, reviews, sources
+from bot.sources.access import Refusal, authorise
+from bot.store import Db, Store, agents, cases, counters, incidents, outbox, reviews, sources
+from bot.store.agents import Agent, Tally
 
 # By then a message has been tried several times.
 LATE_MESSAGE_SECONDS = 120
+# Agents past this many share the label "other", so that made-up names cannot swamp Prometheus.
+LABELLED_AGENTS = 50
+LABEL_LIMIT = 100
 
 COUNTERS = {
     "spans_received": "Spans received or polled, resends included.",
@@ -34,14 +42,18 @@ class Snapshot(Collector):
     responses: dict[int, int]
     socket_connected: bool | None  # None unless Socket Mode is in use.
     write_error: str | None
+    open_incidents: list[incidents.Incident] = field(default_factory=list)
+    last_hour: dict[Agent, Tally] = field(default_factory=dict)
+    scores: list[cases.Score] = field(default_factory=list)
 
     def problems(self) -> Iterator[str]:
         if self.write_error:
             yield f"the database cannot be written: {self.write_error}"
         for channel, error in self.waiting.blocked.items():
-            yield f"Slack refuses messages for {channel}: {error}; run `agentrun doctor`"
+            who = "a pager" if channel in (PAGERDUTY, WEBHOOK) else "Slack"
+            yield f"{who} refuses messages for {channel}: {error}; run `agentrun doctor`"
         if self.waiting.oldest_seconds > LATE_MESSAGE_SECONDS:
-            yield f"messages have waited {self.waiting.oldest_seconds:.0f} s for Slack"
+            yield f"messages have waited {self.waiting.oldest_seconds:.0f} s to be sent"
         if self.socket_connected is False:
             yield "Socket Mode is not connected"
         for source in self.polled:
@@ -72,6 +84,38 @@ class Snapshot(Collector):
         for source in self.polled:
             up.add_metric([source.name], not source.error)
         yield up
+        yield _gauge("incidents_open", "Incidents that are open, and not muted.", len(self.open_incidents))
+        yield from self._by_agent()
+        for name, meaning in ("alerts", "Incidents that are still kept."), ("wrong", "Those that were marked wrong."):
+            by_check = GaugeMetricFamily(f"agentrun_check_{name}", meaning, labels=["check"])
+            for score in self.scores:
+                by_check.add_metric([score.check], getattr(score, name))
+            yield by_check
+
+    def _by_agent(self) -> Iterator[Metric]:
+        """Those with the most urgent incidents get labels of their own, and then the busiest."""
+        busiest = sorted(self.last_hour, key=lambda agent: -self.last_hour[agent].runs)
+        ranked = [*((one.agent, one.environment) for one in self.open_incidents), *(agent[:2] for agent in busiest)]
+        labelled = {
+            agent: tuple(mask(name)[:LABEL_LIMIT] for name in agent)
+            for agent in list(dict.fromkeys(ranked))[:LABELLED_AGENTS]
+        }
+        other, labels = ("other", ""), ["agent", "environment"]
+        still_open = GaugeMetricFamily("agentrun_agent_incidents_open", "Open incidents.", labels=[*labels, "severity"])
+        counts = Counter(
+            (*labelled.get((one.agent, one.environment), other), one.severity) for one in self.open_incidents
+        )
+        for values, number in counts.items():
+            still_open.add_metric(values, number)
+        yield still_open
+        for name, figure in ("runs", "runs"), ("alerting_runs", "alerted"), ("dollars", "spent"):
+            sums: defaultdict[tuple[str, ...], float] = defaultdict(float)
+            for agent, tally in self.last_hour.items():
+                sums[labelled.get(agent[:2], other)] += getattr(tally, figure)
+            family = GaugeMetricFamily(f"agentrun_agent_{name}_last_hour", "Over the last hour.", labels=labels)
+            for values, total in sums.items():
+                family.add_metric(values, total)
+            yield family
 
 
 @dataclass
@@ -82,7 +126,11 @@ class Health:
     responses: Counter[int]
 
     def routes(self) -> list[web.RouteDef]:
-        return [web.get("/healthz", self._healthz), web.get("/metrics", self._metrics)]
+        return [
+            web.get("/healthz", self._healthz),
+            web.get("/metrics", self._metrics),
+            web.get("/v1/incidents", self._incidents),
+        ]
 
     async def _healthz(self, _: web.Request) -> web.Response:
         """200 even when degraded: a restart would mend none of these, and spans are still wanted."""
@@ -91,8 +139,25 @@ class Health:
 
     async def _metrics(self, _: web.Request) -> web.Response:
         registry = CollectorRegistry()
-        registry.register(await self.store.read(self._snapshot))
+        registry.register(await self.store.read(self._with_agents))
         return web.Response(body=generate_latest(registry), headers={"Content-Type": CONTENT_TYPE_LATEST})
+
+    async def _incidents(self, request: web.Request) -> web.Response:
+        try:
+            authorise(request.headers, self.config.token)
+        except Refusal as refusal:
+            return web.json_response({"error": str(refusal)}, status=refusal.status, headers=refusal.headers)
+        found = await self.store.read(
+            lambda db: [describe(db, one, time.time()) for one in incidents.open_incidents(db)]
+        )
+        return web.json_response(found)
+
+    def _with_agents(self, db: Db) -> Snapshot:
+        snapshot, now = self._snapshot(db), time.time()
+        recent = [agent for agent in agents.known(db) if agent.last_seen > now - 3600]
+        snapshot.last_hour = {agent: agents.tally(db, agent, now - 3600, now) for agent in recent}
+        snapshot.open_incidents, snapshot.scores = incidents.open_incidents(db), cases.scores(db)
+        return snapshot
 
     def _snapshot(self, db: Db) -> Snapshot:
         return Snapshot(

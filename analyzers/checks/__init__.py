@@ -1,6 +1,7 @@
 """Every check. Where no finding explains another, the earlier check's leads."""
 
 from analyzers.checks.error.broken_reply import broken_reply
+from analyzers.checks.error.broken_rule import broken_rule
 from analyzers.checks.error.config_error import config_error
 from analyzers.checks.error.duplicate_write import duplicate_write
 from analyzers.checks.error.failed_run import failed_run
@@ -17,12 +18,14 @@ from analyzers.checks.hallucination.unbacked_claim import unbacked_claim
 from analyzers.checks.hallucination.ungrounded_value import ungrounded_value
 from analyzers.checks.hallucination.vague_instructions import vague_instructions
 from analyzers.checks.hallucination.weak_retrieval import weak_retrieval
+from analyzers.checks.latency.costly_run import costly_run
 from analyzers.checks.latency.slow_run import slow_run
 from analyzers.checks.latency.stalled_run import stalled_run
 from analyzers.checks.loop.loop import loop
 from analyzers.checks.loop.step_cap import step_cap
 
 CHECKS = (
+    broken_rule,
     loop,
     step_cap,
     ignored_error,
@@ -42,6 +45,7 @@ CHECKS = (
     skipped_steps,
     test_run,
     vague_instructions,
+    costly_run,
     slow_run,
     stalled_run,
 )

@@ -9,6 +9,7 @@ from analyzers.traces.chains import Chain, Link, link_of
 from analyzers.traces.decoders import decode
 from analyzers.traces.errors import BadInput
 from analyzers.traces.joining import Fragment, fragment, join
+from analyzers.traces.sessions import link_sessions
 from analyzers.traces.span import Span, by_trace
 
 
@@ -25,6 +26,10 @@ def read_runs(spans: Iterable[Span], problems: list[str] | None = None) -> Itera
 
     Given a list of `problems`, a trace that makes a reader raise is noted there, and the rest go through.
     """
+    return iter(link_sessions(_runs(spans, problems)))
+
+
+def _runs(spans: Iterable[Span], problems: list[str] | None) -> Iterator[Run]:
     traces = by_trace(spans)
     runs: dict[str, Run] = {}
     fragments: dict[str, list[Fragment]] = defaultdict(list)

@@ -1,9 +1,12 @@
 """What the sender needs of a place that messages go to."""
 
+from collections.abc import Mapping
 from enum import Enum, auto
 from typing import Protocol
 
 from bot.store.outbox import Item, Receipt
+
+MAX_RETRY_AFTER_SECONDS = 3600
 
 
 class Trouble(Enum):
@@ -20,6 +23,11 @@ class DeliveryError(Exception):
         self.trouble = trouble
         self.code = code
         self.retry_after = retry_after
+
+
+def retry_after(headers: Mapping[str, str]) -> int:
+    wait = str(headers.get("Retry-After", ""))
+    return min(int(wait), MAX_RETRY_AFTER_SECONDS) if wait.isdecimal() else 0
 
 
 class Courier(Protocol):

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from msgspec import Struct, msgpack
 
 from bot.config import DAY, Config, DigestConfig
-from bot.store import Db, agents, digests, incidents, outbox
+from bot.store import Db, agents, digests, incidents, mutes, outbox
 from bot.store.agents import Agent, Tally
 from bot.store.digests import Issue
 from bot.store.incidents import Incident
@@ -18,6 +18,7 @@ DIGEST = "digest"
 WEEK_DAYS = 7
 # A digest is read on a phone, so the agents past this many are only named.
 DETAILED_LOOPERS = 5
+NAMED_INCIDENTS = 5
 
 
 class Looper(Struct):
@@ -25,11 +26,17 @@ class Looper(Struct):
 
     agent: str
     tally: Tally
-    day_before: Tally
+    day_before: Tally  # Or the period before, if that is longer.
     cause: str
     tool: str | None
     fix: str
     example: str  # A run's shown id. Empty, like the fix, if the run was forgotten while the digest waited.
+
+
+class Example(Struct):
+    run: str  # Its shown id.
+    agent: str
+    headline: str  # Without content.
 
 
 class Day(Struct):
@@ -44,10 +51,14 @@ class Digest(Struct, kw_only=True):
     active: dict[str, Tally]  # Each agent that ran, the most wasteful first.
     loopers: list[Looper]
     week: list[Day]  # Oldest first. Empty if nothing looped.
-    silent: list[str]  # Agents that ran the day before, and not since.
+    silent: list[str]  # Agents that ran the day before or, in production, that week, and not since.
     held: list[Incident]
     regressions: list[Incident]
     set_aside: int
+    open_incidents: list[Incident] = []  # The most urgent.
+    open_count: int = 0
+    muted_count: int = 0
+    examples: dict[str, Example] = {}  # By family.
 
 
 def enqueue_due(db: Db, config: Config, now: float) -> int:
@@ -74,17 +85,29 @@ def take_out(db: Db, run: RunRecord) -> None:
         for looper in digest.loopers:
             if looper.example == run.shown_id:
                 looper.example = looper.fix = ""
+        digest.examples = {family: one for family, one in digest.examples.items() if one.run != run.shown_id}
         outbox.replace_payload(db, message, digest)
 
 
 def build(
-    db: Db, config: Config, since: float, until: float, channels: Collection[str], readable: Collection[str]
+    db: Db,
+    config: Config,
+    since: float,
+    until: float,
+    channels: Collection[str],
+    readable: Collection[str],
+    among: list[Agent] | None = None,
 ) -> Digest:
-    """For the agents that alert to `channels`. Only those that alert to a `readable` one have their traces quoted."""
+    """For the agents that alert to `channels`, or those of them `among` some.
+
+    Only those that alert to a `readable` channel have their traces quoted.
+    """
+    earlier = since - max(until - since, DAY)
+    chosen = {agent[:2] for agent in among or ()}
     recent = [
         agent
-        for agent in agents.known(db)
-        if agent.last_seen > min(since - DAY, until - WEEK_DAYS * DAY)
+        for agent in among or agents.known(db)
+        if agent.last_seen > min(earlier, until - WEEK_DAYS * DAY)
         and config.for_agent(agent.name, agent.environment).channel in channels
     ]
     tallies = {agent: agents.tally(db, agent, since, until) for agent in recent}
@@ -92,8 +115,17 @@ def build(
     looping = [agent for agent in active if tallies[agent].loops][:DETAILED_LOOPERS]
     changes = incidents.changes(db, since, until)
 
+    def ours(found: list[Incident]) -> list[Incident]:
+        return [
+            one for one in found if one.channel in channels and (not chosen or (one.agent, one.environment) in chosen)
+        ]
+
     def day_before(agent: Agent) -> Tally:
-        return agents.tally(db, agent, since - DAY, since)
+        return agents.tally(db, agent, earlier, since)
+
+    def has_gone_silent(agent: Agent) -> bool:
+        is_production = config.for_agent(agent.name, agent.environment).is_production(agent.environment)
+        return agent.last_seen <= since and (is_production or agent.last_seen > earlier)
 
     def looper(agent: Agent) -> Looper:
         cause = Counter(tallies[agent].loops).most_common(1)[0][0]
@@ -105,18 +137,36 @@ def build(
         fix = next(iter(loop.fixes), "")
         return Looper(agent.label, tallies[agent], day_before(agent), cause, loop.tool, fix, example.shown_id)
 
+    still_open = ours(incidents.open_incidents(db))
     return Digest(
         since=since,
         until=until,
         active={agent.label: tallies[agent] for agent in active},
         loopers=[looper(agent) for agent in looping],
         week=_week(db, recent, until, ZoneInfo(config.digest.timezone)) if looping else [],
-        silent=[agent.label for agent in recent if not tallies[agent].runs and day_before(agent).runs],
-        held=[incident for incident in changes.held if incident.channel in channels],
-        regressions=[incident for incident in changes.regressions if incident.channel in channels],
+        silent=[agent.label for agent in recent if has_gone_silent(agent)],
+        held=ours(changes.held),
+        regressions=ours(changes.regressions),
         # Whose they are is not known, so they go to the default channel.
-        set_aside=digests.set_aside_between(db, since, until) if config.defaults.channel in channels else 0,
+        set_aside=digests.set_aside_between(db, since, until)
+        if config.defaults.channel in channels and not among
+        else 0,
+        open_incidents=still_open[:NAMED_INCIDENTS],
+        open_count=len(still_open),
+        muted_count=len(ours(mutes.active(db, until))),
+        examples=_examples(db, tallies, until),
     )
+
+
+def _examples(db: Db, tallies: dict[Agent, Tally], until: float) -> dict[str, Example]:
+    """For each family, the latest run of the agent that it hit most."""
+    examples = {}
+    for family in {family for tally in tallies.values() for family in tally.alerts}:
+        agent = max(tallies, key=lambda agent: tallies[agent].besides_loops(family))
+        record = agents.latest_of_family(db, agent, family, until)
+        if record and (lead := record.diagnosis.lead):
+            examples[family] = Example(record.shown_id, agent.name, lead.without_content().headline)
+    return examples
 
 
 def _latest_issue(schedule: DigestConfig, now: float) -> Issue:

@@ -1,43 +1,54 @@
-"""Turning diagnosed runs into incidents: one for each agent, check, cause and tool in a channel."""
+"""Counting diagnosed runs in their incidents, and taking them out again."""
+
+import zlib
 
 from msgspec.structs import replace
 
 from analyzers import Ending, Finding
 from analyzers.diagnosis import Waste
 from analyzers.wording import hide_quotes
-from bot.alerts import digest
+from bot.alerts import digest, faults
 from bot.alerts.announce import Reason, announce, example_of, reply
-from bot.alerts.outage import outage_of
-from bot.alerts.states import set_state
-from bot.config import AgentConfig, Config
+from bot.alerts.grouping import Grouping
+from bot.config import DAY, FAILING_TOOL, AgentConfig, Config
 from bot.store import Db, incidents, outbox, runs
-from bot.store.incidents import MUTED, Incident, Pattern, Share, State
+from bot.store.incidents import MUTED, Incident, Pattern, Severity, Share, State
 from bot.store.runs import RunRecord
 
 # The example stays put while people work through its checklist, but must not grow so old that its steps expire.
-EXAMPLE_SECONDS = 24 * 3600
+EXAMPLE_SECONDS = DAY
 # After this long a message has scrolled out of sight, and an edit alone would reach nobody.
-FORGOTTEN_SECONDS = 24 * 3600
+FORGOTTEN_SECONDS = DAY
+# For this long after an alert, whoever it called is still looking, and is not called again when it turns critical.
+FRESH_SECONDS = 900
 # The thread gets another run at these counts.
 EVIDENCE_AT = frozenset(10**power for power in range(1, 10))
+# Severity goes by the share that so many of the latest bad runs make, so that an old incident can still turn critical.
+SEVERITY_RUNS = 20
 
 
-def record(db: Db, config: Config, record: RunRecord, now: float, *, may_be_renamed: bool = False) -> None:
-    """Count a reviewed run in its incident. Another review of the same run replaces what the last one said."""
+def record(
+    db: Db,
+    config: Config,
+    record: RunRecord,
+    now: float,
+    *,
+    may_be_renamed: bool = False,
+    jumped: Pattern | None = None,
+) -> None:
+    """Count a reviewed run in its incident. Another review of the same run replaces what the last one said.
+
+    A run without an alert is counted only toward a rate that has an incident, or has just `jumped`.
+    """
     former = _take_back(db, record.id)
-    finding, agent = record.diagnosis.lead, record.diagnosis.agent
-    if not finding:
-        if former:
-            _settle(db, former, record.id, now)
-        return
-    settings = config.for_agent(agent, record.environment)
+    settings = config.for_agent(record.diagnosis.agent, record.environment)
     if may_be_renamed and settings is config.defaults:  # It may turn out to be an agent whose content is hidden.
         settings = replace(settings, show_content=all(one.show_content for one in (settings, *config.routes)))
-    pattern = Pattern(settings.channel, agent, finding.check, finding.cause or "", finding.tool or "")
-    incident = _incident_for(db, pattern, former, record.seen_at, now)
+    incident, finding = Grouping(db, settings.channel, record, former, jumped, now).choose() or (None, None)
     if former and incident is not former:
         _settle(db, former, record.id, now)
-    _count(db, incident, record, finding, settings, now, again=incident is former)
+    if incident and finding:
+        _count(db, incident, record, finding, settings, now, again=incident is former)
 
 
 def withdraw(db: Db, run_id: int, now: float) -> None:
@@ -49,63 +60,62 @@ def withdraw(db: Db, run_id: int, now: float) -> None:
         _settle(db, former, run_id, now)
 
 
-def _incident_for(db: Db, pattern: Pattern, former: Incident | None, seen_at: float, now: float) -> Incident:
-    if former and former.pattern == pattern:
-        return former
-    latest = incidents.latest(db, pattern)
-    # A run that arrived before someone pressed Resolve says nothing about their fix.
-    if latest and (latest.state is not State.RESOLVED or seen_at < latest.state_at):
-        return latest
-    # A run whose diagnosis changed as it went on, or that was merged into this one, hands its message on.
-    if former and _can_become(former, pattern) and not _shares_message(db, former):
-        incident = former
-    elif (vacant := incidents.just_withdrawn(db, pattern, now)) and not _shares_message(db, vacant):
-        incident = vacant
-        incident.state = State.OPEN
-    else:
-        incident = Incident(**pattern._asdict(), first_at=seen_at, last_at=seen_at, state_at=now)
-    _, incident.agent, incident.check, incident.cause, incident.tool = pattern
-    incident.regressed_from = latest.state_at if latest else None
-    if latest:
-        outbox.revise(db, latest.message, now, news=False)
-    return incident
-
-
-def _can_become(incident: Incident, pattern: Pattern) -> bool:
-    """What someone muted or resolved was that check's finding, and not whatever else the run goes on to do."""
-    undecided = incident.state is State.OPEN or incident.check == pattern.check
-    return not incident.runs and incident.channel == pattern.channel and undecided
-
-
-def _shares_message(db: Db, incident: Incident) -> bool:
-    return len(incidents.of_message(db, incident.message)) > 1
-
-
 def _count(
     db: Db, incident: Incident, record: RunRecord, finding: Finding, settings: AgentConfig, now: float, *, again: bool
 ) -> None:
     reason = None if again else _reason_to_reply(incident, record)
-    example = example_of(db, incident)
-    if not example or example.id == record.id or record.seen_at - example.seen_at > EXAMPLE_SECONDS:
-        incident.example = record.id
-        incident.family, incident.headline = finding.family, hide_quotes(finding.headline)
-        incident.outage, incident.show_content = outage_of(record.diagnosis, finding), True
+    _describe(db, incident, record, finding)
     incident.show_content &= settings.show_content
-    incident.environment, incident.owner = record.environment, settings.owner
-    incident.last_at = max(incident.last_at, record.seen_at)
-    waste = finding.waste or Waste()
-    share = Share(record.id, incident.id, record.seen_at, float(waste.tokens or 0), waste.seconds or 0, waste.cost or 0)
+    incident.owner = settings.owner
+    incident.first_at, incident.last_at = min(incident.first_at, record.seen_at), max(incident.last_at, record.seen_at)
+    waste, person = finding.waste or Waste(), zlib.crc32(ascii(record.user_id).encode()) if record.user_id else None
+    wasted = float(waste.tokens or 0), waste.seconds or 0, waste.cost or 0
+    share = Share(record.id, incident.id, record.seen_at, *wasted, finding.check, person)
     _add(incident, share, 1)
+    was, incident.severity = incident.severity, _severity(db, incident, settings)
+    turned_critical = incident.severity is Severity.CRITICAL and was is not Severity.CRITICAL
+    if turned_critical and incident.message and now - (incident.announced_at or incident.first_at) > FRESH_SECONDS:
+        reason = "critical"
     if reason:
         incident.mute_ran_out = False
-        reply(db, incident, record, reason, now)
-    if incident.message:
-        ended = incident.example == record.id and record.diagnosis.ending is not Ending.RUNNING
-        outbox.revise(db, incident.message, now, news=ended)
-        incidents.save(db, incident)
-    else:
+    if not incident.message or (incident.summarised and (reason or turned_critical)):
         announce(db, incident, now)
+    else:
+        if reason:
+            reply(db, incident, record, reason, now)
+        ended = incident.example == record.id and record.diagnosis.ending is not Ending.RUNNING
+        outbox.revise(db, incident.message, now, news=(ended or turned_critical) and not incident.summarised)
+        incidents.save(db, incident)
     incidents.add_share(db, share._replace(incident=incident.id))
+
+
+def _describe(db: Db, incident: Incident, record: RunRecord, finding: Finding) -> None:
+    """Choose the run that the message shows, and what the incident is called."""
+    example = example_of(db, incident)
+    _, outage = faults.outage_behind(record.diagnosis, finding)
+    if not example or example.id == record.id or record.seen_at - example.seen_at > EXAMPLE_SECONDS:
+        incident.example, incident.show_content = record.id, True
+        incident.family, incident.headline = finding.family, hide_quotes(finding.headline)
+        incident.outage = outage if incident.usual is None else incident.outage
+    if outage and outage == incident.outage and incident.check != finding.check and incident.runs:
+        incident.check, incident.cause = FAILING_TOOL, outage  # With several symptoms, it goes by their cause.
+    if incident.check == FAILING_TOOL:
+        incident.family, incident.headline = "error", faults.failing_headline(incident.tool)
+
+
+def _severity(db: Db, incident: Incident, settings: AgentConfig) -> Severity:
+    """It does not fall while the incident lasts, or the pager would flap."""
+    if incident.severity is Severity.CRITICAL:
+        return Severity.CRITICAL
+    if not settings.is_production(incident.environment):
+        return Severity.LOW
+    if incident.runs < settings.critical_runs or incident.state is not State.OPEN:
+        return Severity.WARNING
+    others = incidents.shares(db, incident.id, max(SEVERITY_RUNS, settings.critical_runs) - 1)
+    since = min((share.seen_at for share in others), default=incident.last_at)
+    most = int((len(others) + 1) / settings.critical_share)
+    is_common = runs.count_since(db, incident.agent, incident.environment, since, most + 1) <= most
+    return Severity.CRITICAL if is_common else Severity.WARNING
 
 
 def _reason_to_reply(incident: Incident, record: RunRecord) -> Reason | None:
@@ -142,8 +152,8 @@ def _settle(db: Db, incident: Incident, lost_run: int, now: float) -> None:
     outbox.drop_run(db, lost_run)
     if incident.example == lost_run:
         incident.example = incidents.last_run(db, incident.id)
-    # A mute is about the pattern, and outlives the run.
-    if not incident.runs and incident.state not in MUTED:
-        set_state(incident, State.WITHDRAWN, "", now)
+    # What someone muted, or found wrong, outlives the run.
+    if not incident.runs and incident.state not in (*MUTED, State.WRONG):
+        incident.state, incident.state_by, incident.state_at = State.WITHDRAWN, "", now
     incidents.save(db, incident)
     outbox.revise(db, incident.message, now, news=not incident.runs)

@@ -8,9 +8,13 @@ import msgspec
 from analyzers import Ending, History, PastRun, Run, diagnose
 from analyzers.history import HISTORY_RUNS
 from analyzers.traces import Fragment, Span, build_run, fragment, join, link_of, unread_scopes
-from bot.alerts import incidents
+from bot.alerts import faults, incidents, paging, rates
+from bot.alerts.changes import version_of
+from bot.alerts.dismissal import without_wrong
 from bot.config import Config
-from bot.store import DatabaseFault, Db, chains, counters, retention, reviews, runs, scopes, spans
+from bot.store import DatabaseFault, Db, chains, counters, retention, reviews, runs, scopes, sessions, spans
+from bot.store.incidents import Pattern
+from bot.store.rates import save_tools
 from bot.store.reviews import QUIET_SECONDS, Trace
 from bot.store.runs import RunRecord
 
@@ -35,6 +39,7 @@ def review_due(db: Db, config: Config, now: float) -> int:
     while (not reviewed or time.monotonic() < deadline) and (trace := reviews.next_due(db, now)):
         review.attempt(trace, quiet=now >= trace.arrived_at + QUIET_SECONDS)
         reviewed += 1
+    review.finish()
     return reviewed
 
 
@@ -42,7 +47,9 @@ def review_now(db: Db, config: Config, trace_id: str, now: float) -> RunRecord |
     """Review a trace that was fetched whole for someone who is waiting."""
     trace = reviews.find(db, trace_id)
     if trace and trace.changed:
-        _Review(db, config, now).attempt(trace, quiet=True)
+        review = _Review(db, config, now)
+        review.attempt(trace, quiet=True)
+        review.finish()
     return runs.find(db, trace_id)
 
 
@@ -52,6 +59,7 @@ class _Review:
         self.config = config
         self.now = now
         self.recent: dict[tuple[str, str], dict[int, PastRun]] = {}
+        self.suspects: dict[Pattern, None] = {}
 
     def attempt(self, trace: Trace, *, quiet: bool) -> None:
         try:
@@ -62,6 +70,18 @@ class _Review:
         except Exception as error:
             log.exception("Set aside trace %s, which could not be reviewed", trace.trace_id)
             reviews.mark_reviewed(self.db, trace.id, trace.run, None, set_aside=type(error).__name__)
+
+    def finish(self) -> None:
+        """Rates are judged once for the batch, since that means reading many runs."""
+        for pattern in self.suspects:
+            try:
+                with self.db.atomic():
+                    rates.judge(self.db, self.config, pattern, self.now)
+            except DatabaseFault:
+                raise
+            except Exception:
+                log.exception("Could not judge a rate of %s", pattern.agent)
+        paging.sync(self.db, self.config, self.now)
 
     def _review(self, trace: Trace, quiet: bool) -> None:
         own_spans = spans.load(self.db, [trace.id])
@@ -117,20 +137,29 @@ class _Review:
             runs.delete(self.db, absorbed)
             self.recent.clear()
         backfill = all(member.backfill for member in group)
-        seen_at = min(run.end or run.start or arrived_at, arrived_at) if backfill else arrived_at
+        ran_at = min(run.end or run.start or arrived_at, arrived_at)
+        seen_at = ran_at if backfill else arrived_at
+        run = sessions.with_history(self.db, run, main.id, seen_at)
         settings = self.config.for_agent(run.agent, run.environment)
         run.silent_seconds = self.now - arrived_at
 
         recent = self._recent(run)
         recent.pop(main.id, None)
         diagnosis = diagnose(run, settings, History(list(recent.values())[-HISTORY_RUNS:], seen_at))
+        if main.run is not None:
+            diagnosis = without_wrong(self.db, main.id, diagnosis)
         past = PastRun.of(run, diagnosis, seen_at)
-        record = RunRecord(main.id, run.environment, run.url, seen_at, diagnosis)
-        runs.save(self.db, record, run, past)
+        record = RunRecord(main.id, run.environment, run.url, seen_at, diagnosis, ran_at, run.user_id, run.session_id)
+        runs.save(self.db, record, run, past, version_of(run))
+        save_tools(self.db, record, faults.outages(diagnosis))
+        if run.session_id and any(member.changed for member in group):
+            for later in sessions.later(self.db, main.id):  # They arrived first, and were judged without this turn.
+                reviews.review_again(self.db, later, self.now)
         if all(member.run is None for member in group):
             counters.add(self.db, "runs_diagnosed")
         if not backfill:
             incidents.record(self.db, self.config, record, self.now, may_be_renamed=may_be_renamed)
+            self.suspects.update(dict.fromkeys(rates.suspects(self.config, record)))
 
         due_at = None
         if run.ending is Ending.RUNNING:

@@ -1,5 +1,4 @@
 import asyncio
-import re
 import tempfile
 import time
 from contextlib import AsyncExitStack, ExitStack
@@ -11,22 +10,21 @@ from rich.progress import Progress
 
 from analyzers.wording import count
 from bot.alerts.backtest import Arrival, arrivals, replay
+from bot.alerts.faults import finding_for
 from bot.commands.logs import set_up_output
 from bot.commands.options import Failure, db_option, file_config_option, reported
 from bot.commands.printing import one_line
-from bot.config import TERMINAL, Config
+from bot.config import TERMINAL, Config, seconds_in
 from bot.slack.messages.figures import amounts
 from bot.sources.pollers import Pollers, SourceError
 from bot.store import Db, Store, counters, incidents, runs
 
-UNITS = {"m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
-
 
 def _seconds(_context: click.Context, _parameter: click.Parameter, text: str) -> float:
-    found = re.fullmatch(r"(\d{1,4}(?:\.\d+)?)\s*([mhdw])", text.strip().lower())
-    if not found:
+    seconds = seconds_in(text)
+    if seconds is None:
         raise click.BadParameter(f"{text!r} is not a length of time such as 90m, 12h, 7d or 2w")
-    return float(found[1]) * UNITS[found[2]]
+    return seconds
 
 
 @click.command()
@@ -76,12 +74,13 @@ def _report(db: Db) -> str:
         facts = [
             f"{incident.check} ({incident.cause})" if incident.cause else incident.check,
             f"{count(incident.runs, 'run')} from {time.strftime('%b %d %H:%M', time.localtime(incident.first_at))}",
+            incident.environment,
             wasted and f"{wasted} wasted",
             incident.channel != TERMINAL and f"to {incident.channel}",
             example and f"such as {example.diagnosis.trace_id}",
         ]
         lines += ["", click.style(one_line(f"{incident.agent} {incident.headline}"), bold=True)]
         lines.append("  " + one_line(" · ".join(str(fact) for fact in facts if fact)))
-        if example and example.diagnosis.lead:
-            lines.append("  " + one_line(example.diagnosis.lead.summary))
+        if example and (finding := finding_for(incident, example.diagnosis)):
+            lines.append("  " + one_line(finding.summary))
     return "\n".join(lines)

@@ -8,26 +8,30 @@ from analyzers.minimal import minimise
 from analyzers.traces import build_run, dump_run
 from bot.commands.options import Failure, existing_db_option, file_config_option, reported
 from bot.config import Config
-from bot.store import Db, chains, database, reviews, runs, spans
+from bot.store import Db, cases, chains, database, reviews, runs, sessions, spans
 
 
 @click.command()
-@click.argument("trace_id")
+@click.argument("trace_id", required=False)
+@click.option("--wrong", is_flag=True, help="Every run that was marked as wrong, one a line, in place of one run.")
 @click.option("--minimal", is_flag=True, help="Only the fewest steps that still give the same finding.")
 @existing_db_option
 @file_config_option
-def export(trace_id: str, minimal: bool, db: Path, config: Config) -> None:
+def export(trace_id: str | None, wrong: bool, minimal: bool, db: Path, config: Config) -> None:
     """Print a stored run in a form that `agentrun check` reads."""
+    if bool(trace_id) == wrong:
+        raise click.UsageError("give either a trace id or --wrong")
     with reported():
         database.prepare(db)
     with database.connect(db) as connection:
-        run = _stored_run(connection, trace_id)
-    if minimal:
-        settings = config.for_agent(run.agent, run.environment)
-        if not diagnose(run, settings).findings:
-            raise Failure(f"run {trace_id!r} has no finding of its own to keep")
-        run = minimise(run, settings)
-    click.echo(json.dumps(dump_run(run), indent=2))
+        for name in [trace_id] if trace_id else cases.trace_ids(connection):
+            run = _stored_run(connection, name)
+            settings = config.for_agent(run.agent, run.environment)
+            if minimal and diagnose(run, settings).findings:
+                run = minimise(run, settings)
+            elif minimal and not wrong:
+                raise Failure(f"run {name!r} has no finding of its own to keep")
+            click.echo(json.dumps(dump_run(run), indent=None if wrong else 2))
 
 
 def _stored_run(db: Db, trace_id: str) -> Run:
@@ -43,4 +47,5 @@ def _stored_run(db: Db, trace_id: str) -> Run:
         raise Failure(f"run {trace_id!r} cannot be read: {error!r}") from error
     if run is None:
         raise Failure(f"trace {trace_id!r} holds no agent's steps")
-    return run
+    record = runs.find(db, trace_id)
+    return sessions.with_history(db, run, record.id, record.seen_at) if record else run

@@ -8,26 +8,45 @@ from difflib import get_close_matches
 
 from bot.alerts import digest
 from bot.alerts.digest import WEEK_DAYS
-from bot.config import DAY, Config
+from bot.config import DAY, Config, seconds_in
 from bot.slack.blocks import Message
 from bot.slack.membership import Reader
-from bot.slack.messages.agent import BAD_RUNS, Health, agent_message, agents_message
+from bot.slack.messages.agent import BAD_RUNS, RELEASES, Health, agent_message, agents_message
 from bot.slack.messages.digest import digest_message
+from bot.slack.messages.incidents import incidents_message
 from bot.slack.messages.lookup import (
     LISTED_RUNS,
+    PERSONS_RUNS,
     SUBCOMMANDS,
     ambiguous_message,
     help_message,
+    persons_message,
     plain_message,
     search_message,
     undiagnosed_message,
     unknown_message,
+    usage_message,
 )
 from bot.slack.messages.mutes import mutes_message
 from bot.slack.messages.report import report_message
-from bot.slack.messages.status import Status, status_message
+from bot.slack.messages.status import Status, checks_message, status_message
 from bot.slack.references import as_typed, ids_in, unwrapped
-from bot.store import Db, Store, agents, incidents, lookup, mutes, outbox, reviews, runs, scopes, sources
+from bot.store import (
+    Db,
+    Store,
+    agents,
+    cases,
+    incidents,
+    lookup,
+    mutes,
+    outbox,
+    reviews,
+    runs,
+    scopes,
+    sessions,
+    sources,
+    versions,
+)
 from bot.store.agents import Agent
 from bot.store.reviews import Trace
 from bot.store.runs import RunRecord
@@ -38,6 +57,8 @@ Fetch = Callable[[str], Awaitable[RunRecord | None]]
 LISTED_ENVIRONMENTS = 4
 # A link can name both a trace and one of its steps. Asking for more would only spend the sources' budgets.
 FETCHED_IDS = 2
+
+_PERIODS = {"hour": 3600, "day": DAY, "today": DAY, "week": 7 * DAY, "month": 30 * DAY}
 
 
 @dataclass
@@ -52,15 +73,24 @@ class Answers:
         """The reply to `/agentrun text`."""
         typed = as_typed(text)
         word, rest = [*typed.split(maxsplit=1), "", ""][:2]
-        match word.strip("`*_").lower():
+        name = word.strip("`*_").lower()
+        if rest and name in ("checks", "mutes", "status"):
+            return usage_message(name, f"/agentrun {name} takes nothing after it.")
+        match name:
             case "" | "help" | "--help" | "?":
                 return help_message()
+            case "incidents" | "incident":
+                return await self.incidents(rest)
+            case "user" | "session":
+                return await self.person(name, rest)
             case "search":
                 return await self.search(rest)
             case "agent" | "agents":
                 return await self.agent(rest)
             case "digest":
-                return await self.digest()
+                return await self.digest(rest)
+            case "checks":
+                return checks_message(await self.store.read(cases.scores))
             case "mutes":
                 return mutes_message(await self.store.read(mutes.active, self.now))
             case "status":
@@ -89,17 +119,31 @@ class Answers:
     async def search(self, words: str) -> Message:
         if not words:
             return plain_message("Give some words of the user's message, as in: /agentrun search refund invoice")
-        # Other agents' runs are not searched at all: even a count of matches would tell what their users said.
-        channels = await self.reader.member_of(self.config.channels)
-        known = await self.store.read(agents.known)
-        readable = [agent for agent in known if not await self.reader.refusal(agent.name, agent.environment)]
-        limitation = f"Messages are kept for {self.config.retention.content_days:g} days."
-        if len(readable) < len(known):
-            limitation = (
-                "🔒 Only agents that show content and alert to a channel that you are a member of were searched"
-                + ("." if channels else ", and Slack confirmed no such channel.")
-            )
+        readable, limitation = await self._readable()
         return search_message(words, await self.store.read(lookup.search, words, readable, LISTED_RUNS + 1), limitation)
+
+    async def person(self, what: str, typed: str) -> Message:
+        """A user's runs, or a session's."""
+        if not typed:
+            return usage_message(what, f"Give the {what}'s id, as the traces spell it.")
+        readable, limitation = await self._readable()
+        found: list[RunRecord] = []
+        for spelling in dict.fromkeys((typed, unwrapped(typed))):
+            found = found or await self.store.read(sessions.listed, f"{what}_id", spelling, readable, PERSONS_RUNS + 1)
+        return persons_message(what, typed, found, limitation)
+
+    async def incidents(self, name: str) -> Message:
+        named = {agent[:2] for agent in _named(await self.store.read(agents.known), name)} if name else None
+        if name and not named:
+            return usage_message("incidents", f"No agent is named “{name}”. /agentrun agent lists them.")
+        still_open, muted = (
+            [one for one in found if named is None or (one.agent, one.environment) in named]
+            for found in (
+                await self.store.read(incidents.open_incidents),
+                await self.store.read(mutes.active, self.now),
+            )
+        )
+        return incidents_message(still_open, len(muted))
 
     async def agent(self, name: str) -> Message:
         known = await self.store.read(agents.known)
@@ -122,11 +166,39 @@ class Answers:
         still_open = await self.store.read(incidents.open_incidents)
         return agent_message(healths, refusals, [one for one in still_open if one.agent == named[0].name])
 
-    async def digest(self) -> Message:
+    async def digest(self, typed: str) -> Message:
+        """For a period, an agent or both, in either order."""
+        words = typed.split()
+        periods = {
+            word: seconds
+            for word in words[:1] + words[-1:]
+            if (seconds := _PERIODS.get(word.lower()) or seconds_in(word))
+        }
+        name, seconds = " ".join(word for word in words if word not in periods), max(periods.values(), default=DAY)
+        named = _named(await self.store.read(agents.known), name) if name else None
+        if name and not named:
+            return usage_message("digest", f"“{name}” is neither an agent's name nor a period such as 12h, 7d or 2w.")
+        if seconds > (days := self.config.retention.summary_days) * DAY:
+            return usage_message("digest", f"Runs are kept for only {days:g} days.")
         channels = self.config.channels
         readable = await self.reader.member_of(channels)
-        built = await self.store.read(digest.build, self.config, self.now - DAY, self.now, channels, readable)
+        built = await self.store.read(
+            digest.build, self.config, self.now - seconds, self.now, channels, readable, named
+        )
         return digest_message(built)
+
+    async def _readable(self) -> tuple[list[Agent], str]:
+        """The agents whose content they may see, and what that leaves out.
+
+        Other agents' runs are not searched at all: even a count of matches would tell of their users.
+        """
+        channels = await self.reader.member_of(self.config.channels)
+        known = await self.store.read(agents.known)
+        readable = [agent for agent in known if not await self.reader.refusal(agent.name, agent.environment)]
+        if len(readable) == len(known):
+            return readable, f"Messages, and whose they were, are kept for {self.config.retention.content_days:g} days."
+        limitation = "🔒 Only agents that show content and alert to a channel that you are a member of were searched"
+        return readable, limitation + ("." if channels else ", and Slack confirmed no such channel.")
 
     async def _report(self, trace: Trace) -> Message:
         record = await self.store.read(runs.find, trace.trace_id)
@@ -171,10 +243,13 @@ def _health(db: Db, agent: Agent, now: float) -> Health:
         week=agents.tally(db, agent, now - WEEK_DAYS * DAY, now),
         usual_seconds=statistics.median(durations) if durations else None,
         bad_runs=agents.bad_runs(db, agent, BAD_RUNS),
+        releases=versions.latest_releases(db, agent, RELEASES),
     )
 
 
 def _status(db: Db) -> Status:
     last = max(agents.known(db), key=lambda agent: agent.last_seen, default=None)
-    unread = scopes.unread(db, time.time())
-    return Status(incidents.open_incidents(db), sources.states(db), reviews.backlog(db), outbox.state(db), last, unread)
+    unread, scores = scopes.unread(db, time.time()), cases.scores(db)
+    return Status(
+        incidents.open_incidents(db), sources.states(db), reviews.backlog(db), outbox.state(db), last, unread, scores
+    )

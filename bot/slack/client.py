@@ -9,14 +9,13 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from bot.alerts.courier import DeliveryError, Trouble
+from bot.alerts.courier import DeliveryError, Trouble, retry_after
 from bot.alerts.proxy import proxy_for
 from bot.config import Config
 from bot.store import Store, outbox
 
 TIMEOUT_SECONDS = 10
 PAGE_SIZE = 200  # The most that Slack recommends.
-MAX_RETRY_AFTER_SECONDS = 3600
 
 _NEW_TOKEN = "Reinstall the app, and set SLACK_BOT_TOKEN to the token under OAuth & Permissions"
 ADMIN_ERRORS = {
@@ -52,6 +51,8 @@ def web_client(config: Config, token: str | None = None) -> AsyncWebClient:
 
 def remedy(code: str) -> str | None:
     """What an admin can do about an error, if it is one for an admin."""
+    if code.startswith("the pager"):
+        return "Check its address and its key"
     return ADMIN_ERRORS.get("restricted_action" if code.startswith("restricted_action") else code)
 
 
@@ -109,11 +110,10 @@ async def _own_channel(client: AsyncWebClient, name: str, types: str) -> str | N
 def _refusal(response: Any) -> DeliveryError:
     data = getattr(response, "data", None)
     code = data.get("error") if isinstance(data, dict) else None
-    wait = str(response.headers.get("Retry-After", ""))
-    retry_after = min(int(wait), MAX_RETRY_AFTER_SECONDS) if wait.isdecimal() else 0
+    wait = retry_after(response.headers)
     status = response.status_code if isinstance(response, AsyncSlackResponse) else response.status
     if status == 429:
-        return DeliveryError(Trouble.BUSY, "ratelimited", retry_after)
+        return DeliveryError(Trouble.BUSY, "ratelimited", wait)
     if status >= 500 or not isinstance(code, str):
-        return DeliveryError(Trouble.UNSURE, f"HTTP {status}", retry_after)
-    return DeliveryError(Trouble.ADMIN if remedy(code) else _TROUBLES.get(code, Trouble.REJECTED), code, retry_after)
+        return DeliveryError(Trouble.UNSURE, f"HTTP {status}", wait)
+    return DeliveryError(Trouble.ADMIN if remedy(code) else _TROUBLES.get(code, Trouble.REJECTED), code, wait)

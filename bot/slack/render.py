@@ -6,15 +6,16 @@ from typing import Any
 
 import msgspec
 
-from bot.alerts.announce import REPLY, Alert, Reply
+from bot.alerts.announce import REPLY, Alert, Reply, Summary
 from bot.alerts.courier import DeliveryError, Trouble
 from bot.alerts.digest import DIGEST, Digest
 from bot.slack.blocks import Message, message, paragraph
 from bot.slack.messages.alert import alert_message
 from bot.slack.messages.digest import digest_message
+from bot.slack.messages.incidents import summary_message
 from bot.slack.messages.reply import reply_message
 from bot.slack.messages.report import SHARE, shared_message
-from bot.store.outbox import ALERT, NOTICE, Item, Notice
+from bot.store.outbox import ALERT, NOTICE, SUMMARY, Item, Notice
 from bot.store.runs import RunRecord
 
 log = logging.getLogger(__name__)
@@ -26,6 +27,7 @@ def notice_message(notice: Notice) -> Message:
 
 BUILDERS: dict[str, tuple[type, Callable[[Any], Message]]] = {
     ALERT: (Alert, alert_message),
+    SUMMARY: (Summary, summary_message),
     REPLY: (Reply, reply_message),
     NOTICE: (Notice, notice_message),
     DIGEST: (Digest, digest_message),

@@ -11,7 +11,7 @@ from bot.store.runs import RECORD_COLUMNS, RunRecord, to_record
 
 SLOT_SECONDS = 900  # As in the schema's `single_tallies`.
 _NO_LOOP = "-"
-_COLUMNS = "alert_family, notes, loop_cause, has_content, runs, tokens, seconds, cost"
+_COLUMNS = "alert_family, notes, loop_cause, has_content, runs, tokens, seconds, cost, spent"
 _OF_AGENT = "agent = :agent and environment = :environment"
 
 
@@ -20,7 +20,7 @@ class Agent(NamedTuple):
 
     name: str
     environment: str
-    last_seen: float
+    last_seen: float = 0
 
     @property
     def label(self) -> str:
@@ -38,6 +38,7 @@ class Tally(Struct):
     tokens: float = 0
     seconds: float = 0
     cost: float = 0
+    spent: float = 0  # Dollars, on all of them.
 
     @property
     def alerted(self) -> int:
@@ -46,6 +47,10 @@ class Tally(Struct):
     @property
     def looped(self) -> int:
         return sum(self.loops.values())
+
+    def besides_loops(self, family: str) -> int:
+        """What is left of the loops' own family is the runs that hit a step limit."""
+        return self.alerts.get(family, 0) - self.looped * (family == "loop")
 
 
 def known(db: Database) -> list[Agent]:
@@ -63,13 +68,18 @@ def known(db: Database) -> list[Agent]:
     return agents[::-1]
 
 
+def first_seen(db: Database, agent: Agent) -> float:
+    return float(db.execute(f"select min(seen_at) from runs where {_OF_AGENT}", _named(agent)).fetchone()[0])
+
+
 def tally(db: Database, agent: Agent, since: float, until: float) -> Tally:
     """The runs seen after `since`, up to and including `until`."""
     # Whole slots come ready summed; only the runs at the two ends are read one by one.
     first = (math.floor(since / SLOT_SECONDS) + 1) * SLOT_SECONDS
     last = max(first, math.floor(until / SLOT_SECONDS) * SLOT_SECONDS)
     rows = db.execute(
-        f"""select alert_family, notes, loop_cause, has_content, sum(runs), total(tokens), total(seconds), total(cost)
+        f"""select alert_family, notes, loop_cause, has_content,
+            sum(runs), total(tokens), total(seconds), total(cost), total(spent)
         from (
             select {_COLUMNS} from tallies where {_OF_AGENT} and slot >= :first and slot < :last
             union all select {_COLUMNS} from single_tallies
@@ -79,7 +89,8 @@ def tally(db: Database, agent: Agent, since: float, until: float) -> Tally:
         _named(agent, since=since, until=until, first=first, last=last),
     )
     total = Tally(alerts=Counter(), notes=Counter(), loops=Counter())
-    for family, notes, loop_cause, has_content, runs, tokens, seconds, cost in rows:
+    for family, notes, loop_cause, has_content, runs, tokens, seconds, cost, spent in rows:
+        total.spent += spent
         total.runs += runs
         total.without_content += 0 if has_content else runs
         for check in filter(None, notes.split(",")):
@@ -107,6 +118,15 @@ def latest_loop(db: Database, agent: Agent, cause: str, until: float) -> RunReco
         where {_OF_AGENT} and alert_family is not null and seen_at <= :until and loop_cause = :cause
         order by seen_at desc limit 1"""
     return to_record(db.execute(query, _named(agent, cause=cause, until=until)).fetchone())
+
+
+def latest_of_family(db: Database, agent: Agent, family: str, until: float) -> RunRecord | None:
+    """Loops are left out of their family."""
+    query = f"""select {RECORD_COLUMNS} from runs indexed by runs_alerting
+        where {_OF_AGENT} and alert_family = :family and seen_at <= :until and (loop_cause is null or :family != 'loop')
+        order by seen_at desc limit 1"""
+    row = db.execute(query, _named(agent, family=family, until=until)).fetchone()
+    return to_record(row) if row else None
 
 
 def _named(agent: Agent, **more: object) -> dict[str, object]:

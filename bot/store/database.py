@@ -8,6 +8,8 @@ from pathlib import Path
 
 from sqlite_utils import Database, Migrations
 
+from bot.store.schema.functions import with_safe_errors
+
 # Exporters give up after 10 s in all, so a locked database must be reported in time for a retry.
 BUSY_SECONDS = 2
 OWNER_ONLY = 0o600
@@ -103,4 +105,5 @@ def _migrations() -> Migrations:
 
 
 def _run_script(script: Path, db: Database) -> None:
+    db.register_function(with_safe_errors)
     db.executescript(script.read_text(encoding="utf-8"))

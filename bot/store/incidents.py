@@ -9,10 +9,13 @@ from msgspec.structs import astuple
 from sqlite_utils import Database
 
 from analyzers import Ending
+from bot.config import SILENT_AGENT
 
 EXPIRY_BATCH = 500
 # The first incidents of an outage are enough to find its message by, however many agents it goes on to hit.
 OUTAGE_SAMPLE = 20
+# Only so many of the latest runs are looked at to see whether a fix has held.
+HELD_SAMPLE = 2000
 
 
 class State(StrEnum):
@@ -20,10 +23,18 @@ class State(StrEnum):
     SNOOZED = "snoozed"
     EXPECTED = "expected"
     RESOLVED = "resolved"
+    WRONG = "wrong"
     WITHDRAWN = "withdrawn"  # None of its runs is left.
 
 
 MUTED = (State.SNOOZED, State.EXPECTED)
+CLOSED = (State.RESOLVED, State.WRONG)
+
+
+class Severity(StrEnum):
+    CRITICAL = "critical"
+    WARNING = "warning"
+    LOW = "low"  # Not in production.
 
 
 class Pattern(NamedTuple):
@@ -31,6 +42,7 @@ class Pattern(NamedTuple):
 
     channel: str
     agent: str
+    environment: str
     check: str
     cause: str
     tool: str
@@ -67,10 +79,22 @@ class Incident(msgspec.Struct, kw_only=True):
     held_runs: int = 0
     ticks: str = ""
     regressed_from: float | None = None
+    severity: Severity = Severity.WARNING
+    taken_by: str = ""
+    paged: str = ""
+    usual: float | None = None
+    covers: str = ""
+    announced_at: float | None = None
+    summarised: bool = False
 
     @property
     def pattern(self) -> Pattern:
-        return Pattern(self.channel, self.agent, self.check, self.cause, self.tool)
+        return Pattern(self.channel, self.agent, self.environment, self.check, self.cause, self.tool)
+
+    @property
+    def empty(self) -> bool:
+        """Nothing is left that shows its fault."""
+        return not self.runs and self.check != SILENT_AGENT
 
 
 class Share(NamedTuple):
@@ -82,6 +106,8 @@ class Share(NamedTuple):
     tokens: float
     seconds: float
     cost: float
+    check: str
+    person: int | None
 
 
 class Changes(NamedTuple):
@@ -91,9 +117,7 @@ class Changes(NamedTuple):
 
 _FIELDS = Incident.__struct_fields__
 _COLUMNS = ", ".join(f'"{field}"' for field in _FIELDS)
-_NOT_BACK = """not exists (select 1 from incidents later where later.id > incidents.id and later.state != 'withdrawn'
-    and (later.agent, later.channel, later."check", later.cause, later.tool)
-    = (incidents.agent, incidents.channel, incidents."check", incidents.cause, incidents.tool))"""
+_URGENCY = "severity != 'critical', severity = 'low', last_at desc, id desc"
 
 
 def select(db: Database, condition: str, values: Sequence[Any] = ()) -> list[Incident]:
@@ -112,9 +136,17 @@ def get(db: Database, incident: int) -> Incident | None:
     return next(iter(select(db, "id = ?", [incident])), None)
 
 
-def latest(db: Database, pattern: Pattern) -> Incident | None:
-    condition = '(channel, agent, "check", cause, tool) = (?, ?, ?, ?, ?) and state != ? order by id desc limit 1'
-    return next(iter(select(db, condition, [*pattern, State.WITHDRAWN])), None)
+def latest(db: Database, pattern: Pattern, outage: str = "") -> Incident | None:
+    """The incident of a pattern, or of any symptom of its tool's outage: one that goes on, or else the last closed."""
+    condition = """channel = ? and agent = ? and environment = ?
+        and (("check", cause) = (?, ?) or (outage = ? and outage != '' and state != 'expected')) and tool = ?
+        and state != ? and covers = '' order by state in (?, ?), id desc limit 1"""
+    return next(iter(select(db, condition, [*pattern[:-1], outage, pattern.tool, State.WITHDRAWN, *CLOSED])), None)
+
+
+def came_back(db: Database, resolved: Incident) -> bool:
+    successor = latest(db, resolved.pattern, resolved.outage)
+    return successor is not None and successor.id != resolved.id
 
 
 def just_withdrawn(db: Database, pattern: Pattern, now: float) -> Incident | None:
@@ -122,14 +154,15 @@ def just_withdrawn(db: Database, pattern: Pattern, now: float) -> Incident | Non
     return next(iter(select(db, condition, [State.WITHDRAWN, now, pattern.agent, pattern.channel])), None)
 
 
-def of_message(db: Database, message: int) -> list[Incident]:
-    return select(db, "message = ? order by id", [message])
+def of_message(db: Database, message: int, limit: int = -1) -> list[Incident]:
+    return select(db, "message = ? order by id limit ?", [message, limit])
 
 
 def of_outage(db: Database, incident: Incident, since: float) -> list[Incident]:
     """The channel's other open incidents in which the same tool has just begun to fail the same way."""
-    condition = "outage != '' and tool = ? and first_at >= ? and outage = ? and channel = ? and +state = ? and id != ?"
-    values = [incident.tool, since, incident.outage, incident.channel, State.OPEN, incident.id]
+    condition = """outage != '' and tool = ? and first_at >= ? and outage = ? and channel = ? and environment = ?
+        and +state = ? and id != ? and not summarised"""
+    values = [incident.tool, since, incident.outage, incident.channel, incident.environment, State.OPEN, incident.id]
     return select(db, f"{condition} order by first_at limit {OUTAGE_SAMPLE}", values)
 
 
@@ -139,8 +172,18 @@ def owners(db: Database, message: int) -> dict[str, int]:
 
 
 def open_incidents(db: Database) -> list[Incident]:
-    """The latest first. Muted ones are not open."""
-    return select(db, "state = ? order by last_at desc", [State.OPEN])
+    """The most severe first, and then the latest. Muted ones are not open."""
+    return select(db, f"state = ? order by {_URGENCY}", [State.OPEN])
+
+
+def open_in_message(db: Database, message: int, limit: int) -> list[Incident]:
+    return select(db, f"message = ? and +state = ? order by {_URGENCY} limit ?", [message, State.OPEN, limit])
+
+
+def count_by_check(db: Database, message: int) -> dict[str, int]:
+    """A message's open incidents."""
+    query = 'select "check", count(*) from incidents where message = ? and +state = ? group by 1'
+    return dict(db.execute(query, [message, State.OPEN]))
 
 
 def raised(db: Database) -> list[Incident]:
@@ -148,10 +191,22 @@ def raised(db: Database) -> list[Incident]:
     return select(db, "runs > 0 order by runs desc, first_at")
 
 
+def announced_since(db: Database, channel: str, since: float) -> list[Incident]:
+    return select(db, "channel = ? and announced_at > ?", [channel, since])
+
+
+def critical(db: Database) -> list[Incident]:
+    """Those that are open, or that the pagers think are."""
+    return select(db, "severity = 'critical' and (+state = ? or paged != '') order by id", [State.OPEN])
+
+
 def changes(db: Database, since: float, until: float) -> Changes:
     resolved = select(
-        db, f"state = ? and state_at >= ? and state_at < ? and {_NOT_BACK}", [State.RESOLVED, since, until]
+        db,
+        'state = ? and state_at >= ? and state_at < ? and "check" != ?',
+        [State.RESOLVED, since, until, SILENT_AGENT],
     )
+    resolved = [incident for incident in resolved if not came_back(db, incident)]
     for incident in resolved:
         incident.held_runs = good_runs(db, incident, incident.last_at, until)
     condition = "regressed_from is not null and state != ? and first_at >= ? and first_at < ?"
@@ -160,14 +215,49 @@ def changes(db: Database, since: float, until: float) -> Changes:
 
 
 def good_runs(db: Database, incident: Incident, since: float, until: float) -> int:
-    """Runs of the agent that could have shown such trouble, and did not."""
+    """Runs that show the fault gone. One that lost a tool, or never called the one that was failing, shows nothing."""
+    uses = "select 1 from tool_uses where run = latest.id"
+    worked = (
+        f"exists ({uses} and tool = :tool and outage = '')"
+        if incident.outage
+        else f"not exists ({uses} and outage != '')"
+    )
     (count,) = db.execute(
-        """select count(*) from runs where agent = :agent and environment = :environment
-        and seen_at > :since and seen_at <= :until and ending != :running and alert_family is not :family
+        f"""select count(*) from (
+            select id, ending, alert_family, alerts, notes, has_content from runs
+            where agent = :agent and environment = :environment and seen_at > :since and seen_at <= :until
+            order by seen_at desc limit {HELD_SAMPLE}
+        ) latest where ending = :finished and alert_family is not :family and {worked}
+        and not instr(',' || coalesce(alerts, '') || ',' || coalesce(notes, '') || ',', ',' || :check || ',')
         and has_content >= coalesce((select has_content from runs where id = :example), 0)""",
-        msgspec.structs.asdict(incident) | {"since": since, "until": until, "running": Ending.RUNNING},
+        msgspec.structs.asdict(incident) | {"since": since, "until": until, "finished": Ending.FINISHED},
     ).fetchone()
     return int(count)
+
+
+def users(db: Database, among: Sequence[Incident]) -> int:
+    """How many people their runs served."""
+    ids = ", ".join(str(incident.id) for incident in among)
+    query = f"select count(distinct person) from incident_runs where incident in ({ids})"
+    return int(db.execute(query).fetchone()[0])
+
+
+def symptoms(db: Database, incident: int) -> dict[str, int]:
+    """How many of its runs each check brought in."""
+    return dict(db.execute('select "check", count(*) from incident_runs where incident = ? group by 1', [incident]))
+
+
+def shares(db: Database, incident: int, limit: int) -> list[Share]:
+    """The latest first."""
+    query = "select * from incident_runs where incident = ? order by run desc limit ?"
+    return [Share(*row) for row in db.execute(query, [incident, limit])]
+
+
+def runs_of_message(db: Database, message: int, limit: int, offset: int) -> list[int]:
+    """The latest first."""
+    query = """select run from incident_runs where incident in (select id from incidents where message = ?)
+        order by run desc limit ? offset ?"""
+    return [run for (run,) in db.execute(query, [message, limit, offset])]
 
 
 def share_of(db: Database, run: int) -> Share | None:
@@ -176,7 +266,7 @@ def share_of(db: Database, run: int) -> Share | None:
 
 
 def add_share(db: Database, share: Share) -> None:
-    db.execute("insert into incident_runs values (?, ?, ?, ?, ?, ?)", share)
+    db.execute("insert into incident_runs values (?, ?, ?, ?, ?, ?, ?, ?)", share)
 
 
 def remove_share(db: Database, run: int) -> None:
@@ -190,9 +280,10 @@ def last_run(db: Database, incident: int) -> int | None:
 
 def expire(db: Database, content_before: float, summary_before: float) -> int:
     """Delete a batch of what has outlived its retention, and return how many rows that was."""
-    unused_alert = "kind = 'alert' and not exists (select 1 from incidents where message = outbox.id)"
+    edited = "('alert', 'summary')"
+    unused_alert = f"kind in {edited} and not exists (select 1 from incidents where message = outbox.id)"
     batches = [
-        ("outbox", "kind != 'alert' and queued_at < ?", content_before),
+        ("outbox", f"kind not in {edited} and queued_at < ?", content_before),
         ("incident_runs", "seen_at < ?", summary_before),
         ("incidents", "max(last_at, state_at) < ? and until is null", summary_before),
         ("outbox", f"queued_at < ? and {unused_alert}", content_before),

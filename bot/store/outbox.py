@@ -1,4 +1,4 @@
-"""The queue of messages for Slack. Whatever is here is sent at least once."""
+"""The queue of messages for Slack and the pagers. Whatever is here is sent at least once."""
 
 from collections.abc import Collection
 from enum import IntEnum
@@ -10,12 +10,18 @@ from sqlite_utils import Database
 from bot.store.runs import RunRecord
 
 ALERT = "alert"
+SUMMARY = "summary"
 NOTICE = "notice"
+PAGE = "page"
+# These are drawn from their incidents when they are sent, and then kept up to date.
+EDITED = (ALERT, SUMMARY)
 
 # Changes to a count are gathered for this long after a message was last sent.
 COUNT_EDIT_SECONDS = 3
 # After this many attempts a message lets those behind it go first, in case the fault is its own.
 ATTEMPTS_IN_A_ROW = 3
+# A message that cannot be edited is posted anew no more often than this, since the new one may be no better.
+REPOST_SECONDS = 24 * 3600
 
 encode = msgspec.msgpack.Encoder().encode
 
@@ -82,13 +88,14 @@ def enqueue(
     run: int | None = None,
     parent: int | None = None,
     broadcast: bool = False,
+    minor: bool = False,
 ) -> int:
     """Queue a message. It is dropped if `run` is withdrawn before it has gone."""
     run = payload.id if isinstance(payload, RunRecord) else run
     cursor = db.execute(
-        """insert into outbox (channel, kind, payload, run, parent, broadcast, queued_at, due_at)
-        values (?, ?, ?, ?, ?, ?, ?, ?)""",
-        [channel, kind, None if payload is None else encode(payload), run, parent, broadcast, now, now],
+        """insert into outbox (channel, kind, payload, run, parent, broadcast, minor, queued_at, due_at)
+        values (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+        [channel, kind, None if payload is None else encode(payload), run, parent, broadcast, minor, now, now],
     )
     return cursor.lastrowid or 0
 
@@ -115,11 +122,13 @@ def due_lanes(db: Database, now: float) -> list[Lane]:
 
 def begin_attempt(db: Database, lane: Lane, now: float) -> Item | None:
     """The next item of a lane, as it was before this attempt, which is recorded."""
-    order = "o.news desc, o.due_at" if lane.action is Action.EDIT else "o.id"
+    order = "o.news desc, o.due_at" if lane.action is Action.EDIT else "o.minor, o.id"
+    # Pages keep their order whatever happens, or a trigger could follow its own resolution.
+    stuck = f"iif(o.kind = '{PAGE}', 0, o.attempts / {ATTEMPTS_IN_A_ROW})"
     row = db.execute(
         f"""select {", ".join(f"o.{column}" for column in Item._fields[:-2])}, thread.ts,
             iif(o.ts is null, (select id from channels where name = o.channel), o.channel_id) {_DUE}
-        and o.channel = ? and {_ACTION} = ? order by o.attempts / {ATTEMPTS_IN_A_ROW}, {order} limit 1""",
+        and o.channel = ? and {_ACTION} = ? order by {stuck}, {order} limit 1""",
         [now, *lane],
     ).fetchone()
     if not row:
@@ -136,7 +145,7 @@ def mark_sent(db: Database, item: Item, receipt: Receipt, now: float) -> None:
     """An alert that was revised while it was being sent stays due."""
     if receipt.channel_id and not item.ts:
         db.execute("replace into channels values (?, ?)", [item.channel, receipt.channel_id])
-    if item.kind != ALERT or not receipt.ts:
+    if item.kind not in EDITED or not receipt.ts:
         delete(db, item.id)
         return
     db.execute(
@@ -156,9 +165,25 @@ def mark_unsent(db: Database, item: Item, due_at: float, admin_error: str | None
     )
 
 
-def post_anew(db: Database, message: int) -> None:
+def post_anew(db: Database, item: Item, now: float) -> None:
+    """In place of an edit. If that was done lately, the edit is given up."""
     # A new key, or a search for the new message could find the old one.
-    db.execute("update outbox set ts = null, attempts = 0, key = lower(hex(randomblob(12))) where id = ?", [message])
+    reposted = db.execute(
+        """update outbox set ts = null, attempts = 0, key = lower(hex(randomblob(12))), reposted_at = ?
+        where id = ? and coalesce(reposted_at, 0) < ?""",
+        [now, item.id, now - REPOST_SECONDS],
+    )
+    if not reposted.rowcount:
+        give_up_edit(db, item, now)
+
+
+def give_up_edit(db: Database, item: Item, now: float) -> None:
+    mark_sent(db, item, Receipt(item.channel_id or "", item.ts or ""), now)
+
+
+def shelve(db: Database, message: int) -> None:
+    """Until it is next revised."""
+    db.execute("update outbox set due_at = null, unsure_since = null where id = ?", [message])
 
 
 def make_all_due(db: Database, now: float) -> None:
@@ -187,7 +212,7 @@ def abandon_other_channels(db: Database, channels: Collection[str], default: str
     db.execute(f"update outbox set channel = ? where kind = ? and {stranded}", [default, NOTICE, *channels])
     db.execute(f"update outbox set due_at = null where ts is not null and {stranded}", [*channels])
     rows = db.execute(f"delete from outbox where {stranded} returning id, kind", [*channels]).fetchall()
-    return [message for message, kind in rows if kind == ALERT]
+    return [message for message, kind in rows if kind in EDITED]
 
 
 def channel_id(db: Database, channel: str) -> str | None:

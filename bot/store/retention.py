@@ -2,7 +2,7 @@
 
 from sqlite_utils import Database
 
-from bot.store import runs
+from bot.store import runs, sessions
 
 BATCH_RUNS = 100
 BATCH_PAGES = 1000
@@ -15,13 +15,15 @@ def delete_traces(db: Database, traces: list[int]) -> None:
 
 
 def delete_run(db: Database, run: int) -> None:
+    _drop_echoes(db, run)
     delete_traces(db, runs.traces_of(db, run))
     runs.delete(db, run)
 
 
 def expire_content(db: Database, before: float) -> int:
-    """Delete spans, and what diagnoses quote from them. What still awaits its review stays."""
-    query = "select id, run from traces where spans > 0 and arrived_at < ? and not changed limit ?"
+    """Delete spans, and what diagnoses quote from them. What still awaits its review stays, as do cases."""
+    query = """select id, run from traces where spans > 0 and arrived_at < ? and not changed
+        and not exists (select 1 from cases where cases.run = traces.run) limit ?"""
     expired = db.execute(query, [before, BATCH_RUNS]).fetchall()
     for trace, run in expired:
         if run is None:
@@ -33,6 +35,7 @@ def expire_content(db: Database, before: float) -> int:
             fragment = null, set_aside = null where id = ?""",
             [trace],
         )
+        _drop_echoes(db, run)
         runs.drop_content(db, run)
     return len(expired)
 
@@ -57,3 +60,9 @@ def release_space(db: Database) -> int:
     for _ in range(pages):  # Python's driver takes one step of this pragma, which frees one page.
         db.execute("pragma incremental_vacuum(1)").fetchall()
     return pages
+
+
+def _drop_echoes(db: Database, run: int) -> None:
+    """The diagnoses of a conversation's later turns may quote this one."""
+    for later in sessions.later(db, run):
+        runs.drop_quotes(db, later)

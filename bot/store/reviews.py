@@ -87,6 +87,10 @@ def put_off(db: Database, trace: int, due_at: float) -> None:
     db.execute("update traces set due_at = ? where id = ?", [due_at, trace])
 
 
+def review_again(db: Database, run: int, now: float) -> None:
+    db.execute("update traces set due_at = ? where id = ? and spans > 0 and not changed", [now, run])
+
+
 def mark_reviewed(
     db: Database, trace: int, run: int | None, due_at: float | None, set_aside: str | None = None
 ) -> None:

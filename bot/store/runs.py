@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from typing import Any, NamedTuple
 
 import msgspec
 from sqlite_utils import Database
@@ -19,11 +20,20 @@ SEARCHED_CHARACTERS = 2000
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 WORD_BREAK = "\u200b"
 
-RECORD_COLUMNS = "runs.id, runs.environment, runs.url, runs.seen_at, runs.diagnosis"
+RECORD_COLUMNS = "runs.id, runs.environment, runs.url, runs.seen_at, runs.diagnosis, ran_at, user_id, session_id"
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode_diagnosis = msgspec.msgpack.Decoder(Diagnosis).decode
 _decode_past = msgspec.msgpack.Decoder(PastRun).decode
+
+
+class Version(NamedTuple):
+    """What an agent ran with. Each is empty where the trace does not say."""
+
+    release: str = ""
+    model: str = ""
+    prompt: str = ""  # A fingerprint, as is the next.
+    toolset: str = ""
 
 
 class RunRecord(msgspec.Struct):
@@ -32,21 +42,21 @@ class RunRecord(msgspec.Struct):
     url: str
     seen_at: float
     diagnosis: Diagnosis
+    ran_at: float | None = None  # When it ended, by its own clock.
+    user_id: str = ""
+    session_id: str = ""
 
     @property
     def shown_id(self) -> str:
         return reviews.shown_id(self.diagnosis.trace_id, self.id)
 
 
-def to_record(row: tuple[int, str, str, float, bytes]) -> RunRecord:
+def to_record(row: tuple[Any, ...]) -> RunRecord:
     """From a row of `RECORD_COLUMNS`."""
-    return RunRecord(row[0], row[1], row[2], row[3], _decode_diagnosis(row[4]))
+    return RunRecord(row[0], row[1], row[2], row[3], _decode_diagnosis(row[4]), *row[5:])
 
 
-def save(db: Database, record: RunRecord, run: Run, past: PastRun) -> None:
-    diagnosis = record.diagnosis
-    loop = next((finding for finding in diagnosis.alerts if finding.check == "loop"), None)
-    waste = (loop and loop.waste) or Waste()
+def save(db: Database, record: RunRecord, run: Run, past: PastRun, version: Version) -> None:
     row = {
         "id": record.id,
         "trace_id": run.trace_id,
@@ -55,21 +65,44 @@ def save(db: Database, record: RunRecord, run: Run, past: PastRun) -> None:
         "environment": record.environment,
         "url": record.url,
         "seen_at": record.seen_at,
+        "ran_at": record.ran_at,
+        "turn_at": run.start or record.seen_at,
+        "user_id": record.user_id,
+        "session_id": record.session_id,
         "ending": run.ending,
-        "has_content": diagnosis.has_content,
-        "alert_family": diagnosis.lead and diagnosis.lead.family,
-        "notes": ",".join(sorted({f.check for f in diagnosis.findings if f.severity == "note"})) or None,
-        "loop_cause": loop and (loop.cause or ""),
-        "wasted_tokens": waste.tokens,
-        "wasted_seconds": waste.seconds,
-        "wasted_cost": waste.cost,
         "past": _encode(past),
-        "diagnosis": _encode(diagnosis),
+        **version._asdict(),
+        **_columns_of(record.diagnosis),
     }
     db.execute(f"replace into runs ({', '.join(row)}) values ({', '.join('?' * len(row))})", list(row.values()))
     question = searchable(run.question[:SEARCHED_CHARACTERS])
     agent = search_term(run.agent, run.environment)
     db.execute("replace into questions (rowid, text, agent) values (?, ?, ?)", [record.id, question, agent])
+
+
+def set_diagnosis(db: Database, run: int, diagnosis: Diagnosis) -> None:
+    columns = _columns_of(diagnosis)
+    db.execute(f"update runs set {', '.join(f'{name} = ?' for name in columns)} where id = ?", [*columns.values(), run])
+
+
+def _columns_of(diagnosis: Diagnosis) -> dict[str, object]:
+    def checks(severity: str) -> str | None:
+        return ",".join(sorted({f.check for f in diagnosis.findings if f.severity == severity})) or None
+
+    loop = next((finding for finding in diagnosis.alerts if finding.check == "loop"), None)
+    waste = (loop and loop.waste) or Waste()
+    return {
+        "has_content": diagnosis.has_content,
+        "alert_family": diagnosis.lead and diagnosis.lead.family,
+        "alerts": checks("alert"),
+        "notes": checks("note"),
+        "loop_cause": loop and (loop.cause or ""),
+        "wasted_tokens": waste.tokens,
+        "wasted_seconds": waste.seconds,
+        "wasted_cost": waste.cost,
+        "cost": diagnosis.cost,
+        "diagnosis": _encode(diagnosis),
+    }
 
 
 def searchable(text: str) -> str:
@@ -82,14 +115,19 @@ def search_term(agent: str, environment: str) -> str:
 
 
 def delete(db: Database, run: int) -> None:
-    db.execute("delete from runs where id = ?", [run])
-    db.execute("delete from questions where rowid = ?", [run])
+    for table, column in ("runs", "id"), ("questions", "rowid"), ("tool_uses", "run"), ("cases", "run"):
+        db.execute(f"delete from {table} where {column} = ?", [run])
 
 
 def drop_content(db: Database, run: int) -> None:
-    if (record := get(db, run)) and record.diagnosis.findings:
-        db.execute("update runs set diagnosis = ? where id = ?", [_encode(record.diagnosis.without_content()), run])
+    drop_quotes(db, run)
+    db.execute("update runs set user_id = '', session_id = '' where id = ? and user_id || session_id != ''", [run])
     db.execute("delete from questions where rowid = ?", [run])
+
+
+def drop_quotes(db: Database, run: int) -> None:
+    if (record := get(db, run)) and (bare := record.diagnosis.without_content()) != record.diagnosis:
+        set_diagnosis(db, run, bare)
 
 
 def get(db: Database, run: int) -> RunRecord | None:
@@ -119,3 +157,8 @@ def recent(db: Database, agent: str, environment: str) -> dict[int, PastRun]:
         [agent, environment, Ending.RUNNING, HISTORY_RUNS],
     ).fetchall()
     return {run: _decode_past(past) for run, past in reversed(rows)}
+
+
+def count_since(db: Database, agent: str, environment: str, since: float, most: int) -> int:
+    query = "select count(*) from (select 1 from runs where agent = ? and environment = ? and seen_at >= ? limit ?)"
+    return int(db.execute(query, [agent, environment, since, most]).fetchone()[0])

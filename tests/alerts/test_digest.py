@@ -116,8 +116,23 @@ def test_the_other_families_and_the_notes_get_a_line_each(desk):
     desk.review(looping(check="step-cap"), "billing")
     desk.review(looping(family="latency", check="slow-run", severity="note"))
     text = text_of(at_nine(desk))
-    lines = ["*Errors:* 1 run · billing (1)", "*Latency:* no alerts", "*Notes:* slow-run (1)", "Step limit"]
-    assert all(line in text for line in ("no agent looped", *lines))
+    lines = ["*Errors:* 1 run · billing (1)", "*Notes:* slow-run (1)", "Step limit"]
+    examples = [f"Such as: billing is looping on get_order · `/agentrun trace-{run}`" for run in (1, 2)]
+    assert [line for line in (*lines, *examples) if line not in text] == []
+
+
+def test_a_day_with_an_older_incident_still_open_is_not_quiet(desk):
+    desk.review(looping(), ago=3 * DAY, environment="production")
+    desk.review(None, environment="production")
+    text = text_of(at_nine(desk))
+    assert text.startswith("📊 Digest: 1 open incident\n")
+    assert "support is looping on get_order · production · 1 run" in text
+
+
+def test_it_tells_what_was_spent(desk):
+    for agent, cost in ("support", 1.25), ("support", 2), ("search", 0.5), ("unpriced", None):
+        desk.review(None, agent, cost=cost)
+    assert "Spent $3.75, by support ($3.25) and search ($0.50)." in text_of(at_nine(desk))
 
 
 def test_fixes_that_held_and_regressions_are_told(desk):
@@ -140,12 +155,15 @@ def test_a_quiet_day_is_one_line_and_a_day_without_runs_is_a_warning(desk):
 
 def test_a_day_with_silent_unchecked_or_unreadable_runs_is_not_quiet(desk):
     desk.review(None, "gone", ago=DAY)
-    desk.review(None, "long-gone", ago=3 * DAY)
+    desk.review(None, "dead-job", ago=3 * DAY)
+    desk.review(None, "experiment", ago=3 * DAY, environment="dev")
     desk.review(None, "blind", has_content=False, environment="prod")
     desk.receive(transcript())
     desk.do(reviews.mark_reviewed, 1, None, None, set_aside="KeyError")
     text = text_of(at_nine(desk))
-    assert all(line in text for line in ("silent:* gone ran", "runs of blind in prod (1)", "be read:* 1 trace"))
+    assert all(
+        line in text for line in ("silent:* dead-job and gone ran", "runs of blind in prod (1)", "be read:* 1 trace")
+    )
     assert "quiet" not in text
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from analyzers import Ending
 from analyzers.traces import Span, decode
-from bot.alerts import review, upkeep
+from bot.alerts import dismissal, review, upkeep
 from bot.config import Config, RetentionConfig
 from bot.store import Store, counters, incidents, outbox, reviews, runs, spans
 from tests.support.server import example
@@ -181,3 +181,66 @@ def test_a_root_whose_parent_is_in_another_service_ends_a_long_run_at_once(bot):
     bot.receive(steps)
     bot.receive([root])
     assert bot.diagnosis(trace_id_of(steps)).ending is Ending.FINISHED
+
+
+def turn(number, asked, answer, result=None, **fields):
+    call = {"kind": "tool", "name": "find_order", "input": {"text": asked}, "output": result}
+    steps = [{"kind": "user", "input": asked}, *([call] if result else []), {"kind": "model", "output": answer}]
+    return {
+        "trace_id": f"turn{number}",
+        "session_id": "chat-1",
+        "start": NOW - 100 + number,
+        "steps": steps,
+        "instructions": "Help with orders.",
+    } | fields
+
+
+FOUND = turn(1, "Find my larkfield order", "I found it.", {"order": "ZK-88412", "total": 1437.25}, user_id="u-regret")
+ASKED_AGAIN = turn(
+    2, "Which was it, and my balance?", "Your order is ZK-88412. It came to $1,437.25.", {"balance": "none due"}
+)
+
+
+@pytest.mark.parametrize("turns", [[FOUND, ASKED_AGAIN], [ASKED_AGAIN, FOUND]], ids=["in order", "reversed"])
+def test_an_earlier_run_of_the_session_is_a_source_whichever_arrives_first(bot, turns):
+    bot.receive(ASKED_AGAIN | {"trace_id": "stranger", "session_id": "chat-2", "agent": "other"})
+    for run in turns:
+        bot.receive(run)
+    assert (bot.diagnosis("stranger").lead.check, bot.diagnosis("turn2").alerts) == ("ungrounded-value", [])
+    assert [incident.agent for incident in bot.do(incidents.open_incidents)] == ["other"]
+
+
+def test_forgetting_a_user_leaves_no_byte_of_their_conversations_reviewed_or_not(bot):
+    for run in FOUND, ASKED_AGAIN, example("healthy", user_id="u-stays"):
+        bot.receive(run)
+    bot.do(spans.add, decode(json.dumps(example("loop", user_id="u-regret")).encode()).spans, bot.now)
+    assert asyncio.run(upkeep.forget_user(bot.store, "u-regret", bot.now)) == 3
+    assert not [word for word in (b"u-regret", b"larkfield", b"chat-1", b"balance") if word in bot.on_disk().lower()]
+    assert bot.do(runs.find, example("healthy")["trace_id"]).user_id == "u-stays"
+
+
+def test_who_a_run_served_expires_with_its_content(bot):
+    bot.receive(FOUND)
+    bot.expire(days=15)
+    assert not [word for word in (b"u-regret", b"chat-1") if word in bot.on_disk()]
+
+
+def test_a_forgotten_turn_is_not_quoted_by_the_diagnosis_of_a_later_one(bot):
+    bot.receive(FOUND)
+    bot.receive(turn(2, "Which order was it?", "It was order ZK-88421.", {"note": "nothing"}))
+    assert bot.diagnosis("turn2").lead.values
+    asyncio.run(upkeep.forget(bot.store, "turn1", bot.now))
+    assert bot.diagnosis("turn2") == bot.diagnosis("turn2").without_content()
+
+
+def test_a_case_keeps_its_content_and_its_verdict_until_its_summary_expires(bot):
+    bot.receive(example("loop", trace_id="case"))
+    bot.do(dismissal.mark_wrong, Config(), 1, "U1", bot.now)
+    bot.do(reviews.review_again, 1, bot.now)
+    bot.wait(1)
+    assert "loop" not in [finding.check for finding in bot.diagnosis("case").findings]
+    assert bot.do(incidents.open_incidents) == []
+    bot.expire(days=15)
+    assert bot.do(runs.spans_of, 1)
+    bot.expire(days=91)
+    assert b"larkfield" not in bot.on_disk().lower()

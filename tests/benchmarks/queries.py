@@ -62,7 +62,9 @@ def _fill(office, runs):
         select id, trace_id, id, seen_at, 0, 1, 0 from copies;
         insert into runs
         select copies.id, copies.trace_id, 'req' || copies.id, copies.agent, environment, url, copies.seen_at, ending,
-            has_content, alert_family, notes, loop_cause, copies.id % 9000, copies.id % 60, null, past, diagnosis
+            has_content, alert_family, notes, loop_cause, copies.id % 9000, copies.id % 60, null, past, diagnosis,
+            'user-' || (copies.id % 50000), 'session-' || (copies.id / 4), copies.seen_at, copies.seen_at,
+            '1.' || (copies.id / 20000), 'model', '', '', alerts, 0.01
         from copies cross join runs on runs.id = original;
         insert into questions (rowid, text, agent)
         select id, 'Where is my ' || iif(agent = 'payouts', 'payment', 'parcel') || ' for order ' || id,
@@ -87,6 +89,9 @@ async def _time_replies(office, runs):
         "search, common word": (lambda: "search where order", everywhere, "newest"),
         "search, common only in other channels": (lambda: "search parcel", payments_only, "No run"),
         "agent": (lambda: "agent busy", everywhere, "Recent bad runs"),
+        "user": (lambda: f"user user-{any_run() % 50000}", everywhere, "of user"),
+        "session": (lambda: f"session session-{(any_run() + 10) // 4}", everywhere, "of session"),
+        "incidents": (lambda: "incidents", everywhere, "open incident"),
         "digest": (lambda: "digest", everywhere, "looped"),
     }
     random.seed(1)

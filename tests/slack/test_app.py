@@ -19,11 +19,11 @@ from bot.slack.messages.mutes import mutes_message
 from bot.store import Unavailable, incidents, mutes
 from tests.support.server import wait_for
 from tests.support.slack import Slack, text_of
-from tests.support.slack_api import APP_TOKEN, MEMBER, SIGNING_SECRET
-from tests.support.slack_incidents import DAY, HOUR, Desk, looping
+from tests.support.slack_api import APP_TOKEN, MEMBER, OUTSIDER, SIGNING_SECRET
+from tests.support.slack_incidents import DAY, HOUR, Desk, looping, making_up
 from tests.support.slack_people import buttons, controls, signed
 
-OPEN_BUTTONS = ["Show steps", "Open trace", "Resolve", "Snooze", "This is expected"]
+OPEN_BUTTONS = ["Show steps", "I'm on it", "Resolve"]
 
 
 @pytest.fixture
@@ -91,13 +91,54 @@ def test_snooze_lasts_for_the_chosen_time_and_can_be_undone(desk, slack, alert):
 
 
 def test_expected_expires_and_can_be_undone_from_the_list_of_mutes(desk, slack, alert):
-    slack.click(alert, "This is expected")
+    dialog = slack.open(alert, "This is expected")
+    assert "Only what this alert shows will be muted, for 30 days" in text_of(dialog)
+    assert not mutes.active(desk.db, time.time())
+    slack.submit(dialog)
     assert "Undo" in buttons(slack.wait_for_text(f"Marked *expected* by <@{MEMBER}> until "))
     assert not mutes.active(desk.db, time.time() + 31 * DAY)
     listing = vars(mutes_message(mutes.active(desk.db, time.time() + 29 * DAY)))
     assert text_of(slack.click(listing, "Undo").reply()) == "No longer muted: support is looping on get_order."
     slack.wait_for_text("*Open*")
     assert text_of(slack.click(listing, "Undo").reply()) == "That mute had already ended."
+
+
+def test_whoever_is_on_it_is_shown(slack, alert):
+    slack.click(alert, "I'm on it")
+    slack.wait_for_text(f"*Open*, <@{MEMBER}> is on it")
+
+
+def test_this_is_wrong_names_the_values_first_and_then_counts_against_its_check(desk, slack, alert):
+    desk.review(making_up("ietf.org/rfc6749"))
+    dialog = slack.open(slack.wait_for_text("made up values"), "This is wrong")
+    assert "Only “ietf.org/rfc6749” will be muted" in text_of(dialog)
+    slack.submit(dialog)
+    slack.wait_for_text("Marked *wrong*")
+    for command in "checks", "status":
+        assert "ungrounded-value: 1 of 1 alert marked wrong (100%)" in text_of(slack.command(command).reply())
+
+
+def test_members_page_through_an_incidents_runs_and_others_see_no_user(desk, slack, alert):
+    for number in range(24):
+        desk.review(looping(), user=f"cust-{number}")
+    alert = slack.wait_for_text("25 of 25 runs")
+    first = slack.open(alert, "Runs")
+    assert "Runs 1–10 of 25" in text_of(first)
+    assert "user `cust-23`" in text_of(first)
+    last = slack.open(slack.open(first, "Older ▶"), "Older ▶")
+    assert "Runs 21–25 of 25" in text_of(last)
+    assert "Older ▶" not in buttons(last)
+    assert "cust-" not in text_of(slack.open(alert, "Runs", user=OUTSIDER))
+
+
+def test_an_incident_in_a_summary_can_be_given_its_alert_and_the_rest_resolved(desk, slack, alert):
+    for number in range(13):
+        desk.review(making_up("x"), f"agent-{number}")
+    slack.click(slack.wait_for_text("3 more incidents"), "Post alert")
+    slack.click(slack.wait_for_text("2 more incidents"), "Resolve all")
+    slack.wait_for_text("None of the incidents")
+    assert "agent-12 made up values" in text_of(slack.posts[-1])
+    assert len(incidents.open_incidents(desk.db)) == 12
 
 
 def test_ticks_stay_for_everyone_through_later_edits(desk, slack, alert):

@@ -1,3 +1,4 @@
+import re
 import time
 
 import pytest
@@ -7,9 +8,10 @@ from bot.alerts import states
 from bot.slack import answers
 from bot.store import Unavailable, digests, retention, reviews, scopes, spans
 from bot.store.incidents import State, open_incidents
+from bot.store.runs import Version
 from tests.support.commands import TRACE, content_in, listening, transcript
 from tests.support.slack import text_of
-from tests.support.slack_api import MEMBER, OTHER_CHANNEL
+from tests.support.slack_api import MEMBER, OTHER_CHANNEL, OUTSIDER
 from tests.support.slack_incidents import DAY, looping
 from tests.support.slack_people import buttons
 
@@ -274,3 +276,52 @@ def test_a_trace_id_or_link_with_private_data_stays_out_of_slack_and_the_run_can
     assert all("run#1" in office.ask(text) for text in ("search parcel", "agent support"))
     office.send_all()
     assert private not in str(slack.calls)
+
+
+def test_members_look_up_a_user_or_a_conversation(office):
+    for number, (user, session) in enumerate([("ada", "s1"), ("ada", "s1"), ("ada", "s2"), ("bob", "s3")]):
+        office.add(transcript(f"turn{number}", bad=0, question=f"Question {number}", user_id=user, session_id=session))
+    assert re.findall("`turn(.)`", office.ask("user ada")) == ["2", "1", "0"]
+    assert re.findall("`turn(.)`", office.ask("session `s1`")) == ["0", "1"]
+    assert "No run was found" in office.ask("user ada", user=OUTSIDER)
+    assert "ada" not in office.ask("turn0", user=OUTSIDER)
+    steps = text_of(office.slack.open(office.slack.command("turn1").reply(), "Show steps"))
+    assert re.search("earlier turn\nQuestion 0.+Question 1", steps, re.DOTALL)
+
+
+def test_incidents_and_the_digest_take_an_agent_and_the_digest_a_period(office):
+    office.review(looping(), "billing", ago=3 * DAY)
+    office.review(looping("get_bill"), "support")
+    assert "2 open incidents" in office.ask("incidents")
+    assert "support" not in office.ask("incidents billing")
+    assert "1 run by 1 agent" in office.ask("digest")
+    assert "2 runs by 2 agents" in office.ask("digest 7d")
+    for command in "digest week billing", "digest billing 4d":
+        assert "1 run by 1 agent" in (text := office.ask(command))
+        assert "support" not in text
+
+
+@pytest.mark.parametrize(
+    ("typed", "hint"),
+    [
+        ("incidnets", "Did you mean `/agentrun incidents`"),
+        ("frobnicate", "`/agentrun help`"),
+        ("digest fortnight", "neither an agent's name nor a period"),
+        ("digest 999d", "only 90 days"),
+        ("incidents nobody", "No agent is named"),
+        ("status now", "takes nothing after it"),
+        ("user", "`/agentrun user ID`"),
+    ],
+)
+def test_an_unknown_subcommand_or_argument_gets_a_hint(office, typed, hint):
+    assert hint in office.ask(typed)
+
+
+def test_an_agents_latest_releases_are_compared(office):
+    office.run(8, version=Version("1.9.0", "large"), cost=0.02)
+    office.run(3, version=Version("1.10.0", "small"), cost=0.001)
+    office.run(1, finding=looping(), status="empty", version=Version("1.10.0", "small"), cost=0.001)
+    assert (
+        "• 1.10.0: 1 of 4 runs had trouble (25%) · small · $0.0010 a run\n"
+        "• 1.9.0: 0 of 8 runs had trouble (0%) · large · $0.0200 a run"
+    ) in office.ask("agent support")

@@ -244,6 +244,14 @@ def test_an_open_alert_that_cannot_be_edited_is_posted_anew_and_a_resolved_one_i
     assert ["2 runs" in text_of(post) for post in slack.posts] == [False, True]
 
 
+def test_a_message_that_can_never_be_edited_is_posted_anew_only_once(desk, slack):
+    slack.fail(UPDATE, "cant_update_message", times=99)
+    for _ in range(5):
+        desk.send_all()
+        desk.review(looping())
+    assert len(slack.posts) == 2
+
+
 @pytest.mark.parametrize("error", ["internal_error", "something_new"])
 def test_a_message_that_slack_always_fails_on_lets_the_next_go(desk, slack, error):
     slack.fail(POST, error, times=10**6, when=lambda args: "get_order" in args["text"])
@@ -304,7 +312,7 @@ def test_the_terminal_prints_an_alert_and_its_news_but_not_each_count(tmp_path, 
     assert first.startswith("🔁 support is looping on get_order\n  Open · Still running · 1 run, ")
     assert "It said “[31m2J <b> & *c*”." in first
     assert "  » 2–7  get_order ×6   403  4.1 s\n  Fix\n  ☐ Grant get_order the scope that it lacks\n" in first
-    assert "(updated)\n  Open · 2 runs" in capsys.readouterr().out
+    assert "(updated)\n  Open · 2 of 2 runs" in capsys.readouterr().out
 
 
 def test_an_incident_that_was_only_printed_is_posted_once_there_is_a_token(tmp_path, slack):

@@ -7,19 +7,23 @@ from hypothesis import strategies as st
 
 from analyzers import Diagnosis, Ending, Finding, Passage, Retrieval
 from analyzers.diagnosis import CallGroup, Stage, TimeShare, Waste
-from bot.alerts.digest import DETAILED_LOOPERS, Day, Digest, Looper
+from bot.alerts.announce import SUMMARY_ROWS, Summary
+from bot.alerts.digest import DETAILED_LOOPERS, NAMED_INCIDENTS, Day, Digest, Example, Looper
 from bot.slack.membership import UNCONFIRMED
 from bot.slack.messages import agent, lookup
 from bot.slack.messages.digest import FAMILIES, digest_message
+from bot.slack.messages.incidents import incidents_message, summary_message
 from bot.slack.messages.report import report_message, shared_message
 from bot.slack.messages.status import Status, status_message
 from bot.slack.messages.steps import steps_view
 from bot.store import outbox
 from bot.store.agents import Agent, Tally
+from bot.store.cases import Score
 from bot.store.incidents import Incident
 from bot.store.reviews import Backlog, Trace
 from bot.store.runs import RunRecord
 from bot.store.sources import SourceState
+from bot.store.versions import Release
 from tests.support.runs import call, reply, run, user
 from tests.support.slack_limits import live_syntax, message_error, view_error
 
@@ -77,19 +81,19 @@ def record_of(text, size, figure):
         walkthrough=[Stage("Tool inputs and results", "not checked", text)] * 5,
         time_split=[TimeShare(text, figure or 0)] * size,
     )
-    return RunRecord(1, text, f"https://traces.example/{text}", NOW, diagnosis)
+    return RunRecord(1, text, f"https://traces.example/{text}", NOW, diagnosis, NOW, text, text)
 
 
 def tally_of(size, figure):
     runs, waste = size * 10**6, figure or 0
     notes = Counter({f"check-{number}": runs for number in range(size)})
     return Tally(
-        5 * runs, runs, +Counter(dict.fromkeys(FAMILIES, runs)), notes, +Counter(tool=size), waste, waste, waste
+        5 * runs, runs, +Counter(dict.fromkeys(FAMILIES, runs)), notes, +Counter(tool=size), waste, waste, waste, waste
     )
 
 
 def incidents_of(text, size):
-    names = dict.fromkeys(("channel", "agent", "check", "cause", "tool", "headline"), text)
+    names = dict.fromkeys(("channel", "agent", "check", "cause", "tool", "headline", "environment"), text)
     return [Incident(**names, family="loop", first_at=NOW, last_at=NOW, state_at=NOW, runs=10**9)] * size
 
 
@@ -127,6 +131,9 @@ def test_the_digest(text, size, figure):
         held=incidents,
         regressions=incidents,
         set_aside=size,
+        open_incidents=incidents[:NAMED_INCIDENTS],
+        open_count=size,
+        examples=dict.fromkeys(FAMILIES, Example(text[:256], text, text)),
     )
     check(digest_message(digest))
 
@@ -135,7 +142,9 @@ def test_the_digest(text, size, figure):
 def test_the_lists_and_the_status(text, size, figure):
     record, tally, incidents = record_of(text, size, figure), tally_of(size, figure), incidents_of(text, size)
     one, trace = Agent(text, text, NOW), Trace(1, text[:256], None, NOW, None, True, False, None, None)
-    health = agent.Health(one, tally, tally, tally, figure, [record] * size)
+    health = agent.Health(
+        one, tally, tally, tally, figure, [record] * size, [Release(text, text, 9, size % 9, figure)] * 3
+    )
     source = SourceState(text, NOW, text)
     outgoing = outbox.State(size, 5, {f"{number}{text}": text for number in range(size)})
     check(
@@ -146,5 +155,19 @@ def test_the_lists_and_the_status(text, size, figure):
         lookup.search_message(text, [(record, text)] * size, "Kept for 14 days."),
         agent.agent_message([health] * 4, ["", "", "", UNCONFIRMED], incidents),
         agent.agents_message(text, {Agent(text, text, number): tally for number in range(size)}),
-        status_message(Status(incidents, [source] * size, Backlog(size, size), outgoing, one)),
+        status_message(
+            Status(
+                incidents,
+                [source] * size,
+                Backlog(size, size),
+                outgoing,
+                one,
+                {text: size},
+                [Score(text, 99, 1)] * size,
+            )
+        ),
+        lookup.persons_message("user", text, [record] * size, "Kept for 14 days."),
+        lookup.usage_message("digest", text),
+        incidents_message(incidents, size),
+        summary_message(Summary(1, {text: size}, incidents[:SUMMARY_ROWS])),
     )

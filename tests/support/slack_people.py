@@ -66,7 +66,11 @@ class People:
         return self._send("slash_commands", fields)
 
     def click(self, surface, label, *, user=MEMBER):
-        """Press a button, known by its label or action id, of a message, a private reply or a view."""
+        """Press a button, known by its label or action id, of a message, a private reply or a view; or use a menu."""
+        for menu in (control for control in controls(surface) if control["type"] == "overflow"):
+            if chosen := next((option for option in menu["options"] if option["text"]["text"] == label), None):
+                action = {key: menu[key] for key in ("type", "action_id", "block_id")}
+                return self.act(surface, action | {"selected_option": chosen}, user=user)
         pressed = (c for c in controls(surface) if label in (c["action_id"], c.get("text", {}).get("text")))
         return self.act(surface, next(pressed), user=user)
 
@@ -88,11 +92,18 @@ class People:
             place |= {} if private else {"message": surface}
         return self._interact("block_actions", user, actions=[action | {"action_ts": str(time.time())}], **place)
 
-    def submit(self, view, choice, *, user=MEMBER):
-        """Submit a view whose one input has an option with this label."""
-        (control,) = controls(view)
-        chosen = next(option for option in control["options"] if option["text"]["text"] == choice)
-        values = {control["block_id"]: {control["action_id"]: {"type": control["type"], "selected_option": chosen}}}
+    def open(self, surface, label, *, user=MEMBER):
+        """Click, and return the view that opens or changes."""
+        before = len(self.views)
+        self.click(surface, label, user=user)
+        return self.wait_for_views(before + 1)[-1]
+
+    def submit(self, view, choice=None, *, user=MEMBER):
+        """Submit a view. If it has an input, `choice` is the label of an option."""
+        values = {}
+        for control in controls(view):
+            chosen = next(option for option in control["options"] if option["text"]["text"] == choice)
+            values[control["block_id"]] = {control["action_id"]: {"type": control["type"], "selected_option": chosen}}
         return self._interact("view_submission", user, view=view | {"state": {"values": values}})
 
     def deliver(self, sent):

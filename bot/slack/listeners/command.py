@@ -4,6 +4,7 @@ import time
 
 from slack_bolt.async_app import AsyncApp
 
+from bot.alerts.announce import for_channel
 from bot.config import Config
 from bot.slack.answers import Answers, Fetch
 from bot.slack.blocks import Message
@@ -40,6 +41,6 @@ def _share(db: Db, config: Config, trace_id: str, now: float) -> Message:
         return plain_message("That run has been deleted, so there is nothing to share.")
     if not digests.claim_share(db, record.id):
         return plain_message("This run has already been shared to its agent's channel.")
-    record.diagnosis = record.diagnosis.without_content()
+    record = for_channel(record, show_content=False)
     outbox.enqueue(db, config.for_agent(record.diagnosis.agent, record.environment).channel, SHARE, record, now)
     return plain_message("A summary without content is on its way to the agent's channel.")

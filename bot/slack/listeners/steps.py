@@ -4,12 +4,11 @@ import re
 
 from slack_bolt.async_app import AsyncApp
 
-from analyzers.traces import build_run
 from bot.config import Config
 from bot.slack.blocks import Block, notice_view
 from bot.slack.listeners.replying import Payload, Services, listen
 from bot.slack.messages.steps import TURN_PAGE, read_page, steps_view
-from bot.store import Db, runs
+from bot.store import Db, runs, sessions
 from bot.store.runs import RunRecord
 
 
@@ -32,8 +31,7 @@ def register(app: AsyncApp, services: Services) -> None:
 
 
 def _view(db: Db, config: Config, record: RunRecord, refusal: str, start: int | None) -> Block:
-    spans = runs.spans_of(db, record.id)
-    run = build_run(spans, quiet=True) if spans else None
+    run = sessions.read(db, record)
     if run is None:
         days = config.retention.content_days
         return notice_view(f"This run's steps expired after {days:g} days. /agentrun still has its diagnosis.")

@@ -5,17 +5,19 @@ from typing import NamedTuple
 
 from analyzers.wording import count, duration
 from bot.slack.blocks import Block, Message, context, header, message, section, small_print
-from bot.slack.messages.digest import FAMILIES, by_count, rate_against
+from bot.slack.messages.digest import FAMILIES, rate_against
 from bot.slack.messages.evidence import AGENT_LIMIT, ICONS
-from bot.slack.messages.figures import amounts
-from bot.slack.messages.status import incident_list
+from bot.slack.messages.figures import amounts, by_count, dollars, percent
+from bot.slack.messages.incidents import incident_list
 from bot.slack.messages.verdict import one_line, run_row
 from bot.slack.text import clip, literal, when
 from bot.store.agents import Agent, Tally
 from bot.store.incidents import Incident
 from bot.store.runs import RunRecord
+from bot.store.versions import Release
 
 BAD_RUNS = 5
+RELEASES = 3
 LISTED_AGENTS = 20
 
 
@@ -26,6 +28,7 @@ class Health(NamedTuple):
     week: Tally
     usual_seconds: float | None
     bad_runs: list[RunRecord]
+    releases: list[Release]
 
 
 def agent_message(healths: Sequence[Health], refusals: Sequence[str], open_incidents: Sequence[Incident]) -> Message:
@@ -37,7 +40,7 @@ def agent_message(healths: Sequence[Health], refusals: Sequence[str], open_incid
         heading,
         header(heading),
         *(block for health in healths for block in _health(health)),
-        incident_list(open_incidents) if open_incidents else None,
+        incident_list(open_incidents),
         section("*Recent bad runs*" if bad else "None of its stored runs has an alert."),
         *(run_row(run, show_content=not refusal) for run, refusal in bad),
         *(small_print(f"🔒 {refusal}") for refusal in dict.fromkeys(refusal for _, refusal in bad if refusal)),
@@ -69,6 +72,8 @@ def _health(health: Health) -> list[Block]:
         lines.append(f"{ICONS[family]} {FAMILIES[family]}: {count(runs, 'run')}{waste}")
     if day.notes:
         lines.append(f"📝 Notes: {by_count(day.notes)}")
+    if health.releases:
+        lines += ["*Latest releases*", *map(_release, health.releases)]
     facts = [
         f"Last 7 days: {_volume(health.week)}",
         health.usual_seconds is not None and f"a run usually takes {clip(duration(health.usual_seconds), 12)}",
@@ -77,8 +82,18 @@ def _health(health: Health) -> list[Block]:
     return [section("\n".join(lines)), context(" · ".join(fact for fact in facts if fact))]
 
 
+def _release(release: Release) -> str:
+    facts = [
+        f"{release.bad:,} of {count(release.runs, 'run')} had trouble ({percent(release.bad, release.runs)})",
+        one_line(release.model, 60),
+        release.cost and f"{dollars(release.cost)} a run",
+    ]
+    return f"• {one_line(release.name, 60)}: {' · '.join(str(fact) for fact in facts if fact)}"
+
+
 def _volume(tally: Tally) -> str:
     if not tally.runs:
         return "no runs"
     unchecked = f", {tally.without_content:,} not fully checked (no content)" if tally.without_content else ""
-    return f"{count(tally.runs, 'run')}, {tally.alerted:,} with an alert{unchecked}"
+    spent = f", {dollars(tally.spent)} spent" if tally.spent >= 0.005 else ""
+    return f"{count(tally.runs, 'run')}, {tally.alerted:,} with an alert{unchecked}{spent}"

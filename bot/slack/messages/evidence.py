@@ -2,16 +2,23 @@
 
 from analyzers import Diagnosis, Finding
 from analyzers.wording import duration
+from bot.config import FAILING_TOOL, SILENT_AGENT, SURGE
 from bot.slack.blocks import Block, paragraph, section
 from bot.slack.text import clip, code, escape, literal, preformatted
+from bot.store.incidents import Incident
 from bot.store.runs import RunRecord
 
 ICONS = {"loop": "🔁", "error": "🚨", "hallucination": "👻", "latency": "🐢"}
+_CHECK_ICONS = {"costly-run": "💸", FAILING_TOOL: "🔌", SURGE: "📈", SILENT_AGENT: "🔇"}
 AGENT_LIMIT = 60
 SUMMARY_LIMIT = 1200
 MAX_OUTLINE_ROWS = 8
 # A phone shows about 38 characters of a code block's line.
 TOOL_LIMIT = 24
+
+
+def icon_of(incident: Incident) -> str:
+    return _CHECK_ICONS.get(incident.check) or ICONS[incident.family]
 
 
 def title(agent: str, headline: str) -> str:

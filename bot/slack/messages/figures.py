@@ -1,7 +1,11 @@
 """Amounts and shares, as short as a phone needs them."""
 
-from analyzers.wording import duration
-from bot.slack.text import clip
+from collections import Counter
+from collections.abc import Mapping
+
+from analyzers.wording import duration, listing
+from bot.slack.messages.evidence import AGENT_LIMIT
+from bot.slack.text import clip, escape, literal
 
 
 def amounts(tokens: float | None, seconds: float | None, cost: float | None) -> str:
@@ -12,6 +16,16 @@ def amounts(tokens: float | None, seconds: float | None, cost: float | None) -> 
         f"${cost:,.2f}" if cost and cost >= 0.005 else "",
     ]
     return clip(", ".join(filter(None, parts)), 100)
+
+
+def dollars(amount: float) -> str:
+    return clip(f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.4f}", 20)
+
+
+def by_count(counts: Mapping[str, int]) -> str:
+    """The commonest few names, each with its count, as mrkdwn."""
+    names = [f"{literal(name, AGENT_LIMIT)} ({number:,})" for name, number in Counter(counts).most_common()]
+    return " ".join(escape(listing(names), 500).split())
 
 
 def percent(part: float, whole: float) -> str:

@@ -10,13 +10,18 @@ from bot.store.reviews import Trace
 from bot.store.runs import RunRecord
 
 LISTED_RUNS = 8
+PERSONS_RUNS = 20
 # How much of a long message is shown ahead of the first word that was searched for.
 LEAD_IN = 60
 
 SUBCOMMANDS = {
+    "incidents": ("[AGENT]", "what is open, the most severe first"),
+    "user": ("ID", "a user's latest runs"),
+    "session": ("ID", "the runs of a conversation"),
     "search": ("WORDS", "find runs by what the user said"),
-    "agent": ("NAME", "an agent's health and recent bad runs"),
-    "digest": ("", "looping agents and the rest of the last 24 hours"),
+    "agent": ("NAME", "an agent's health, releases and recent bad runs"),
+    "digest": ("[7d] [AGENT]", "the last 24 hours, or another period"),
+    "checks": ("", "how often each check's alerts were marked wrong"),
     "mutes": ("", "what is snoozed or marked as expected"),
     "status": ("", "open incidents, sources, backlog and the last run seen"),
     "help": ("", "this list"),
@@ -42,6 +47,11 @@ def help_message() -> Message:
     )
 
 
+def usage_message(subcommand: str, problem: str) -> Message:
+    what, does = SUBCOMMANDS[subcommand]
+    return message(problem, paragraph(problem, 300), context(f"`{f'/agentrun {subcommand} {what}'.strip()}`: {does}"))
+
+
 def unknown_message(typed: str, *, meant: str | None, summary_days: float, failing: Sequence[str]) -> Message:
     reasons = [
         f"• Did you mean `/agentrun {meant}`?" if meant else "",
@@ -50,6 +60,7 @@ def unknown_message(typed: str, *, meant: str | None, summary_days: float, faili
         f"• Runs are deleted after {summary_days:g} days.",
         f"• {one_line(listing(failing), 200)} may have it, but cannot be reached just now." if failing else "",
         "• To find a run by what the user said, use `/agentrun search WORDS`.",
+        "• `/agentrun help` lists the commands.",
     ]
     return message(
         "No run was found.",
@@ -96,6 +107,21 @@ def search_message(words: str, found: Sequence[tuple[RunRecord, str]], limitatio
         section(f"*{heading}* in which the user said {code(words, 120)}"),
         *([run_row(run, show_content=True), paragraph(_around(words, said))] for run, said in found[:LISTED_RUNS]),
         small_print("There are more. Add a word to narrow the search.") if more else None,
+        small_print(limitation),
+    )
+
+
+def persons_message(what: str, typed: str, found: Sequence[RunRecord], limitation: str) -> Message:
+    """The runs of a user or a session, the newest first. Give it one run more than it lists, if there are more."""
+    if not found:
+        nothing = f"No run was found of that {what}."
+        return message(nothing, paragraph(nothing), small_print(limitation))
+    shown = found[:PERSONS_RUNS]
+    heading = f"The newest {PERSONS_RUNS} runs" if found[PERSONS_RUNS:] else count(len(found), "run")
+    return message(
+        f"{heading} found.",
+        section(f"*{heading}* of {what} {code(typed, 120)}"),
+        *(run_row(run, show_content=True) for run in (shown[::-1] if what == "session" else shown)),
         small_print(limitation),
     )
 

@@ -30,9 +30,10 @@ def unmuted_message(incident: Incident | None) -> Message:
 
 
 def _mute(incident: Incident) -> Block:
-    verb = "💤 Snoozed" if incident.state is State.SNOOZED else "🔕 Marked expected"
+    verb = "💤 Snoozed" if incident.state is State.SNOOZED else f"🔕 Marked {incident.state}"
+    where = incident.environment and f" · {escape(incident.environment, 40)}"
     return section(
-        f"*{escape(incident.agent, AGENT_LIMIT)}* {escape(incident.headline, 150)}\n"
+        f"*{escape(incident.agent, AGENT_LIMIT)}* {escape(incident.headline, 150)}{where}\n"
         f"{verb} by {mention(incident.state_by)} until {when(incident.until or 0)} · {count(incident.runs, 'run')}",
         button("Undo", UNMUTE, str(incident.id)),
     )

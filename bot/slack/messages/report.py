@@ -48,7 +48,7 @@ def report_message(record: RunRecord, *, refusal: str, question: str, has_steps:
     return message(
         verdict(diagnosis),
         header(verdict(diagnosis)),
-        context(f"{whereabouts(record)}\n{_summary(diagnosis)}"),
+        context(f"{whereabouts(record, show_content=not refusal)}\n{_summary(diagnosis)}"),
         small_print(f"🔒 {refusal}") if refusal else None,
         small_print(f"⚠️ {caveat}") if caveat else None,
         paragraph(f"Asked: {' '.join(question.split())}", 300) if question and not refusal else None,

@@ -1,21 +1,24 @@
-"""The reply to `/agentrun status`: what is open, and whether the bot itself is keeping up."""
+"""The replies to `/agentrun status` and `checks`: what is open, and how the bot itself is doing."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from analyzers.wording import count, duration
-from bot.slack.blocks import Block, Message, header, message, section
+from bot.slack.blocks import Block, Message, context, header, message, section
 from bot.slack.client import remedy
-from bot.slack.messages.evidence import AGENT_LIMIT, ICONS, title
+from bot.slack.messages.evidence import AGENT_LIMIT
+from bot.slack.messages.figures import percent
+from bot.slack.messages.incidents import incident_list
+from bot.slack.messages.lookup import plain_message
 from bot.slack.messages.verdict import one_line
 from bot.slack.text import when
 from bot.store import outbox
 from bot.store.agents import Agent
+from bot.store.cases import Score
 from bot.store.incidents import Incident
 from bot.store.reviews import Backlog
 from bot.store.sources import SourceState
 
-LISTED_INCIDENTS = 10
 LISTED_SCOPES = 5
 
 
@@ -26,6 +29,7 @@ class Status(NamedTuple):
     outgoing: outbox.State
     last_run_by: Agent | None
     unread_scopes: Mapping[str, int]
+    scores: list[Score]
 
 
 def status_message(status: Status) -> Message:
@@ -35,24 +39,33 @@ def status_message(status: Status) -> Message:
     return message(
         heading,
         header(heading),
-        incident_list(status.open_incidents) if status.open_incidents else None,
+        incident_list(status.open_incidents),
         section(f"*Last run seen:* {seen}"),
         section("\n".join(["*Sources*", *map(_source, status.sources)]))
         if status.sources
         else section("*Sources:* none is polled, so runs have to be sent to the bot"),
         section("\n".join(_backlog(status))),
+        _false_alerts([score for score in status.scores if score.wrong]),
     )
 
 
-def incident_list(open_incidents: Sequence[Incident]) -> Block:
-    """An incident's own headline holds no content, so anyone may see it."""
+def checks_message(scores: Sequence[Score]) -> Message:
+    if not scores:
+        return plain_message("No check has raised an alert yet.")
+    return message(
+        "False alerts of each check",
+        _false_alerts(scores),
+        context("Of the alerts that are still kept. `agentrun export --wrong` prints the runs that were marked."),
+    )
+
+
+def _false_alerts(scores: Sequence[Score]) -> Block | None:
     lines = [
-        f"{ICONS[one.family]} {one_line(title(one.agent, one.headline), 150)} · "
-        f"{count(one.runs, 'run')}, latest {when(one.last_at)}"
-        for one in open_incidents[:LISTED_INCIDENTS]
+        f"• {one_line(one.check, 40)}: {one.wrong:,} of {count(one.alerts, 'alert')} marked wrong "
+        f"({percent(one.wrong, one.alerts)})"
+        for one in scores
     ]
-    more = [f"and {len(open_incidents) - len(lines):,} more"] if len(open_incidents) > len(lines) else []
-    return section("\n".join(["*Open incidents*", *lines, *more]))
+    return section("\n".join(["*False alerts*", *lines])) if lines else None
 
 
 def _source(source: SourceState) -> str:
@@ -65,7 +78,7 @@ def _source(source: SourceState) -> str:
 def _backlog(status: Status) -> Iterator[str]:
     outgoing = status.outgoing
     oldest = f", the oldest for {duration(outgoing.oldest_seconds)}" if outgoing.pending else ""
-    waiting = f"{count(outgoing.pending, 'message')} waiting for Slack{oldest}"
+    waiting = f"{count(outgoing.pending, 'message')} waiting to be sent{oldest}"
     yield f"*Backlog:* {count(status.backlog.traces, 'trace')} to diagnose, {waiting}"
     if status.backlog.set_aside:
         yield f"⚠️ Set aside as unreadable: {count(status.backlog.set_aside, 'trace')}. The log says why."

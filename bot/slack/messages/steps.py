@@ -5,7 +5,19 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from analyzers import Diagnosis, Ending, Finding, ModelTurn, Phase, Retrieval, Run, ToolCall, UserMessage, call_statuses
+from analyzers import (
+    Diagnosis,
+    Ending,
+    Finding,
+    Handoff,
+    ModelTurn,
+    Phase,
+    Retrieval,
+    Run,
+    ToolCall,
+    UserMessage,
+    call_statuses,
+)
 from analyzers.run import Step
 from analyzers.wording import count, duration
 from bot.slack.blocks import Block, actions, button, divider, modal, section, small_print
@@ -28,14 +40,17 @@ class Entry(NamedTuple):
     step: Step
     call: int = 0  # Its number, if it is a tool call.
     status: str = ""
+    earlier: bool = False  # It belongs to an earlier turn of the conversation.
 
 
 def steps_view(run: Run, diagnosis: Diagnosis, shown_id: str, *, refusal: str, start: int | None = None) -> Block:
     """From the entry `start`, or else from the trouble. With a `refusal`, which says why, it shows no content."""
-    entries = list(_entries(run))
+    earlier = [Entry(step, earlier=True) for step in run.earlier if _has_news(step)]
+    entries = [*earlier, *_entries(run)]
     trouble = _trouble(entries, next(iter(diagnosis.findings), None))
     # One step ahead of the trouble shows what led to it.
-    opening = max(trouble - 1, 0) if trouble and len(entries) > PAGE_STEPS else 0
+    opening = max((trouble or 0) - 1, len(earlier)) if len(entries) - len(earlier) > PAGE_STEPS else len(earlier)
+    opening = min(opening, max(len(entries) - PAGE_STEPS, 0)) if opening == len(earlier) else opening
     start = max(0, min(opening if start is None else start, len(entries) - 1))
     page = range(start, min(start + PAGE_STEPS, len(entries)))
     calls = [entries[index].call for index in page if entries[index].call]
@@ -43,7 +58,7 @@ def steps_view(run: Run, diagnosis: Diagnosis, shown_id: str, *, refusal: str, s
     place = f"Calls {calls[0]:,}–{calls[-1]:,} of {total:,}" if 0 < len(calls) < total else count(total, "tool call")
     asked = start and not refusal and " ".join(run.question[:MASKED_CHARACTERS].split())
     last = len(entries) - PAGE_STEPS if page.stop < len(entries) else start
-    jumps = {"First": 0, "Trouble": opening if trouble else start, "Last": last}
+    jumps = {"Earlier turns" if earlier else "First": 0, "Trouble": opening if trouble else start, "Last": last}
     return modal(
         TITLE,
         section(f"*{one_line(verdict(diagnosis.without_content() if refusal else diagnosis), 200)}*"),
@@ -68,9 +83,13 @@ def _entries(run: Run) -> Iterator[Entry]:
     for step in run.steps:
         if isinstance(step, ToolCall):
             yield Entry(step, *next(numbered))
-        # A turn that only asks for a call says nothing that the call does not.
-        elif not (isinstance(step, ModelTurn) and step.calls_tools and not step.text and step.error is None):
+        elif _has_news(step):
             yield Entry(step)
+
+
+def _has_news(step: Step) -> bool:
+    """A turn that only asks for a call says nothing that the call does not."""
+    return not (isinstance(step, ModelTurn) and step.calls_tools and not step.text and step.error is None)
 
 
 def _trouble(entries: list[Entry], finding: Finding | None) -> int | None:
@@ -79,7 +98,11 @@ def _trouble(entries: list[Entry], finding: Finding | None) -> int | None:
         return None
     if first_call := finding.first_call or min(finding.calls, default=None):
         return next((index for index, entry in enumerate(entries) if entry.call == first_call), None)
-    turns = {index: entry.step for index, entry in enumerate(entries) if isinstance(entry.step, ModelTurn)}
+    turns = {
+        index: entry.step
+        for index, entry in enumerate(entries)
+        if isinstance(entry.step, ModelTurn) and not entry.earlier
+    }
     if finding.family != "hallucination":
         return max((index for index, turn in turns.items() if turn.error is not None), default=None)
     # The first reply that has a flagged value or a quoted claim; or else the last.
@@ -95,7 +118,7 @@ def _pager(shown_id: str, page: range, entries: int, jumps: dict[str, int]) -> B
     starts = turns | {label: start for label, start in jumps.items() if start not in (*page, *turns.values())}
     return actions(
         *(
-            button(label, f"{TURN_PAGE}_{label.strip('◀▶ ').lower()}", f"{start} {shown_id}")
+            button(label, f"{TURN_PAGE}_{label.strip('◀▶ ').lower().replace(' ', '_')}", f"{start} {shown_id}")
             for label, start in starts.items()
             if start != page.start
         )
@@ -109,6 +132,7 @@ def _step(entry: Entry, *, troubled: bool, show_content: bool) -> list[Block]:
         heading,
         clip(duration(step.seconds), 12) if step.seconds else "",
         step.sub_agent and f"in {one_line(step.sub_agent, 60)}",
+        "earlier turn" if entry.earlier else "",
     ]
     pointer = "👇 *The trouble begins here*\n" if troubled else ""
     return [section(pointer + " · ".join(filter(None, facts))), *_excerpts(contents if show_content else [])]
@@ -129,6 +153,7 @@ def _describe(entry: Entry) -> tuple[str, list[str | None]]:
     match step := entry.step:
         case ToolCall():
             heading = f"{_MARKS.get(entry.status, '❌')} *{entry.call}. {one_line(step.name, 80)}* · {entry.status}"
+            heading = f"🔧 *{one_line(step.name, 80)}*" if entry.earlier else heading
             outcome = dict.fromkeys(filter(None, [step.error, step.result]))
             return heading, [_arguments(step.arguments), *(f"→ {text}" for text in outcome)]
         case UserMessage():
@@ -137,6 +162,8 @@ def _describe(entry: Entry) -> tuple[str, list[str | None]]:
             return "❌ *Model call failed*", [step.error]
         case ModelTurn():
             return "💭 *Model*" if step.calls_tools else "💬 *Reply*", [step.text]
+        case Handoff():
+            return f"🤝 *Handed off* to {one_line(step.target, 60)}", []
         case Retrieval():
             found = "" if step.passages is None else f" · {count(len(step.passages), 'passage')}"
             scores = [passage.score for passage in step.passages or () if passage.score is not None]

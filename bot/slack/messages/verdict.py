@@ -2,7 +2,7 @@
 
 from analyzers import Diagnosis, Ending
 from analyzers.wording import count
-from bot.slack.blocks import Block, button, section
+from bot.slack.blocks import Block, button, section, show_steps_button
 from bot.slack.messages.evidence import ICONS, title
 from bot.slack.text import code, escape, when
 from bot.store.runs import RunRecord
@@ -38,16 +38,18 @@ def verdict(diagnosis: Diagnosis) -> str:
     return f"{icon} {title(diagnosis.agent, what)}"
 
 
-def whereabouts(record: RunRecord) -> str:
-    """Which run it is, as mrkdwn."""
+def whereabouts(record: RunRecord, *, show_content: bool) -> str:
+    """Which run it is and, to those who may see its content, whose. As mrkdwn."""
     parts = [when(record.seen_at), escape(record.environment, 40), code(record.shown_id, 70)]
-    return " · ".join(filter(None, parts))
+    whose = {"user": record.user_id, "session": record.session_id} if show_content else {}
+    return " · ".join(filter(None, [*parts, *(f"{name} {code(value, 70)}" for name, value in whose.items() if value)]))
 
 
-def run_row(record: RunRecord, *, show_content: bool) -> Block:
+def run_row(record: RunRecord, *, show_content: bool, in_dialog: bool = False) -> Block:
+    """A dialog cannot be answered with a message, so there its button shows the steps."""
     diagnosis = record.diagnosis if show_content else record.diagnosis.without_content()
-    markup = f"*{one_line(verdict(diagnosis), 200)}*\n{whereabouts(record)}"
-    return section(markup, report_button(record.shown_id))
+    markup = f"*{one_line(verdict(diagnosis), 200)}*\n{whereabouts(record, show_content=show_content)}"
+    return section(markup, (show_steps_button if in_dialog else report_button)(record.shown_id))
 
 
 def report_button(trace_id: str, label: str = "Report") -> Block:
