@@ -10,10 +10,13 @@ import math
 import random
 from collections import deque
 from itertools import count, takewhile
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from bot.alerts.jumps import find_jump
 from bot.config import DAY
 from bot.store.rates import WINDOW, Sample
+from tests.support.slack_incidents import Desk
 
 KEPT_DAYS = 90
 
@@ -56,6 +59,18 @@ def late_outages(daily, failing, trials, seed=1):
     return late / trials
 
 
+def false_silences(daily, days, seed=1):
+    """A month, through a real store."""
+    with TemporaryDirectory() as folder, Desk(Path(folder)) as desk:
+        desk.now = tick = 0
+        for sample in takewhile(lambda one: one.at < days * DAY, runs(random.Random(seed), daily, 0, 0)):
+            while (tick := tick + 300) < sample.at:
+                desk.wait(tick - desk.now)
+            desk.now, tick = sample.at, tick - 300
+            desk.review(None)
+        return len(desk.rows("alert")) * 30 / days
+
+
 def _alerts_in_time(window, traffic, rng):
     began = None
     for failed, sample in enumerate(traffic, 1):
@@ -81,3 +96,5 @@ if __name__ == "__main__":
                 f"{daily:7,} a day, {failing:5.1%} failing: {1 - late:6.1%} in time, {false:.2f} false a month",
                 flush=True,
             )
+    for daily, days in (1, 720), (100, 180), (2000, 30):
+        print(f"{daily:7,} a day: {false_silences(daily, days):.2f} false silences a month", flush=True)
