@@ -28,7 +28,7 @@ VALUE_LIMIT = 2000
 FALLBACK_BYTES = 4000  # What chat.update accepts.
 
 _OUR_TOKENS = re.compile("<[^<>]*>")
-_MAY_AUTOLINK = re.compile(r"[@#]|:/|[.:][^\W\d]|\.\d+\.\d+\.")  # A member, channel, address, domain or IP address.
+_MAY_AUTOLINK = re.compile(r"[@#]|:/|[.:][^\W\d]|(\.\d+){3}")  # A member, channel, address, domain or IP address.
 _WEB_ADDRESS = re.compile(r"https?://[^\s<>|\"/?#@\\]+([/?#][^\s<>|\"]*)?", re.IGNORECASE)
 
 
