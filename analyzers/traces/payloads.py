@@ -40,7 +40,18 @@ _BLOCK_KEYS = {
     "citations",
 }
 # Results are long, and nearly all are bare. Only one that starts like an envelope is worth parsing.
-_ENVELOPE_SIGNS = ('"content"', '"text"', '"json"', '"type"', '"lc"', '"output"', '"update"', '"isError"', '"response"')
+_ENVELOPE_SIGNS = (
+    '"content"',
+    '"text"',
+    '"json"',
+    '"type"',
+    '"lc"',
+    '"output"',
+    '"update"',
+    '"isError"',
+    '"response"',
+    '{"result"',
+)
 _ENVELOPE_HEAD = 120
 
 
@@ -117,6 +128,8 @@ def _open(envelope: dict[str, Any]) -> tuple[Any, bool] | None:
         return first(envelope, "result", "exception"), envelope.get("exception") is not None
     if {"name", "response"} <= envelope.keys() <= _GEMINI_KEYS:  # Its `id` differs on every call.
         return envelope["response"], False
+    if len(envelope) == 1 and as_name(envelope.get("result")).startswith(("{", "[")):  # Gemini's, around JSON text.
+        return envelope["result"], False
     if "raw_output" in envelope and "tool_name" in envelope:  # LlamaIndex
         return first(envelope, "blocks", "content"), envelope.get("is_error") is True
     if kind == "text" and _is_block(envelope):

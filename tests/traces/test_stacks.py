@@ -113,6 +113,14 @@ def test_a_haystack_pipelines_components_are_steps():
     )
 
 
+def test_geminis_envelopes_are_taken_off_a_result():
+    for envelope in (
+        {"result": '{"error": "403"}'},
+        {"id": "adk-1", "name": "look", "response": {"result": '{"error": "403"}'}},
+    ):
+        assert calls(run_of(tool("look", 0, 1, result=json.dumps(envelope))))[0].result == '{"error": "403"}'
+
+
 def test_an_mcp_servers_own_span_is_no_run_and_no_fault():
     served = tool("look", 0, 1)
     served.attributes["mcp.method.name"] = "tools/call"
