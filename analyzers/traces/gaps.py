@@ -8,6 +8,7 @@ from analyzers.traces.payloads import ATTACHMENT
 from analyzers.traces.values import REDACTED
 
 HISTORY_IS_ELSEWHERE = "the earlier turns are kept by the model's provider, and are not in the trace"
+SESSION_BEGAN_EARLIER = "the session's earlier prompts have not been seen"
 RESULT_WITHOUT_CALL = "a tool's result has no call"
 CALLS_ARE_MISSING = "the model asked for tools, of which the trace has no record"
 

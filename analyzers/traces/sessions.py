@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from analyzers.run import ModelTurn, Run, Step, ToolCall, UserMessage
+from analyzers.traces.gaps import SESSION_BEGAN_EARLIER, conversation_gaps
 
 EARLIER_RUNS = 30
 
@@ -25,7 +26,11 @@ def with_earlier(run: Run, previous: Sequence[Run]) -> Run:
             history = _merged(history, turns[:-1]) + turns[-1:]
     retold = _turns(run.steps)[:-1]  # A transcript holds its whole conversation as steps.
     merged = _merged(history, _turns(run.earlier) + retold)
-    return replace(run, earlier=[step for turn in merged[: len(merged) - len(retold)] for step in turn])
+    run = replace(run, earlier=[step for turn in merged[: len(merged) - len(retold)] for step in turn])
+    if SESSION_BEGAN_EARLIER in run.gaps and SESSION_BEGAN_EARLIER not in previous[0].gaps:  # We have its start.
+        gaps = [gap for one in (run, *previous) for gap in one.gaps if gap != SESSION_BEGAN_EARLIER]
+        run.gaps = list(dict.fromkeys(gaps + conversation_gaps(run)))
+    return run
 
 
 def carries_history(run: Run, turns: int) -> bool:

@@ -7,7 +7,7 @@ import pytest
 from analyzers import diagnose
 from analyzers.run import Ending, UserMessage
 from analyzers.traces import decode, dump_run, load_runs, read_runs, unread_scopes
-from analyzers.traces.gaps import HISTORY_IS_ELSEWHERE, RESULT_WITHOUT_CALL
+from analyzers.traces.gaps import HISTORY_IS_ELSEWHERE, RESULT_WITHOUT_CALL, SESSION_BEGAN_EARLIER
 from analyzers.traces.values import dig, parsed_repr
 from tests.support.recordings import STACKS, alerts_of, requests_in, runs_in, spans_in
 from tests.support.shared import SHARED, needs_shared
@@ -119,6 +119,22 @@ def test_geminis_envelopes_are_taken_off_a_result():
         {"id": "adk-1", "name": "look", "response": {"result": '{"error": "403"}'}},
     ):
         assert calls(run_of(tool("look", 0, 1, result=json.dumps(envelope))))[0].result == '{"error": "403"}'
+
+
+def test_a_later_prompt_to_claude_code_is_checked_once_the_sessions_start_is_known():
+    def prompt(number):
+        attributes = {"span.type": "interaction", "session.id": "s1", "interaction.sequence": number}
+        root = span(
+            "claude_code.interaction",
+            number,
+            number + 1,
+            trace=f"t{number}",
+            attributes=attributes | {"user_prompt": f"Task {number}"},
+        )
+        return [root, model(number, number + 1, [], says(f"Done {number}"), parent=root, trace=root.trace_id)]
+
+    assert [run.gaps for run in read_runs(prompt(1) + prompt(2))] == [[], []]
+    assert [run.gaps for run in read_runs(prompt(2) + prompt(3))] == [[SESSION_BEGAN_EARLIER]] * 2
 
 
 def test_an_mcp_servers_own_span_is_no_run_and_no_fault():

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from analyzers.traces.dialects.flattened import unflatten
 from analyzers.traces.dialects.reading import Reading
-from analyzers.traces.gaps import HISTORY_IS_ELSEWHERE
+from analyzers.traces.gaps import SESSION_BEGAN_EARLIER
 from analyzers.traces.span import Event, Span
 from analyzers.traces.values import as_count, as_name, first, shown
 
@@ -34,7 +34,7 @@ def read(span: Span) -> Reading | None:
     if span.name == "claude_code.interaction":
         is_follow_up = (as_count(get("interaction.sequence")) or 0) > 1
         return Reading(
-            kind="agent", input=shown(get("user_prompt")), gap=HISTORY_IS_ELSEWHERE if is_follow_up else None
+            kind="agent", input=shown(get("user_prompt")), gap=SESSION_BEGAN_EARLIER if is_follow_up else None
         )
     if span.name == "claude_code.llm_request":
         texts = [shown(reply.get("response")) for reply in _events(span, "claude_code.assistant_response")]
