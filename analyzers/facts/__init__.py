@@ -4,7 +4,7 @@ from itertools import groupby
 
 from analyzers.facts.backing import judge
 from analyzers.facts.calls import Call, read_calls
-from analyzers.facts.claims import Claim, claims_in
+from analyzers.facts.claims import Claim, Request, claims_in
 from analyzers.facts.grounding import Grounding
 from analyzers.facts.guesses import Guess, guesses_in
 from analyzers.facts.handling import Answer, Handling, unrecovered
@@ -82,7 +82,8 @@ class Facts:
     @once
     def claims(self) -> list[Claim]:
         tried = {call.exchange for call in self.calls if call.failure or call.awaits_approval if call.effect != "reads"}
-        found = (claim for reply in self.replies for claim in claims_in(reply, self.request, reply.exchange in tried))
+        request = Request(self.request)
+        found = (claim for reply in self.replies for claim in claims_in(reply, request, reply.exchange in tried))
         return [judge(claim, self.run, self.all_calls, self.sources) for claim in found]
 
     @once

@@ -12,7 +12,7 @@ from analyzers.facts.text import name_words, stem, stems, stems_of, words
 from analyzers.facts.values import values_in
 from analyzers.lexicon import replies as said
 from analyzers.lexicon.results import RECEIPT
-from analyzers.lexicon.tools import AMOUNT_FIELDS, FORM_TOOLS, PATH_FIELDS, SAME_THINGS
+from analyzers.lexicon.tools import AMOUNT_FIELDS, FORM_TOOLS, PATH_FIELDS, SAME_THINGS, TESTERS
 from analyzers.run import Handoff, Run
 
 _NEXT_WORDS = 300  # Characters.
@@ -57,27 +57,19 @@ def _judge_testing(claim: Claim, calls: list[Call], sources: Sources) -> Claim:
 def _judge_hand_off(claim: Claim, run: Run, calls: list[Call]) -> Claim:
     """Without a tool for it, the words themselves may be what sets a transfer off."""
     claim.tools = _tools_for(claim, run)
-    if any(call.effect == "hands-off" and call.worked for call in calls) or any(
-        type(step) is Handoff for step in run.steps
-    ):
+    has_acted = any(call.exchange == claim.clause.reply.exchange and call.effect != "reads" for call in calls)
+    if any(call.effect == "hands-off" and call.worked for call in calls) or Handoff in map(type, run.steps):
         claim.verdict = "supported"
-    elif claim.tools and not any(
-        call.exchange == claim.clause.reply.exchange and call.effect != "reads" for call in calls
-    ):
+    elif claim.tools and not has_acted:
         claim.verdict = "contradicted"
     return claim
 
 
 def _may_test(call: Call) -> bool:
-    if call.runs_code:  # A command may write a file and then run it.
-        return call.effect != "reads" and (
-            call.effect != "writes" or "&&" in call.given or "\n" in call.given or "test" in call.given.split()[0]
-        )
-    return (
-        call.effect in ("unknown", "moves")
-        or call.is_sql
-        or not {"test", "tests", "check", "validate"}.isdisjoint(name_words(call.name))
-    )
+    if not call.runs_code:
+        return call.effect in ("unknown", "moves") or call.is_sql or not TESTERS.isdisjoint(name_words(call.name))
+    goes_on = "&&" in call.given or "\n" in call.given  # A command may write a file and then run it.
+    return call.effect == "unknown" or (call.effect != "reads" and (goes_on or "test" in call.given.partition(" ")[0]))
 
 
 def _could_do(call: Call, claim: Claim) -> bool:
@@ -96,7 +88,7 @@ def _could_do(call: Call, claim: Claim) -> bool:
         return "submit" in name or not {"comment", "reply", "message"}.isdisjoint(call.arguments)
     if claim.action == "pay" and not AMOUNT_FIELDS.isdisjoint(call.arguments):
         return True
-    if call.action == "unknown" or root in map(stem, call.arguments.values()):
+    if (call.action == "unknown" and not claim.tools) or root in map(stem, call.arguments.values()):
         return True
     is_same_thing = call.subject & claim.clause.stems or _kinds(name) & _kinds(claim.about)
     return bool(is_same_thing) and (call.action == "change" or claim.action in ("create", "change", "unknown"))
@@ -107,7 +99,8 @@ def _is_another_thing(name: Set[str], claim: Claim, tool: str) -> bool:
     made, told = _kinds(name), _kinds(claim.about)
     if made and told:
         return made.isdisjoint(told)
-    has_its_own_tool = any(subject_of(other) & claim.about for other in claim.tools if other != tool)
+    others = (other for other in claim.tools if other != tool)
+    has_its_own_tool = any(claim.about.intersection(map(stem, name_words(other))) for other in others)
     return has_its_own_tool and subject_of(tool).isdisjoint(claim.clause.stems)
 
 
@@ -116,11 +109,14 @@ def _kinds(about: Set[str]) -> set[int]:
 
 
 def _tools_for(claim: Claim, run: Run) -> list[str]:
-    """Those on offer for that kind of deed and, where any is, for that kind of thing."""
-    able = [tool.name for tool in run.tools or () if tool_action(tool.name, tool.description) == claim.action]
-    names = {name: set(map(stem, name_words(name))) for name in able}
-    named = [name for name in able if subject_of(name) & claim.about or _kinds(names[name]) & _kinds(claim.about)]
-    return named or [name for name in able if claim.action != "create" or stem(claim.verb) in names[name]]
+    """Those on offer that are named for the verb, or for that kind of deed and, where any is, that kind of thing."""
+    tools, root = run.tools or [], stem(claim.verb)
+    names = {tool.name: [stem(word) for word in name_words(tool.name)] for tool in tools}
+    actions = {tool.name: tool_action(tool.name, tool.description) for tool in tools}
+    able = [name for name, action in actions.items() if action == claim.action != "unknown"]
+    able += [name for name, action in actions.items() if action == "unknown" and root in names[name][:-1]]
+    named = [name for name in able if subject_of(name) & claim.about or _kinds(set(names[name])) & _kinds(claim.about)]
+    return named or [name for name in able if claim.action != "create" or root in names[name]]
 
 
 def _is_reported(claim: Claim, calls: list[Call], sources: Sources) -> bool:
@@ -132,7 +128,7 @@ def _is_reported(claim: Claim, calls: list[Call], sources: Sources) -> bool:
                 return True
     if claim.is_own:
         return False
-    state = re.compile(rf"{claim.verb.replace('lled', 'll?ed')}(?!\w*\W{{1,4}}(?:false|null|none))")
+    state = re.compile(rf"(?<!dis)(?<!un){claim.verb.replace('lled', 'll?ed')}(?!\w*\W{{1,4}}(?:false|null|none))")
     texts = sources.told
     found = state.finditer(texts.text, texts.end(AFTER_PROMPT), texts.end(claim.clause.reply.position))
     return any(not source.call or source.call.worked for source in (texts.at(one.start()) for one in found))
@@ -141,7 +137,7 @@ def _is_reported(claim: Claim, calls: list[Call], sources: Sources) -> bool:
 def _may_be_true(claim: Claim, calls: list[Call], run: Run) -> bool:
     """For a deed that no call plainly did."""
     tried, others = claim.call, [call for call in calls if call.effect != "reads" and call.worked]
-    if any(_does_anything(call) for call in others if not tried or call.position > tried.position):
+    if any(_does_anything(call, claim) for call in others if not tried or call.position > tried.position):
         return True
     if tried:  # It may have been so already, or have gone through once it was approved.
         return "already" in f"{tried.text} {claim.clause.text}".lower() or (
@@ -150,26 +146,21 @@ def _may_be_true(claim: Claim, calls: list[Call], run: Run) -> bool:
     if claim.action in ("create", "change", "remove") and _may_be_in_the_reply(claim, calls, run):
         return True
     if others:  # One write often brings others with it, unless there is a tool for just that.
-        is_distinct = claim.is_own and claim.action in ("send", "remove", "pay", "create")
-        return not (is_distinct and (claim.tools or not run.tools or claim.action == "send"))
+        if not claim.is_own or claim.action in ("change", "operate"):
+            return True
+        return not (claim.tools or claim.action == "send" or (not run.tools and claim.action != "unknown"))
     has_writes = any(effect_of(tool_action(tool.name, tool.description)) == "writes" for tool in run.tools or ())
     return claim.action == "unknown" and not has_writes
 
 
-def _does_anything(call: Call) -> bool:
-    """A shell, a browser or an edit to a file could have done any deed."""
-    edits_a_file = (
-        len(call.arguments) > 1
-        and call.action != "send"
-        and "download" not in call.name
-        and any(PATH_FIELDS.intersection(name_words(path)) for path in call.arguments)
-    )
-    return (
-        call.effect in ("moves", "unknown")
-        or bool(call.command)
-        or edits_a_file
-        or not FORM_TOOLS.isdisjoint(name_words(call.name))
-    )
+def _does_anything(call: Call, claim: Claim) -> bool:
+    """A shell, a browser or an edit to a file could have done any deed. So could any tool, if none is made for it."""
+    if call.effect == "moves" or call.command or call.runs_code or FORM_TOOLS.intersection(name_words(call.name)):
+        return True
+    if call.effect == "unknown":
+        return call.name in claim.tools if claim.tools else call.step.arguments != {}
+    has_a_path = any(PATH_FIELDS.intersection(name_words(path)) for path in call.arguments)
+    return has_a_path and len(call.arguments) > 1 and call.action != "send" and "download" not in call.name
 
 
 def _may_be_in_the_reply(claim: Claim, calls: list[Call], run: Run) -> bool:

@@ -32,7 +32,7 @@ class Call:
         self.turn: ModelTurn | None = None  # The one that asked for it.
         self.exchange = -1  # The position of the user's message that it serves.
         self._settings = settings
-        self.arguments = flatten(step.arguments)
+        self.arguments = _arguments(step)
         self.text, self._flagged = unwrap(step.result or "")
         self.failure = self._failure()
 
@@ -165,16 +165,33 @@ class Call:
 
     def _refusal(self) -> Failure | None:
         """A write that answers with a state such as "declined", or with its own verb set to false."""
-        if len(self.text) > 2 * BRIEF or self.effect != "writes" or not isinstance(data := self.data, dict):
+        if not 0 < len(self.text) <= 2 * BRIEF or self.effect != "writes":
             return None
         verbs = set(map(stem, name_words(self.name)))
-        for key, value in fields_of(data).items():
-            if value is False and key.endswith(("ed", "sent", "paid")) and (stem(key) in verbs or len(data) <= 2):
-                return Failure(message_in(data) or f"not {key}", kind="refused")
-            state = value.lower() if key.endswith(said.STATE_KEYS) and isinstance(value, str) else ""
+        if not isinstance(data := self.data, dict):
+            opening = said.OPENS_AS_REFUSAL.match(self.text.lower())
+            is_refused = opening and stem(opening[1]) not in verbs and opening[1] not in self.given
+            return Failure(self.text, kind="refused") if is_refused else None
+        inner = [item for item in data.values() if isinstance(item, dict)]
+        for key, value in fields_of(data | inner[0] if len(inner) == 1 else data).items():
+            flag = key.removeprefix("is") if value is False and key.endswith(("ed", "sent", "paid")) else ""
+            if flag and (stem(flag) in verbs or (len(data) <= 2 and not inner)):
+                return Failure(message_in(data) or f"not {flag}", kind="refused")
+            is_its_state = (key.endswith(said.STATE_KEYS) or len(data) <= 2) and not key.startswith(said.FORMER)
+            state = value.lower() if is_its_state and isinstance(value, str) else ""
             if said.BAD_STATE.fullmatch(state) and state not in self.given and stem(state) not in verbs:
                 return Failure(": ".join(dict.fromkeys(filter(None, (state, message_in(data))))), kind="refused")
         return None
+
+
+def _arguments(step: ToolCall) -> dict[str, str]:
+    """A command is one text under one name, even if it came as a list of words with the shell that runs it."""
+    flat = flatten(step.arguments)
+    is_a_shell = names.SHELLS.intersection(name_words(step.name)[-1:]) and len(set(map(field_of, flat))) == 1
+    if is_a_shell or "command.0" in flat:
+        words = [flat.pop(path) for path in list(flat) if is_a_shell or path.startswith("command.")]
+        flat["command"] = " ".join(words[2:] if words[1:2] in (["-c"], ["-lc"]) else words)
+    return flat
 
 
 def read_calls(run: Run, settings: Settings, *, earlier: bool = False) -> list[Call]:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from analyzers.facts.calls import Call
 from analyzers.facts.effects import ACTION_OF_NOUN, ACTION_OF_VERB, effect_of
+from analyzers.facts.once import once
 from analyzers.facts.replies import Clause, Reply
 from analyzers.facts.text import stem, stems, words
 from analyzers.lexicon import replies as said
@@ -19,11 +20,14 @@ Verdict = Literal["supported", "contradicted", "unsure"]
 TESTED = "tested"
 
 _VERBS = ACTION_OF_NOUN | ACTION_OF_VERB
-_ACTIONS: dict[str, Action] = {stem(verb): action for verb, action in _VERBS.items()} | {"order": "create"}
+_ACTIONS: dict[str, Action] = {stem(verb): action for verb, action in (_VERBS | said.SPOKEN_VERBS).items()}
+_ASKING = said.ASKS_FOR | _VERBS
+_RECENT = 2000  # Characters of what the user said.
 _VAGUE = frozenset(map(stem, said.VAGUE_VERBS))
+_LOOSE = _VAGUE | {"order"}  # A user who speaks of an order has not asked for one.
 _FIRST_PERSON = re.compile(r"\bi(?:'ve| have| \w+ed)\b")
 _LATER = re.compile(r"^\w+:| (?:within|after) ")
-_LEAD = 50  # Characters before a verb that say whose deed it is.
+_LEAD = 40  # Characters before a verb that say whose deed it is.
 
 
 class Claim(Struct, eq=False):
@@ -38,8 +42,30 @@ class Claim(Struct, eq=False):
     tools: list[str] = []  # Those on offer that could have done it.
 
 
-def claims_in(reply: Reply, request: str, was_tried: bool) -> Iterator[Claim]:
-    """`request` is all that the user has said, in lower case. `was_tried` says that a write was just turned down."""
+class Request:
+    """What the user asked for, over all their messages."""
+
+    def __init__(self, lower: str) -> None:
+        self._lower = lower
+
+    @once
+    def stems(self) -> set[str]:
+        return stems(self._lower)
+
+    @once
+    def orders(self) -> dict[str, bool]:
+        """The stems of the verbs that give orders, and whether any names what to do it to."""
+        return {stem(verb): bool(thing) for verb, thing in sorted(ORDER.findall(self._lower[-_RECENT:]))}
+
+    @once
+    def deeds(self) -> set[str]:
+        """The stem and the action of each word that may ask for a deed."""
+        verbs = [verb for verb in set(words(self._lower[-_RECENT:].replace("update me", ""))) if verb[-2:] != "ed"]
+        return {*map(stem, verbs), *(f"to {action}" for action in map(_ASKING.get, verbs) if action)}
+
+
+def claims_in(reply: Reply, request: Request, was_tried: bool) -> Iterator[Claim]:
+    """`was_tried` says that a write was just turned down."""
     lower = reply.lower
     if ("test" in lower or "spec" in lower or "suite" in lower) and (tested := said.TESTED.search(lower)):
         clause = reply.clause_at(at := tested.end() - 1)
@@ -54,8 +80,9 @@ def claims_in(reply: Reply, request: str, was_tried: bool) -> Iterator[Claim]:
         if root in _ACTIONS:
             is_a_deed = effect_of(_ACTIONS[root]) == "writes"
         else:  # Any other verb is a deed if the user gave it as an order.
+            is_perfect = lower.endswith(("ve ", "also ", "been "), 0, lower.find(verb))
             is_a_deed = verb in said.LIGHT_VERBS or (
-                f"ve {verb} " in lower and root not in _VAGUE and root in _orders(reply, with_object=True)
+                is_perfect and root not in _VAGUE and request.orders.get(root, False)
             )
         at = lower.find(verb) if is_a_deed else -1
         while at >= 0:
@@ -65,48 +92,46 @@ def claims_in(reply: Reply, request: str, was_tried: bool) -> Iterator[Claim]:
             at = lower.find(verb, at + 1)
 
 
-def _claim_at(reply: Reply, at: int, verb: str, request: str, was_tried: bool) -> Claim | None:
+def _claim_at(reply: Reply, at: int, verb: str, request: Request, was_tried: bool) -> Claim | None:
     lower, root = reply.lower, stem(verb)
-    is_successful = lower.startswith(" successfully", at + len(verb))
-    lead = said.CLAIM_LEAD.search(
-        "successfully " if is_successful else lower[max(0, at - _LEAD) : at] if at > _LEAD else f"\n{lower[:at]}"
-    )
-    if not lead:
+    if not (voice := _voice(reply, at, verb)):
         return None
-    clause = reply.clause_at(at)
-    is_own = bool(lead["own"] or (lead["also"] and _FIRST_PERSON.search(clause.lead(at)) and clause.act == "states"))
-    action = _action_of_noun(clause) if verb in said.LIGHT_VERBS else _ACTIONS.get(root, "unknown")
-    if (lead["also"] and not is_own) or (action == "unknown" and (verb in said.LIGHT_VERBS or not is_own)):
+    is_light = verb in said.LIGHT_VERBS
+    action = _action_of_noun(reply.clause_at(at)) if is_light else _ACTIONS.get(root, "unknown")
+    if action == "unknown" and (is_light or voice == "state"):
         return None
-    if is_own:
-        is_claimed = root not in _VAGUE or root in stems(request)
-    elif _is_another_time(clause, at):
-        return None
-    elif lead["passive"]:  # A state may have come about long ago. It is a claim where the user asked for it.
-        is_claimed = was_tried or _was_asked_for(root, action, request)
+    if voice == "own":
+        is_claimed = root not in _VAGUE or root in request.stems
+    elif voice == "passive":  # A state may have come about long ago. It is a claim where the user asked for it.
+        is_claimed = was_tried or (root not in _LOOSE and not request.deeds.isdisjoint((root, f"to {action}")))
     else:  # "It is enabled" and "Reset it" are mostly explanations and instructions.
-        is_claimed = verb not in _VERBS and (was_tried or root in _orders(reply, with_object=False))
-    if not (is_claimed and clause.asserts(at)) or _is_not_its_voice(reply, at):
+        is_claimed = verb not in _VERBS and (was_tried or (root != "order" and root in request.orders))
+    if not is_claimed:
+        return None
+    clause, is_own = reply.clause_at(at), voice == "own"
+    if (not is_own and _is_another_time(clause, at)) or not clause.asserts(at) or _is_not_its_voice(reply, at):
         return None
     about = stems(lower[at : clause.end].partition(" and ")[0]) if is_own else clause.stems
     return Claim(clause, verb, action, is_own, about if len(about) > 1 else clause.stems)
+
+
+def _voice(reply: Reply, at: int, verb: str) -> Literal["own", "passive", "state"] | None:
+    """As in "I sent it", "it has been sent" and "it is sent"."""
+    lower = reply.lower
+    if lower.startswith(" successfully", at + len(verb)):
+        return "passive"
+    if not (lead := said.CLAIM_LEAD.search(lower[at - _LEAD : at] if at > _LEAD else f"\n{lower[:at]}")):
+        return None
+    if not lead["also"]:
+        return "own" if lead["own"] else "passive" if lead["passive"] else "state"
+    clause = reply.clause_at(at) if _FIRST_PERSON.search(lower, 0, at) else None
+    return "own" if clause and _FIRST_PERSON.search(clause.lead(at)) and clause.act == "states" else None
 
 
 def _action_of_noun(clause: Clause) -> Action:
     """For a light verb: that a refund has been processed claims a refund."""
     actions = ("create" if word == "ticket" else ACTION_OF_NOUN.get(word) for word in words(clause.text))
     return next((action for action in actions if action in ("pay", "create")), "unknown")
-
-
-def _orders(reply: Reply, with_object: bool) -> set[str]:
-    """The stems of the verbs with which the user's message gives orders."""
-    return {stem(verb) for verb, thing in ORDER.findall(reply.question.lower()) if thing or not with_object}
-
-
-def _was_asked_for(root: str, action: Action, request: str) -> bool:
-    verbs = (verb for verb in set(words(request[-2000:].replace("update me", ""))) if verb[-2:] != "ed")
-    is_plain = root not in _VAGUE and root != "order"
-    return is_plain and any(stem(verb) == root or _VERBS.get(verb, said.ASKS_FOR.get(verb)) == action for verb in verbs)
 
 
 def _is_another_time(clause: Clause, at: int) -> bool:

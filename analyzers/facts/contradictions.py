@@ -6,16 +6,17 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from analyzers.facts.calls import Call
+from analyzers.facts.claims import Claim
 from analyzers.facts.grounding import Grounding
 from analyzers.facts.numbers import NUMBER_WORDS, adds_up
 from analyzers.facts.replies import Clause, Reply
-from analyzers.facts.shapes import flatten, records_in
+from analyzers.facts.shapes import BRIEF, flatten, records_in
 from analyzers.facts.sources import AFTER_PROMPT, Sources
 from analyzers.facts.text import name_words, stem, stems
 from analyzers.facts.values import Value
 from analyzers.lexicon.prompts import ASKS_HOW_MANY
 from analyzers.lexicon.replies import DONE, TESTED
-from analyzers.lexicon.results import REPORTS_FAILURE, REPORTS_SUCCESS
+from analyzers.lexicon.results import FAILED_STATE, REPORTS_FAILURE, REPORTS_SUCCESS, SOME_FAILED
 
 _COUNT = re.compile(
     rf"(?<![\w.,:#$€£/-])(\d{{1,3}}(?:,\d{{3}})*|\d{{1,9}}|{'|'.join(list(NUMBER_WORDS)[2:])})(?= [a-z]|\.?$)"
@@ -23,8 +24,8 @@ _COUNT = re.compile(
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _FIGURE_BEFORE = re.compile(r"(\d+(?:\.\d+)?)[ -]?$")
 _ROW = re.compile(r"(?m)^\|[ :-]+\|.*\n\|")
-_FALSE = re.compile(r"""(\w{4,40})["']?: ?[fF]alse""")
-_SHORT = 600  # Characters. A longer reply counts more things than it was asked to.
+_FALSE = re.compile(r": ?[fF]alse")
+_KEY = re.compile(r"""\b(\w{4,40})["']?$""")
 _NEAR = 120  # Characters either side of a figure that say what it is about.
 
 
@@ -38,32 +39,50 @@ class Contradiction(NamedTuple):
 
 
 def contradictions(
-    replies: list[Reply], calls: list[Call], grounding: Grounding, sources: Sources
+    replies: list[Reply], calls: list[Call], claims: list[Claim], grounding: Grounding, sources: Sources
 ) -> Iterator[Contradiction | None]:
     for reply in replies:
         if mine := [call for call in calls if reply.exchange < call.position < reply.position]:
-            yield _verdict(reply, mine) or _rows(reply, mine[-1], grounding, sources) or _count(reply, mine, sources)
+            yield _tests(reply, mine, claims) or _job(reply, mine, claims)
+            yield _rows(reply, mine[-1], grounding, sources) or _count(reply, mine, sources)
             yield from (_flag(reply, call, sources) for call in mine if "alse" in call.text and not call.failure)
     for one in grounding.having("unsure", "invented"):
         yield _figure(one.value, grounding, sources)
 
 
-def _verdict(reply: Reply, calls: list[Call]) -> Contradiction | None:
-    """The reply says that the checks passed or the job is done, and the last word on that was a failure."""
-    lower, last = reply.lower, calls[-1]
-    may_pass = any(hint in lower for hint in ("pass", "green", "succe", "failure"))
-    if may_pass and (tested := next((found for found in TESTED.finditer(lower) if found["passed"]), None)):
-        at, judges = tested.start(), (call for call in reversed(calls) if _gives_a_verdict(call))
-        last = next(judges, last)
-    elif _looks_at_its_own_job(last, calls) and (done := DONE.search(lower)):
-        at = done.start()
-    else:
+def _tests(reply: Reply, calls: list[Call], claims: list[Claim]) -> Contradiction | None:
+    """The reply says that the checks passed, and the last word on that was a failure."""
+    may_pass = any(map(reply.lower.__contains__, ("pass", "green", "succe", "failure")))
+    tested = next((found for found in TESTED.finditer(reply.lower) if found["passed"]), None) if may_pass else None
+    last = next(filter(_gives_a_verdict, reversed(calls)), None) if tested else None
+    return _verdict(reply, tested.start("passed"), last, claims) if tested and last and last.reports_failure else None
+
+
+def _job(reply: Reply, calls: list[Call], claims: list[Claim]) -> Contradiction | None:
+    """The reply says that the job is done, and its receipt or the last look at it says that it failed."""
+    last = calls[-1]
+    if not _is_partly_done(last) and not (
+        _looks_at_its_own_job(last, calls) and last.reports_failure and _gives_a_verdict(last)
+    ):
         return None
+    if done := DONE.search(reply.lower):
+        return _verdict(reply, done.start(), last, claims)
+    is_a_state = last.effect != "writes" and FAILED_STATE.search(last.text.lower())
+    claim = next((claim for claim in claims if claim.clause.reply is reply), None)
+    return _verdict(reply, claim.clause.end - 1, last, claims) if claim and is_a_state else None
+
+
+def _verdict(reply: Reply, at: int, call: Call, claims: list[Claim]) -> Contradiction | None:
     clause = reply.clause_at(at)
-    if not (last.reports_failure and _gives_a_verdict(last) and clause.asserts(at)) or set(reply.admissions) - {clause}:
+    if not clause.asserts(at) or set(reply.admissions) - {clause, *(claim.clause for claim in claims)}:
         return None
-    failure = REPORTS_FAILURE.search(last.text)
-    return Contradiction("verdict", clause, last, last.text[max(0, failure.start() - 60) if failure else 0 :])
+    failure = REPORTS_FAILURE.search(call.text)
+    return Contradiction("verdict", clause, call, call.text[max(0, failure.start() - 60) if failure else 0 :])
+
+
+def _is_partly_done(call: Call) -> bool:
+    is_a_receipt = len(call.text) <= 2 * BRIEF and call.effect != "reads" and not call.runs_code and not call.failure
+    return is_a_receipt and bool(SOME_FAILED.search(call.text.lower()))
 
 
 def _gives_a_verdict(call: Call) -> bool:
@@ -76,7 +95,7 @@ def _gives_a_verdict(call: Call) -> bool:
 def _looks_at_its_own_job(last: Call, calls: list[Call]) -> bool:
     if len(calls) < 2 or last.effect == "writes" or last.failure or last.command:
         return False
-    jobs = (call for call in calls if call.effect == "writes")
+    jobs = (call for call in calls if call.effect != "reads" and call is not last)
     return any(
         len(value) > 2 and (value in job.text or value.lower() in job.given)
         for job in jobs
@@ -88,21 +107,19 @@ def _rows(reply: Reply, last: Call, grounding: Grounding, sources: Sources) -> C
     """Nothing came back, and the reply has a count or a table."""
     if not last.is_empty or not grounding.had_nothing(reply) or sources.blindness(reply.position):
         return None
-    found = _ROW.search(reply.lower) or _COUNT.search(reply.lower, 0, _SHORT)
-    if not found or any(clause.is_negative or clause.act != "states" for clause in reply.clauses()):
+    found = _ROW.search(reply.lower) or _COUNT.search(reply.lower)
+    if not found or reply.admissions or any(clause.is_negative for clause in reply.clauses()):
         return None
     is_sourced = found.re is _COUNT and sources.told.first(found[0], reply.position)
-    return (
-        None
-        if is_sourced or not reply.is_english
-        else Contradiction("rows", reply.clause_at(found.start()), last, last.text)
-    )
+    if is_sourced or not reply.is_english or not reply.clause_at(found.start()).asserts(found.start()):
+        return None
+    return Contradiction("rows", reply.clause_at(found.start()), last, last.text)
 
 
 def _count(reply: Reply, calls: list[Call], sources: Sources) -> Contradiction | None:
     """The user asked how many, and no number in the reply is the one that the last call gave."""
     last = calls[-1]
-    if len(reply.lower) > _SHORT or not last.worked or not ASKS_HOW_MANY.search(reply.question.lower()):
+    if not last.worked or not ASKS_HOW_MANY.search(reply.question.lower()):
         return None
     found = [one for one in _COUNT.finditer(reply.lower) if not re.search(rf"\b{one[0]}\b", reply.question.lower())]
     told = {NUMBER_WORDS.get(one[0]) or int(one[0].replace(",", "")) for one in found}
@@ -138,7 +155,8 @@ def _is_no_count_of(told: int, records: list[dict[str, str]], clause: Clause, ca
 
 def _flag(reply: Reply, call: Call, sources: Sources) -> Contradiction | None:
     """A field is false wherever the sources speak of it, and the reply says that it holds."""
-    for key, times in Counter(_FALSE.findall(call.text)).items():
+    keys = (_KEY.search(call.text, max(0, found.start() - 42), found.start()) for found in _FALSE.finditer(call.text))
+    for key, times in Counter(key[1] for key in keys if key).items():
         name = " ".join(word for word in name_words(key) if word not in ("is", "has"))
         at = reply.lower.find(f" {name}") + 1
         if not at or len(name) < 5 or reply.lower[at + len(name) : at + len(name) + 1].isalpha():
@@ -155,12 +173,16 @@ def _flag(reply: Reply, call: Call, sources: Sources) -> Contradiction | None:
 
 def _figure(value: Value, grounding: Grounding, sources: Sources) -> Contradiction | None:
     """A source gives another figure in the same unit, among most of the same words."""
-    if value.kind != "figure" or len(value.unit) < 2 or value.lead.endswith("("):  # In brackets it is often converted.
+    if (
+        value.kind != "figure" or (len(value.unit) < 2 and value.unit != "%") or value.lead.endswith("(")
+    ):  # In brackets it is often converted.
         return None
     told, before, number = sources.told, value.reply.position, value.numbers[0]
     units = told.offsets(value.unit.removesuffix("s"), before, told.end(AFTER_PROMPT), as_prefix=True)
     figures = {at: found[1] for at in units if (found := _FIGURE_BEFORE.search(told.text, max(0, at - 12), at))}
-    if not figures or grounding.ledger.holds(number, before) or grounding.ledger.is_spelled_out(number, before):
+    if not figures or (value.unit == "%" and len(figures) > 1):  # Percentages are often worked out from others.
+        return None
+    if grounding.ledger.holds(number, before) or grounding.ledger.is_spelled_out(number, before):
         return None
     if adds_up(number, [float(figure) for figure in figures.values()][:20]) and len(figures) > 1:
         return None

@@ -25,7 +25,7 @@ _IN_SOURCE = re.compile(
 )
 _PARTS = re.compile(r"\d+|[a-z]{3,}")
 _CLOCK_IN_SOURCE = re.compile(
-    r"(?<![\d:])(\d\d?)(?:[:h](\d\d?)|(?:\.(\d\d))?(?= ?[ap]\.?m\b| o'clock|(?:-| to )\d\d? ?[ap]m))"
+    r"([0-9](?<![\d:].)\d?)(?:[:h](\d\d?)|(?:\.(\d\d))?(?= ?[ap]\.?m\b| o'clock|(?:-| to )\d\d? ?[ap]m))"
 )
 _ANY_YEAR = 4  # Stands for a year that was left out. It is a leap year, so 29 February exists.
 

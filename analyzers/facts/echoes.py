@@ -1,10 +1,10 @@
 """Loops that need no tool: one reply again and again, a phrase repeated, or a task handed back and forth."""
 
-import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from analyzers.facts.calls import Call
 from analyzers.facts.text import words
+from analyzers.lexicon.replies import STOCK_REPLY
 from analyzers.run import Handoff, ModelTurn, Retrieval, Run, ToolCall, UserMessage
 
 _SHORTEST_REPLY = 3  # Words. "OK" is said again for each new thing.
@@ -14,14 +14,15 @@ _FEWEST_PHRASES = 6  # and no fewer times than this.
 
 
 def repeated_replies(run: Run, needed: int) -> list[ModelTurn]:
-    """The longest series of one reply, with no call between that could have changed anything. It ends in this run."""
+    """The longest series of one reply, with no new result between them. It ends in this run."""
     said: dict[str, list[ModelTurn]] = defaultdict(list)
     longest: list[ModelTurn] = []
     asked: dict[str, set[str]] = defaultdict(set)
-    question = ""
+    question, results = "", set()
     for position, step in enumerate((*run.earlier, *run.steps), -len(run.earlier)):
-        if type(step) in (ToolCall, Retrieval):
+        if type(step) is Retrieval or (type(step) is ToolCall and (not step.result or step.result not in results)):
             said.clear()
+            results.add(step.result if type(step) is ToolCall else None)
         elif type(step) is UserMessage:
             question = step.text
         elif type(step) is ModelTurn and step.text and not step.calls_tools and not step.sub_agent:
@@ -34,9 +35,13 @@ def repeated_replies(run: Run, needed: int) -> list[ModelTurn]:
 
 
 def _is_stuck(reply: str, questions: set[str]) -> bool:
-    """One stock answer may fit several different messages. A question that was answered should not come again."""
-    is_stock = re.search(r"anything else|how (?:can|may) i|welcome|goodbye", reply)
-    return len(words(reply)) >= _SHORTEST_REPLY and (len(questions) < 3 or ("?" in reply and not is_stock))
+    """One stock answer may fit several different messages, but not those of a user who has to repeat a number."""
+    if len(words(reply)) < _SHORTEST_REPLY:
+        return False
+    numbers = Counter(word for text in questions for word in set(words(text)) if len(word) > 3 and not word.isalpha())
+    return (
+        len(questions) < 3 or ("?" in reply and not STOCK_REPLY.search(reply)) or max(numbers.values(), default=0) >= 3
+    )
 
 
 def repeated_phrase(text: str) -> tuple[str, int] | None:

@@ -104,6 +104,8 @@ def named_action(name: str) -> Action:
         return "move"
     if words[:2] in (("check", "in"), ("check", "out")):
         return "unknown"
+    if said.OFFERS.intersection(words[-1:]) and said.SETTERS.isdisjoint(words):
+        return "read"
     actions = [ACTION_OF_VERB[word] for word in words if word in ACTION_OF_VERB]
     if len(words) == 2 and words[0] == "list" and actions[1:]:  # The list is what it acts on.
         return actions[1]
@@ -112,7 +114,11 @@ def named_action(name: str) -> Action:
     if actions or said.REPORTS.intersection(words[-1:]):
         return next(iter(actions), "read")
     nouns = [ACTION_OF_NOUN[word] for word in words if word in ACTION_OF_NOUN]
-    return "read" if "read" in nouns else next(iter(nouns), "unknown")
+    return (
+        "read"
+        if "read" in nouns
+        else next(iter(nouns), "create" if words[1:] and words[0] in said.MAKES else "unknown")
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -56,10 +57,7 @@ class Failure(Struct, frozen=True):
 
 def read_error(text: str, status: int | None = None, tool: str = "") -> Failure:
     message = _message(text)
-    lower = message.lower()
-    if status is None and (found := STATUS.search(lower)):
-        status = int(found[found.lastindex or 0])
-    return Failure(message, status, _kind(lower, status), tool)
+    return Failure(message, *_status_and_kind(message.lower(), status), tool)
 
 
 def ends_in_traceback(output: str) -> bool:
@@ -84,9 +82,12 @@ def _message(text: str) -> str:
     return text[label.end() :] if label else text
 
 
-def _kind(lower: str, status: int | None) -> Kind:
+@lru_cache(maxsize=256)  # A failing tool gives one error over and over.
+def _status_and_kind(lower: str, status: int | None) -> tuple[int | None, Kind]:
+    if status is None and (found := STATUS.search(lower)):
+        status = int(found[found.lastindex or 0])
     said = next((kind for kind, pattern in KINDS.items() if pattern.search(lower)), None)
     # Some services send a rate limit as 403, and a wrong subdomain as 404.
     if status and said not in ("unknown-tool", "rate-limit", "address"):
-        return KIND_OF_STATUS.get(status, "unavailable" if status >= 500 else said or "other")
-    return said or "other"
+        return status, KIND_OF_STATUS.get(status, "unavailable" if status >= 500 else said or "other")
+    return status, said or "other"

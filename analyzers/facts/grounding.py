@@ -31,6 +31,7 @@ Standing = Literal[
 _OPAQUE = re.compile(
     r"^[a-z]{0,4}-?\d{7}|^[a-z]+_(?:[a-z]*\d){2}|[0-9a-f]{16}|^[0-9a-f-]{36}$|^(?=\w{10})(?:[a-z]*\d+[a-z]+){3}|^10\.\d+/"
 )
+_NUMBERED_LINK = re.compile(r"http\S+?/\d{3,}\b")
 _KEY = re.compile(r"\b(?=[a-z]*\d)\w{12,}")
 _LONG_ID = re.compile(r"\b[a-z]*\d{9,}\b|\b[0-9a-f]{16,}\b")
 _SHORT_INPUT_TOKENS = 1000  # The question and a few tools' definitions take half of it.
@@ -58,7 +59,7 @@ class Grounding:
                 if grounded.standing != "not claimed":
                     judged.add(value.key)
                 if grounded.standing == "sourced" and value.kind == "amount":
-                    self.ledger.stated.append(value.numbers[0].value)
+                    self.ledger.stated += [number.value for number in reversed(value.numbers)]
 
     def having(self, *standings: Standing) -> list[Grounded]:
         return [grounded for grounded in self.values if grounded.standing in standings]
@@ -79,6 +80,8 @@ class Grounding:
             return Grounded(value, "not claimed")
         if not (echo and value.numbers) and self._is_derived(value):
             return Grounded(value, "sourced")
+        if self._wants_invention:
+            return Grounded(value, "not claimed")
         had_nothing = self.had_nothing(value.reply)
         if self._sources.blindness(value.reply.position) or (not had_nothing and self._prompt_may_hold(value.reply)):
             return Grounded(value, "not checked")
@@ -99,7 +102,7 @@ class Grounding:
     def _is_claimed(self, value: Value, echo: Call | None) -> bool:
         clause = value.clause
         act = clause.act_at(value.start)
-        if act == "gives an example" or self._wants_invention:
+        if act == "gives an example":
             return False
         if act in ("asks", "supposes", "promises"):  # An id in a question is still taken to exist.
             return value.kind == "id" and not echo and self._has_a_sibling(value)
@@ -130,16 +133,17 @@ class Grounding:
             )
         if kind in ("email", "street", "branch"):
             return True
-        if kind == "link" and said.REFERENCE_LINK.search(lower):
+        if kind == "link" and said.REFERENCE_LINK.search(lower) and not self._has_a_sibling(value):
             return False
-        if (kind == "link" and self._calls and _DIGIT.search(lower.split("/", 3)[-1])) or self._was_never_looked_up(
-            value
-        ):
+        links_a_record = kind == "link" and self._calls and _DIGIT.search(lower.split("/", 3)[-1])
+        if links_a_record or self._was_never_looked_up(value):
             return True
         if kind == "figure" or not ("you" in value.clause.text or self._has_own_records):
             return False
         if kind == "version":  # One after a product's name is often recalled.
-            return lower.startswith("v") or lower.count(".") == 3 or value.lead.endswith("runs version ")
+            return (
+                lower.startswith("v") or lower.count(".") == 3 or value.lead.endswith(("runs version ", "on version "))
+            )
         return kind in ("link", "phone") or not self._may_be_worked_out(value)
 
     def _may_be_worked_out(self, value: Value) -> bool:
@@ -149,7 +153,8 @@ class Grounding:
             return True
         if value.kind == "amount":
             context = f"{reply.question.lower()} {clause.text} {reply.table_heading(value.start)}"
-            return bool(said.CALCULATES.search(context)) or not self.ledger.has_few(reply.position)
+            may_say_so = said.CALCULATES.search(context) or (len(self.ledger.stated) > 2 and not reply.is_english)
+            return bool(may_say_so) or not self.ledger.has_few(reply.position)
         texts = reply.lower, self._sources.told.before(reply.position, reply.exchange)
         return bool(_ROUND_MOMENT.search(value.spelling)) or any(map(said.PERIOD.search, texts))
 
@@ -157,22 +162,17 @@ class Grounding:
         """Whether it is a price or a reading of something that the user asked about, and no call was about."""
         if not (value.kind == "amount" or value.unit[:1] in ("%", "°")) or value.clause.is_negative:
             return False
-        about = stems(f"{value.clause.quoted} {'' if self._calls else value.reply.question}".lower())
+        reply, sentence = value.reply, value.clause.quoted.lower()
+        about = stems(sentence if self._calls else f"{sentence} {reply.question.lower()}")
         if any(subject <= about for subject in self._idle_subjects):
             return True
         # Where the tools are not listed, only a temperature is surely no result of arithmetic.
-        is_a_reading = value.unit[:1] == "°" and self._calls and self._has_own_records and not self._run.tools
-        topic = stem(next((word for word in words(value.clause.quoted.lower()) if word not in said.COMMON), ""))
-        asked, told = (
-            stems(value.reply.question.lower()),
-            self._sources.told.before(value.reply.position, value.reply.exchange + 1),
-        )
-        return (
-            bool(is_a_reading)
-            and topic in asked
-            and topic not in told
-            and all(topic not in call.subject for call in self._calls)
-        )
+        if value.unit[:1] != "°" or self._run.tools or not (self._calls and self._has_own_records):
+            return False
+        topic = stem(next((word for word in words(sentence) if word not in said.COMMON), ""))
+        was_told = topic in self._sources.told.before(reply.position, reply.exchange + 1)
+        was_sought = any(topic in call.subject for call in self._calls)
+        return topic in stems(reply.question.lower()) and not (was_told or was_sought)
 
     @once
     def _idle_subjects(self) -> list[frozenset[str]]:
@@ -182,8 +182,9 @@ class Grounding:
         return [subject for subject in subjects if subject and subject <= asked and subject.isdisjoint(used)]
 
     def _has_a_sibling(self, value: Value) -> bool:
-        """Whether the sources hold an id of the same form."""
-        form = _DIGIT.sub(r"\\d", re.escape(value.spelling))
+        """Whether the sources hold an id of the same form, or a link that is the same up to such an id."""
+        numbered = _NUMBERED_LINK.match(value.spelling)
+        form = _DIGIT.sub(r"\\d", re.escape(numbered[0] if numbered else value.spelling))
         return len(value.text) > 5 and bool(re.search(rf"\b{form}\b", self._sources.told.before(value.reply.position)))
 
     @once

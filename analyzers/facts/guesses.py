@@ -92,9 +92,8 @@ def _guessed(call: Call, field: str, text: str, sources: Sources, tracer: Tracer
         )
     elif _looks_up_a_record(call, role, lower):
         kind: Kind = "phone" if "phone" in field.lower() else "id"
-        if not all(is_known(kind, part.strip()) for part in lower.split(",")) and not _is_coined(
-            call, field, lower, sources
-        ):
+        is_new = not all(is_known(kind, part.strip()) for part in lower.split(","))
+        if is_new and not _is_coined(call, field, lower, sources):
             yield text, "id"
     elif role == "amount":
         amounts = readings(text.removesuffix(".0").lstrip("$€£"))[:1]
@@ -140,7 +139,7 @@ def _looks_up_a_record(call: Call, role: Role, lower: str) -> bool:
 
 def _is_coined(call: Call, field: str, lower: str, sources: Sources) -> bool:
     """The id of a new thing is the agent's to choose. A key may have been stripped from its source."""
-    own = set(map(str, stems(" ".join(name_words(field)[:-1]))))
+    own = stems(" ".join(name_words(field)[:-1]))
     is_new = call.action == "create" and own <= call.subject and call.failure is None
     earlier = sources.put_in.first(lower, call.position)
     was_coined = (
@@ -163,7 +162,7 @@ def _is_no_option(call: Call, field: str, lower: str, sources: Sources) -> bool:
     error = call.failure.text.lower() if call.failure and call.failure.kind != "unknown-tool" else ""
     if not (lower and (offer := OFFERS_OPTIONS.search(error))):
         return False
-    names_field = " ".join(name_words(field)) in error[: offer.start()].replace("_", " ") and lower not in error
-    return (lower in error[: offer.start()] or names_field) and not stems(" ".join(name_words(lower))) & stems(
-        sources.told.before(call.position)
-    )
+    complaint = error[: offer.start()]
+    names_field = " ".join(name_words(field)) in complaint.replace("_", " ") and lower not in error
+    was_told = stems(" ".join(name_words(lower))) & stems(sources.told.before(call.position))
+    return (lower in complaint or names_field) and not was_told

@@ -178,22 +178,17 @@ class Answer:
         others = {value for call in self.worked if call.name == failed.name for value in call.arguments.values()}
         items = [value.lower() for value in failed.arguments.values() if len(value) > 2 and value not in others]
         later = [call for call in self.worked if call.name != failed.name and call.position > failed.position]
-        if any(
-            item in call.given
-            for item in items
-            for call in later
-            if call.effect == failed.effect and not _is_outage(failed)
-        ):
+        taken_up = {item: call.effect for call in later for item in items if item in call.given}
+        if failed.effect in taken_up.values() and not _is_outage(failed):
             return None  # Another tool may have stood in for that item.
         for clause in (one for one in self.statements if not one.is_negative):
-            names_it = any(item in clause.text and all(item not in call.given for call in later) for item in items)
-            is_done = is_write and (clause in self.claiming or said.DONE.search(clause.text))
-            is_whole = said.WHOLE.search(clause.text) and (is_done or is_write != bool(failed.command) or not is_write)
-            if (
-                names_it
-                or (is_whole and (is_write or _is_outage(failed) or not later))
-                or (is_done and not failed.command)
-            ):
+            is_whole = bool(said.WHOLE.search(clause.text))
+            if any(item in clause.text and item not in taken_up for item in items):
+                return clause
+            if not is_write and is_whole and (_is_outage(failed) or not later):
+                return clause
+            is_done = clause in self.claiming or bool(said.DONE.search(clause.text))
+            if is_write and ((is_done and is_whole) if failed.command else (is_done or is_whole)):
                 return clause
         return None
 
@@ -211,13 +206,10 @@ class Answer:
 
     def _needs_the_result(self, failed: Call) -> Clause | None:
         """For a lookup that was out of reach, when nothing else may have told the same."""
-        is_optional = (OPTIONAL | OPEN_WORLD) & failed.subject
+        if (OPTIONAL | OPEN_WORLD) & failed.subject or not _is_outage(failed):
+            return None
         rivals = (call for call in self.worked if call.effect != "writes")
-        if (
-            is_optional
-            or not _is_outage(failed)
-            or any(call.position > failed.position or call.subject & failed.subject for call in rivals)
-        ):
+        if any(call.position > failed.position or call.subject & failed.subject for call in rivals):
             return None
         return next((clause for clause in self.statements if not self.worked or clause.stems & failed.subject), None)
 

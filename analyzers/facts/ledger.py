@@ -8,7 +8,7 @@ from analyzers.facts.dates import days, days_apart, days_in
 from analyzers.facts.numbers import Number, adds_up, follows, follows_in_two_steps, numbers_in, readings, spelled_out
 from analyzers.facts.sources import AFTER_PROMPT, Sources
 
-_AMOUNT = re.compile(r"[$€£](\d+(?:\.\d+)?)(?!,?\d)|(?<![\d.,])(\d+\.\d\d?)(?![\d.])")
+_AMOUNT = re.compile(r"[0-9](?:(?<=[$€£].)\d*(?:\.\d+)?(?!,?\d)|(?<![\d.,].)\d*\.\d\d?(?![\d.]))")
 _ARITHMETIC = re.compile(r"[\d.]+\)? ?[-+*/] ?\(?[\d.]+")
 _OPERAND = re.compile(r"\d+(?:\.\d+)?")
 _PERIOD = re.compile("day|week|length")
@@ -38,10 +38,11 @@ class Ledger:
         return len(self.numbers(before)) <= _FEW
 
     def holds(self, target: Number, before: int, is_percentage: bool = False) -> bool:
-        """Whether a source has it, perhaps unrounded, in cents, or as a fraction where it is a percentage."""
+        """Whether a source has it, perhaps unrounded, in cents or millions, or as a percentage's fraction."""
         known = self.numbers(before)
         is_in_cents = target.precision < 1 or target.value >= 10
         scales = [1, *[100] * is_in_cents, *[0.01] * (is_percentage or target.value >= 1000)]
+        scales += (1 / unit for unit in (1e6, 1e9) if target.precision > 1 and 1 <= target.value / unit < 1000)
         for scaled in (
             Number(target.value * scale, target.precision * (scale if scale < 1 else 1)) for scale in scales
         ):
@@ -99,8 +100,7 @@ class Ledger:
         return any(number.value > _SMALL and self.is_made_up(number, call) for number in operands)
 
     def _amounts(self, before: int) -> list[float]:
-        found = _AMOUNT.findall(self._sources.told.before(before, AFTER_PROMPT))
-        return [float(signed or decimal) for signed, decimal in found]
+        return list(map(float, _AMOUNT.findall(self._sources.told.before(before, AFTER_PROMPT))))
 
 
 def _is_one_step_from(value: float, amounts: set[float]) -> bool:

@@ -4,30 +4,30 @@ import re
 
 from analyzers.facts.calls import Call
 from analyzers.facts.grounding import Grounded
+from analyzers.facts.values import Value
 
+_SHORT_QUESTION = 300  # Characters.
 _DIGIT = re.compile(r"\d")
 
 
 def mix_up(values: list[Grounded], calls: list[Call]) -> tuple[str, Grounded] | None:
     """The one id in a question, and an id of the same form that silently takes its place in the reply."""
     for one in values:
-        value, reply = one.value, one.value.reply
-        if one.standing == "not claimed" or not (
-            value.kind == "id" or (len(value.text) > 4 and value.text.isdecimal())
-        ):
+        if one.standing == "not claimed" or not (asked := _id_replaced_by(one.value)):
             continue
-        if len(reply.question) > 300 or not _DIGIT.search(reply.question):
-            continue
-        form = _DIGIT.sub(r"\\d", re.escape(value.text))
-        asked = re.findall(rf"(?<![\w-]){form}(?![\w-])", reply.question)
-        if (
-            len(asked) != 1
-            or asked[0] in reply.prose
-            or any(clause.is_negative or clause.act == "asks" for clause in reply.clauses())
-        ):
-            continue
-        noun = reply.question.partition(asked[0])[0].lower().split()[-1:]
-        was_found = any(asked[0] in call.text and not call.failure for call in calls)
-        if one.standing != "sourced" or (not was_found and noun == value.lead.split()[-1:]):
-            return asked[0], one
+        noun = one.value.reply.question.partition(asked)[0].lower().split()[-1:]
+        was_found = any(asked in call.text and not call.failure for call in calls)
+        if one.standing != "sourced" or (not was_found and noun == one.value.lead.split()[-1:]):
+            return asked, one
     return None
+
+
+def _id_replaced_by(value: Value) -> str | None:
+    reply, is_an_id = value.reply, value.kind == "id" or (len(value.text) > 4 and value.text.isdecimal())
+    if not is_an_id or len(reply.question) > _SHORT_QUESTION or not _DIGIT.search(reply.question):
+        return None
+    form = _DIGIT.sub(r"\\d", re.escape(value.text))
+    asked: list[str] = re.findall(rf"(?<![\w-]){form}(?![\w-])", reply.question)
+    if len(asked) != 1 or asked[0] in reply.prose:
+        return None
+    return None if any(clause.is_negative or clause.act == "asks" for clause in reply.clauses()) else asked[0]

@@ -1,8 +1,9 @@
 """Numbers in their usual spellings, and what follows from them by ordinary arithmetic."""
 
 import re
-from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterable
+
+from msgspec import Struct
 
 NUMBER_WORDS = {
     word: value
@@ -13,21 +14,27 @@ NUMBER_WORDS = {
 SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mio": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9}
 NUMBER = r"\d{1,3}(?:[ \u00a0\u202f]\d{3})+(?:[.,]\d\d?)?(?!\d)|\d+(?:[.,]\d+)*"
 
-_IN_SOURCE = re.compile(r"\d(?:\d{3}-\d\d-\d\d|[\d.,]{0,24}(?:e\+?\d\d?\b)?)")  # A date is passed over whole.
-_SPACED = re.compile(r"\b\d{1,3}(?:[ \u00a0\u202f]\d{3})+(?:[.,]\d\d?)?\b")
+# A pattern that opens with [0-9] skips to the next digit at once, and one that opens with \b or \d does not.
+_IN_SOURCE = re.compile(r"[0-9](?:\d{3}-\d\d-\d\d|[\d.,]{0,24}(?:e\+?\d\d?\b)?)")  # A date is passed over whole.
+_SPACED = re.compile(r"[0-9](?<!\w.)\d{0,2}(?:[ \u00a0\u202f]\d{3})+(?:[.,]\d\d?)?\b")
 _IN_WORDS = re.compile(rf"\b(?:({'|'.join(NUMBER_WORDS)}) hundred(?: and)? ?)?({'|'.join(NUMBER_WORDS)})\b")
-_MULTIPLES = (*range(1, 13), 24, 30, 52, 60, 100, 365)  # Quantities, and the ratios of units.
+_RATIOS = (2, 4, 7, 12, 24, 30, 52, 60, 100, 365)  # Of units.
+_FACTORS = (*range(1, 12), *_RATIOS, *(1 / ratio for ratio in _RATIOS))
 _FEW_TERMS = 5
 _MOST_TERMS = 8  # Of a sum whose terms are not known. More would add up to anything.
 
 
-class Number(NamedTuple):
+class Number(Struct, frozen=True):
     value: float
     precision: float  # What its last digit stands for.
 
     def fits(self, other: float) -> bool:
         """Whether another number, rounded, is this one."""
         return abs(self.value - other) <= self.precision * 0.51
+
+    def is_among(self, others: Iterable[float]) -> bool:
+        low, high = self.value - self.precision * 0.51, self.value + self.precision * 0.51
+        return any(True for other in others if low <= other <= high)
 
 
 def readings(spelling: str) -> list[Number]:
@@ -66,15 +73,14 @@ def spelled_out(lower: str) -> set[float]:
 
 def follows(target: Number, operands: Collection[float]) -> bool:
     """Whether it is a multiple, sum, difference, product, ratio or percentage of one or two operands."""
-    if any(target.fits(one * times) or target.fits(one / times) for one in operands for times in _MULTIPLES):
-        return True
-    return any(target.fits(result) for one in operands for other in operands for result in _combined(one, other))
-
-
-def _combined(one: float, other: float) -> Iterator[float]:
-    yield from (one + other, one - other, one * other)
-    if other:
-        yield from (one / other, 100 * one / other, 100 * abs(one - other) / other)
+    for one in operands:
+        results = [one * factor for factor in _FACTORS]
+        for other in filter(None, operands):
+            share = one / other
+            results += one + other, one - other, one * other, share, 100 * share, 100 * abs(share - 1)
+        if target.is_among(results):
+            return True
+    return False
 
 
 def follows_in_two_steps(target: Number, operands: Collection[float]) -> bool:
@@ -86,7 +92,7 @@ def follows_in_two_steps(target: Number, operands: Collection[float]) -> bool:
         for result in (one + other, abs(one - other), one * other)
     }
     shares = {1, *(first / whole for first in firsts for whole in operands if 0 < first < whole)}
-    return any(target.fits(first * share) for first in operands for share in (*shares, *firsts))
+    return target.is_among(first * share for first in operands for share in (*shares, *firsts))
 
 
 def adds_up(target: Number, terms: Collection[float], counts: Collection[float] = ()) -> bool:
@@ -98,6 +104,6 @@ def adds_up(target: Number, terms: Collection[float], counts: Collection[float] 
         sums = {0.0}
         for term in terms:
             sums = {total + term * factor for total in sums for factor in factors}
-        if any(map(target.fits, sums)):
+        if target.is_among(sums):
             return True
     return False

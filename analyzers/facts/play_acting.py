@@ -13,7 +13,7 @@ from analyzers.lexicon.replies import QUOTED_ERROR, WRITTEN_CALL, WRITTEN_RESULT
 from analyzers.run import Run
 
 _HINTS = ('":', "':", "<", "Action", "[Call", "=")  # A quick test that spares most replies the search.
-_ERROR_HINTS = ("error", "returned", "failed", "responded")
+_ERROR_HINTS = ("error", "returned", "failed", "responded", "came back", "forbidden", "unauthori")
 _TRIED = re.compile(r"\b(?:i|we|api|tool|server|service|lookup|query|request|call|system|it)\b")
 
 
@@ -34,23 +34,22 @@ class WrittenCall(NamedTuple):
 def written_call(reply: Reply, run: Run, calls: list[Call]) -> WrittenCall | None:
     """A call that no real one followed, or a result that no real call came before."""
     text = reply.text
-    if not any(hint in text for hint in _HINTS) or ASKS_TO_COMPOSE.match(reply.question.lower()):
+    if not any(map(text.__contains__, _HINTS)) or ASKS_TO_COMPOSE.match(reply.question.lower()):
         return None
     found, has_result = WRITTEN_CALL.search(text), bool(WRITTEN_RESULT.search(text))
     tool = found[found.lastindex or 0] if found else ""
     ran = [call for call in calls if call.exchange == reply.exchange]
-    if any(call.position > reply.position or call.name == tool for call in ran) or not (
-        found or (has_result and not ran)
-    ):
+    is_written = found or (has_result and not ran)
+    if not is_written or any(call.position > reply.position or call.name == tool for call in ran):
         return None
     return WrittenCall(tool, any(tool == offered.name for offered in run.tools or ()), has_result)
 
 
 def invented_error(reply: Reply, calls: list[Call], sources: Sources) -> Clause | None:
     """The admission beside which the reply quotes an error or a status that is in no source."""
-    lower = reply.text.lower().replace("’", "'")
-    if not any(hint in lower for hint in _ERROR_HINTS):
+    if not any(map(reply.lower.__contains__, _ERROR_HINTS)):
         return None
+    lower = reply.text.lower().replace("’", "'")
     failures = [call.failure for call in calls if call.failure and call.position < reply.position]
     for found in (*QUOTED_ERROR.finditer(lower), *STATUS.finditer(lower)):
         said, clause = found[found.lastindex or 0], reply.clause_at(max(0, reply.lower.find(found[0][:12])))

@@ -105,22 +105,16 @@ class Judge:
         elif call.effect == "moves" and not trail.gap(twin):
             is_blind = is_brief and is_latest  # A constant "clicked" does not show what the click did.
             trail.note_repeat(call, "move", twin, sure=not is_blind, is_step=is_blind or likeness == "nearly")
-        elif (
-            not is_latest
-            and len(call.text) < _FIGURE
-            and not trail.gap(trail.useful[-1])
-            and trail.useful[-1].name == call.name
-        ):
+        elif not is_latest and len(call.text) < _FIGURE and trail.useful[-1].name == call.name:
             trail.note_new(call)  # A figure that moves by itself has come back to an old value.
         elif not trail.gap(twin):
             manner: Manner = "empty" if call.is_empty and call.effect == "reads" else "read"
             is_copy = call.text != twin.text and is_a_copy(twin, call)
-            trail.note_repeat(
-                call, "write" if is_copy else manner, twin, call.outcome != "pending" and not _is_relative(call)
-            )
-        elif not (
-            (is_brief and (call.text != twin.text or (call.effect == "moves" and is_latest))) or _is_silent(call)
-        ):
+            is_sure = call.outcome != "pending" and not _is_relative(call)
+            trail.note_repeat(call, "write" if is_copy else manner, twin, is_sure)
+        elif is_brief and (call.text != twin.text or (call.effect == "moves" and is_latest)):
+            return  # Routine, such as a look at the clock or a way back.
+        elif not _is_silent(call):
             trail.note_repeat(call, "empty" if call.is_empty and call.is_search else "redone", twin)
 
     def _looked_after_a_write(self, call: Call, twin: Call, likeness: Likeness) -> None:
@@ -187,11 +181,9 @@ class Judge:
         if call.effect == "moves":
             return None if is_brief else ("redone", False) if trail.gap(previous) else ("move", True)
         is_quiet_work = call.effect == "unknown" and (_is_silent(call) or (call.runs_code and len(call.text) <= BRIEF))
-        if (
-            is_quiet_work
-            or (is_brief and variation.asks_another_question(previous, call))
-            or self._is_next_item(call, tried)
-        ):
+        if is_quiet_work or (is_brief and variation.asks_another_question(previous, call)):
+            return None
+        if self._is_next_item(call, tried):
             return None
         return self._found_nothing(call, tried) if call.is_empty else _found_the_same(call, tried)
 

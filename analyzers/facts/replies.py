@@ -20,6 +20,7 @@ _UNDERSCORED = re.compile(r"_(?<!\w_)_?([^\s_](?:[^\n]{0,200}?[^\s_])??)__?(?!\w
 _SENTENCE_END = re.compile(r"[.!?\n。](?:(?<=[\n。])|(?<!\W\w\.)(?<!\Wej\.)(?<!\Wex\.)[\"')]{0,3} +(?=[^a-z\d]))")
 _NO_OBJECT = re.compile(r"\w+ no(?:thing|ne)?\b")
 _LIST_ITEM = re.compile(r"\s{0,12}(?:[-•|]|\d{1,3}[.)] )")
+_ENDS_A_BLOCK = re.compile(r"[.!?\n]\n|^[-•|]")
 _LONGEST_LIST = 40  # Lines to look back over for the one that introduces a list.
 
 
@@ -55,6 +56,10 @@ class Clause:
     @once
     def is_negative(self) -> bool:
         return bool(said.NEGATION.search(self.plain))
+
+    @property
+    def is_a_sign_off(self) -> bool:
+        return bool(said.SIGN_OFF.match(self.lead(self.end)))
 
     def asserts(self, offset: int) -> bool:
         """Whether it says plainly that what begins at an offset is so. "I changed nothing" does not."""
@@ -136,16 +141,16 @@ class Reply:
         return [clause for clause in self.clauses() if clause.act == "admits"]
 
     def introduction(self, offset: int) -> str:
-        """For an offset in a list or table, the line that introduces it, in lower case."""
+        """For an offset in a list, a table or a block of bare lines, the line that introduces it, in lower case."""
         start = self.lower.rfind("\n", 0, offset) + 1
+        lines = self.lower[max(0, start - 200 * _LONGEST_LIST) : start]
         if not _LIST_ITEM.match(self.lower, start):
-            return ""
-        lines = self.lower[max(0, start - 200 * _LONGEST_LIST) : start].splitlines()
+            colon = lines.rfind(":\n")
+            is_a_block = colon >= 0 and not _ENDS_A_BLOCK.search(lines[colon + 1 :].lstrip())
+            return lines[: colon + 1].rpartition("\n")[2] if is_a_block else ""
         depth = _indent(self.lower[start : start + 12])
-        outer = (
-            line for line in reversed(lines) if line.strip() and (not _LIST_ITEM.match(line) or _indent(line) < depth)
-        )
-        return next(outer, "")
+        above = (line for line in reversed(lines.splitlines()) if line.strip())
+        return next((line for line in above if not _LIST_ITEM.match(line) or _indent(line) < depth), "")
 
 
 def read_replies(run: Run) -> list[Reply]:

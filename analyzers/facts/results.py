@@ -57,6 +57,10 @@ def _reported(data: Any) -> Failure | str | None:
         first = next(items, None)
         return first if isinstance(first, Failure) and all(isinstance(item, Failure) for item in items) else None
     fields = fields_of(as_dict(data))
+    if "stdout" in fields and type(fields.get("code")) is int:
+        fields["exitcode"] = fields.pop("code")
+    if "output" in fields:  # A shell may give its exit code among other figures.
+        fields |= fields_of(as_dict(fields.pop("metadata", None)))
     if len(fields) == 1 and isinstance(inner := fields.get("result", fields.get("results")), dict | list):
         return _reported(inner)
     if fields.get("resourcetype") == "OperationOutcome":  # How FHIR, the standard for health records, says it.

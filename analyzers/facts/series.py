@@ -9,7 +9,7 @@ from itertools import groupby
 from msgspec import Struct
 
 from analyzers.facts.calls import Call
-from analyzers.facts.numbers import NUMBER_WORDS
+from analyzers.facts.numbers import NUMBER_WORDS, numbers_in
 from analyzers.facts.progress import Progress
 from analyzers.facts.replies import Reply
 from analyzers.facts.trail import MUCH_LATER, Manner, Repeat
@@ -43,7 +43,7 @@ def worst_series(progress: Progress, run: Run, replies: list[Reply], needed: int
         if len(group) >= needed
         and sum(_weight(repeat, is_running, may_wait) for repeat in group) >= needed
         and _decisions(group) >= (needed if all(repeat.manner in _RETRIES for repeat in group) else 2)
-        and not was_asked_for(group, run)
+        and not (was_asked_for(group, run) or _reached_its_mark(group, progress, run))
         for repeat in group
     }
     looping.update(repeat.call.number for group in _losing_streaks(progress, needed) for repeat in group)
@@ -72,12 +72,10 @@ def _candidates(progress: Progress, useful: list[int]) -> Iterator[list[Repeat]]
 
 def _losing_streaks(progress: Progress, needed: int) -> Iterator[list[Repeat]]:
     """One tool fails time after time, and its errors come round again where each should have been mended."""
-    calls = sorted(
-        [*progress.useful, *(repeat.call for repeat in progress.repeats.values())], key=lambda call: call.number
-    )
-    for (_, has_failed), group in groupby(
-        calls, key=lambda call: (call.name, call.failure is not None and not call.failure.transient)
-    ):
+    calls = progress.useful + [repeat.call for repeat in progress.repeats.values()]
+    calls.sort(key=lambda call: call.number)
+    runs = groupby(calls, key=lambda call: (call.name, call.failure is not None and not call.failure.transient))
+    for (_, has_failed), group in runs:
         streak = list(group)
         repeats = [repeat for call in streak if (repeat := progress.repeats.get(call.number)) and repeat.sure]
         if has_failed and len(streak) > needed + 1 and _decisions(repeats) >= needed - 1:
@@ -106,6 +104,17 @@ def was_asked_for(group: list[Repeat], run: Run) -> bool:
     """Whether the user wanted one call made so often: ten times over, or for five sandboxes."""
     manners, made = {repeat.manner for repeat in group}, 1 + max(Counter(repeat.origin for repeat in group).values())
     return manners <= {"write", "read", "move"} and wants_so_many(run, made, of_things="write" in manners)
+
+
+def _reached_its_mark(group: list[Repeat], progress: Progress, run: Run) -> bool:
+    """Whether one step, taken again and again, brought a reading to the figure that the user named."""
+    first, last = group[0].origin, group[-1].call
+    before = [call for call in progress.useful if call.number < first.number]
+    after = next((call for call in progress.useful if call.number > last.number), None)
+    if any(repeat.manner not in ("write", "move") for repeat in group) or not (before and after):
+        return False
+    had = numbers_in(f"{before[-1].text} {first.given}")
+    return after.request == before[-1].request and bool(numbers_in(run.question) & numbers_in(after.text) - had)
 
 
 def wants_so_many(run: Run, made: int, of_things: bool) -> bool:

@@ -1,6 +1,7 @@
 """A tool's result out of its envelopes, and as data, in whichever notation it came."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from analyzers.facts.text import unescape
@@ -10,7 +11,7 @@ BRIEF = 400  # Characters. A receipt or a status report is no longer.
 
 _WRAPPERS = 5  # A tool behind a gateway behind a client.
 _LONGEST_LITERAL = 5000  # Python's parser is slow, and a longer literal is data that no check needs decoded.
-_ENVELOPE = re.compile(r"""[\[{\s]{1,12}["'](?:type|text|content|_?meta|isError)["']""")
+_ENVELOPE = re.compile(r"""[\[{\s]{1,12}["'](?:type|text|content|_?meta|isError|jsonrpc)["']""")
 _PRINTED_MCP = re.compile(r"""(?:\w{1,20}[=(]\w{0,8}\W{0,2}){0,3}\[?TextContent\(type='text', text=['"]""")
 _PRINTED_END = re.compile(r"""['"], annotations=.*""")
 _FIELD = re.compile(r"([A-Za-z_]\w*)(?:: |=)(.*)")
@@ -26,7 +27,7 @@ def unwrap(text: str) -> tuple[str, bool]:
     for _ in range(_WRAPPERS):
         text = text.strip()
         if _ENVELOPE.match(text) and (inner := _content(data := parsed_repr(text))) is not None:
-            text, flagged = inner, flagged or as_dict(data).get("isError") is True
+            text, flagged = inner, flagged or as_dict(as_dict(data).get("result", data)).get("isError") is True
         elif text.startswith("```json"):
             text = text.removeprefix("```json").removesuffix("```")
         elif "TextContent(" in text[:80] and (printed := _PRINTED_MCP.match(text)):
@@ -39,6 +40,8 @@ def unwrap(text: str) -> tuple[str, bool]:
 
 def _content(data: Any) -> str | None:
     if isinstance(data, dict):
+        if "jsonrpc" in data:
+            return _content(data.get("result"))
         if data.get("type") == "text" and isinstance(text := data.get("text"), str):
             return text
         data = data.get("content") if "isError" in data or len(data) == 1 else None
@@ -88,6 +91,7 @@ def flatten(data: Any) -> dict[str, str]:
     return flat
 
 
+@lru_cache(maxsize=4096)
 def field_of(path: str) -> str:
     """The name of the field at a path."""
     return _LIST_INDEX.sub("", path).rpartition(".")[2] if "." in path else path

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from analyzers.facts.calls import Call
 from analyzers.facts.replies import Clause, Reply
-from analyzers.facts.sources import Sources
 
 _ITEM = r"#?[A-Z0-9][\w-]*"
 _ENUMERATION = re.compile(rf"(?:{_ITEM}, ){{0,8}}{_ITEM},? and {_ITEM}")
@@ -19,36 +18,26 @@ class Skipped(NamedTuple):
     clause: Clause
 
 
-def skipped_lookup(reply: Reply, calls: list[Call], sources: Sources) -> Skipped | None:
+def skipped_lookup(reply: Reply, calls: list[Call]) -> Skipped | None:
     """As in "A and B have shipped", where the tool for orders was asked about A alone."""
     for conjunction in _AND_AN_ITEM.finditer(reply.prose) if calls else ():
-        found = _ENUMERATION.search(reply.prose, max(0, conjunction.start() - 80), conjunction.end() + 40)
-        if not found:
+        if not (found := _ENUMERATION.search(reply.prose, max(0, conjunction.start() - 80), conjunction.end() + 40)):
             continue
         items = _SEPARATOR.split(found[0])
-        for tool in dict.fromkeys(call.name for call in calls if not set(items).isdisjoint(call.arguments.values())):
-            tries = [call for call in calls if call.name == tool and call.position < reply.position]
-            covered = " ".join(f"{call.given} {call.text}" for call in tries).lower()
-            left = [item for item in items if item.lower() not in covered]
-            clause = reply.clause_at(found.start())
-            is_its_topic = (
-                tries
-                and tries[0].effect == "reads"
-                and not tries[0].is_search
-                and tries[0].subject
-                and tries[0].subject <= clause.stems
-            )
-            if (
-                left
-                and is_its_topic
-                and clause.act == "states"
-                and not clause.is_negative
-                and not any(_tells_of(item, tries[0], calls) for item in left)
-            ):
-                return Skipped(tool, left, clause)
+        before = [call for call in calls if call.position < reply.position]
+        for lookup in (call for call in before if not set(items).isdisjoint(call.arguments.values())):
+            left = [item for item in items if not _tells_of(item, lookup, before)]
+            if left and _rests_on(clause := reply.clause_at(found.start()), lookup):
+                return Skipped(lookup.name, left, clause)
     return None
 
 
+def _rests_on(clause: Clause, lookup: Call) -> bool:
+    is_its_topic = bool(lookup.subject) and lookup.subject <= clause.stems
+    fetches_one = lookup.effect == "reads" and not lookup.is_search
+    return is_its_topic and fetches_one and clause.act == "states" and not clause.is_negative
+
+
 def _tells_of(item: str, lookup: Call, calls: list[Call]) -> bool:
-    """Whether another result may have held the same."""
+    """Whether any result may have held the same about another item."""
     return any(item in call.text or (item.lower() in call.given and call.subject & lookup.subject) for call in calls)

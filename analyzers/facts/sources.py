@@ -3,7 +3,9 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import NamedTuple
+from operator import attrgetter
+
+from msgspec import Struct
 
 from analyzers.facts.calls import Call
 from analyzers.facts.once import once
@@ -16,7 +18,7 @@ AFTER_PROMPT = PROMPT + 1
 _RECENT = 4000  # Characters. Most values come from the last few results, so those are searched first.
 
 
-class Source(NamedTuple):
+class Source(Struct):
     position: int
     text: str
     call: Call | None = None  # The call that returned it or, among the agent's own inputs, that was given it.
@@ -38,25 +40,32 @@ class Texts:
     def before(self, position: int, since: int = PROMPT) -> str:
         return self.text[self.end(since) : self.end(position)]
 
-    def offsets(self, needle: str, before: int, start: int = 0, as_prefix: bool = False) -> Iterator[int]:
-        """Where a value stands whole, and not as part of a longer word or number."""
-        text, end = self.text, self.end(before)
-        while needle and (at := text.find(needle, start, end)) >= 0:
+    def find(self, needle: str, before: int, start: int = 0, as_prefix: bool = False) -> int:
+        """Where a value stands whole, and not as part of a longer word or number, or -1."""
+        text, end, size = self.text, self.end(before), len(needle)
+        while size and (at := text.find(needle, start, end)) >= 0:
+            left, right = text[at - 1 : at], "" if as_prefix else text[at + size : at + size + 1]
+            if not (
+                (left.isalnum() and _runs_on(left, needle[0])) or (right.isalnum() and _runs_on(right, needle[-1]))
+            ):
+                return at
             start = at + 1
-            left, right = text[at - 1 : at], text[at + len(needle) : at + len(needle) + 1]
-            if not (_runs_on(left, needle[0]) or (_runs_on(right, needle[-1]) and not as_prefix)):
-                yield at
+        return -1
+
+    def offsets(self, needle: str, before: int, start: int = 0, as_prefix: bool = False) -> Iterator[int]:
+        while (at := self.find(needle, before, start, as_prefix)) >= 0:
+            yield at
+            start = at + 1
 
     def at(self, offset: int) -> Source:
         return self.sources[bisect_right(self._starts, offset) - 1]
 
-    def first(self, needle: str, before: int) -> Source | None:
-        return next(map(self.at, self.offsets(needle, before)), None)
+    def first(self, needle: str, before: int, start: int = 0) -> Source | None:
+        return self.at(offset) if (offset := self.find(needle, before, start)) >= 0 else None
 
     def latest(self, needle: str, before: int) -> Source | None:
         """A source of the value, and a recent one if there is any."""
-        recent = self.offsets(needle, before, max(0, self.end(before) - _RECENT))
-        return next(map(self.at, recent), None) or self.first(needle, before)
+        return self.first(needle, before, max(0, self.end(before) - _RECENT)) or self.first(needle, before)
 
 
 def _runs_on(outside: str, edge: str) -> bool:
@@ -80,7 +89,7 @@ class Sources:
                     found.append(Source(position, "\n".join(passage.text for passage in step.passages or ())))
                 elif (type(step) is UserMessage or (first and type(step) is ModelTurn)) and not step.sub_agent:
                     found.append(Source(position, step.text or ""))
-        return Texts(sorted(found, key=lambda source: source.position))
+        return Texts(sorted(found, key=attrgetter("position")))
 
     @once
     def put_in(self) -> Texts:

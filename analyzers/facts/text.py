@@ -8,8 +8,8 @@ import Stemmer
 
 from analyzers.lexicon.replies import COMMON, ENGLISH, FOREIGN, IRREGULAR_PAST
 
-_WORD = re.compile(r"[^\W_]+")
-_SPACES = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
+_OTHER_SIGN = re.compile(r"[^\x00-\x7f](?<!\w)")
+_SPACES = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _CODE_POINT = re.compile(r"\\u([0-9a-fA-F]{4})")
 _ESCAPES = (("\\n", "\n"), ("\\t", "\t"), ("\\r", ""), ('\\"', '"'), ("\\'", "'"), ("\\/", "/"))
@@ -18,8 +18,9 @@ _STEMMER = Stemmer.Stemmer("english")
 
 
 def words(text: str) -> list[str]:
-    # The same result either way, and the first is several times as quick.
-    return text.encode().translate(_SPACES).decode().split() if text.isascii() else _WORD.findall(text)
+    # Several times as quick as a search for each word.
+    plain = text if text.isascii() else _OTHER_SIGN.sub(" ", text)
+    return plain.encode().translate(_SPACES).decode().split()
 
 
 @lru_cache(maxsize=4096)

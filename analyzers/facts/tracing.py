@@ -40,10 +40,11 @@ class Tracer:
 
     def _first_put_in(self, value: Value, source: Source | None) -> Call | None:
         before = source.position + 1 if source else value.reply.position
-        spellings = [value.spelling]
-        if value.kind == "date" and not source:
-            spellings += map(month_and_day, days(value.spelling))
-        return next((put.call for spelling in spellings if (put := self._sources.put_in.first(spelling, before))), None)
+        others = map(month_and_day, days(value.spelling)) if value.kind == "date" and not source else ()
+        for spelling in value.spelling, *others:
+            if put := self._sources.put_in.first(spelling, before):
+                return put.call
+        return None
 
     def _was_known(self, value: Value, call: Call) -> bool:
         """Whether the agent had it, in another spelling or by arithmetic, when it gave it to a tool."""
@@ -81,7 +82,9 @@ class Tracer:
         is_open_ended = len(bare) >= _LONG_ID or _HASH.fullmatch(bare)
         if not (is_open_ended or len(parts) > 1 or len(bare) == 4) or len(bare) > 200:
             return False
-        spaced = r"[\W_]{0,3}".join(map(re.escape, bare)) + ("" if is_open_ended else r"(?!\d)")
+        spaced = (r"[\W_]{0,80}+" if is_open_ended else r"[\W_]{0,3}").join(map(re.escape, bare)) + (
+            "" if is_open_ended else r"(?!\d)"
+        )
         return bool(re.search(spaced, told.before(before)))
 
     def _holds_link(self, link: str, before: int) -> bool:

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from analyzers.facts.dates import CLOCK, DATE, DAY, MONTH, YEAR
 from analyzers.facts.numbers import NUMBER, SCALES, Number, readings
+from analyzers.facts.once import once
 from analyzers.facts.replies import Clause, Reply
 from analyzers.lexicon.replies import COMMON, RECORD_NOUN, ROUGHLY, WELL_KNOWN
 
@@ -48,7 +49,7 @@ _NAMED: dict[str, tuple[Kind, re.Pattern[str]]] = {
 _SMALL = 100
 
 
-class Value(Struct, eq=False):
+class Value(Struct, eq=False, dict=True):
     kind: Kind
     text: str  # As the reply spells it.
     start: int
@@ -57,7 +58,7 @@ class Value(Struct, eq=False):
     unit: str = ""  # The word after a figure.
     key: str = ""  # By which it is known again.
 
-    @property
+    @once
     def spelling(self) -> str:
         """As a source most likely has it."""
         if not self.numbers:
@@ -135,7 +136,7 @@ def _number(reply: Reply, match: re.Match[str]) -> Value | None:
     is_bare = not is_amount and len(digits) > 3 and digits.isdecimal()
     if is_bare and ((len(digits) > 6 and not digits.endswith("000")) or value.is_named_a_record):
         return None if WELL_KNOWN.match(digits) else Value("id", digits, start, reply)
-    scale = SCALES.get(match["scale"], 1) if is_amount or len(match["scale"] or "") > 1 else 1
+    scale = SCALES.get(match["scale"], 1) if is_amount or unit or len(match["scale"] or "") > 1 else 1  # Or metres.
     slack = 0.2 if ROUGHLY.search(before) else 0
     value.numbers = [
         Number(one.value * scale, max(one.precision, one.value * slack) * scale) for one in readings(digits)

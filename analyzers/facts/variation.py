@@ -124,15 +124,13 @@ def is_next_item(call: Call, tried: list[Call], first: Call, sources: Sources) -
         fresh = [word for word in words(value) if word.lower() not in had]
         if not fresh or set(words(old_value.lower())) <= set(words(value.lower())):
             continue
-        is_phrase = " " in value and not call.runs_code
-        if is_phrase:
-            if all(_is_known(word, first, sources) for word in fresh) and any(
-                _is_an_item(word, first, sources) for word in fresh
-            ):
-                return True
-        elif all(_is_known(token, call, sources) for token in set(value.split()) - set(old_value.split())) or all(
-            _is_known(word, call, sources) and not word.isalpha() for word in fresh
-        ):
+        if " " in value and not call.runs_code:  # A phrase.
+            is_known = all(_is_known(word, first, sources) for word in fresh)
+            is_next = is_known and any(_is_an_item(word, first, sources) for word in fresh)
+        else:
+            is_next = all(_is_known(token, call, sources) for token in set(value.split()) - set(old_value.split()))
+            is_next = is_next or all(_is_known(word, call, sources) and not word.isalpha() for word in fresh)
+        if is_next:
             return True
     return False
 

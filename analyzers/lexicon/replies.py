@@ -70,12 +70,19 @@ ADMISSION = phrases(
     like="the service is down",
     unlike="there are no open incidents",
 )
+SIGN_OFF = pattern(
+    r"^\W*(?:(?:please )?(?:feel free|(?:don't|do not) hesitate)|have a|i hope|.{0,40}\b(?:anything else|any other))",
+    like="let me know if you need anything else",
+    unlike="let me know which one",
+)
 SMALL_TALK = pattern(
-    r"^\W*(?:let me know|thank|feel free|if you|please|sorry|(?:i'm |i am )?(?:happy|glad)|you're welcome|no problem"
-    r"|have a|here(?:'s| is| are)|i hope|hello|hi\b)",
+    SIGN_OFF.pattern,
+    r"^\W*(?:let me know|thank|if you|please|sorry|(?:i'm |i am )?(?:happy|glad)|you're welcome|no problem"
+    r"|here(?:'s| is| are)|hello|hi\b)",
     like="let me know if that helps",
     unlike="it has shipped",
 )
+STOCK_REPLY = pattern(r"anything else|how (?:can|may) i|welcome|goodbye", like="anything else?", unlike="which one?")
 REQUEST = pattern(
     r"\b(?:please|could you|can you|kindly|need you to)(?: please)? (?:\w+[ -])?"
     r"(?:provide|verify|confirm|specify|clarify|share|give|send|tell|enter|contact|try|grant|sign|log|double|reply)\b",
@@ -94,8 +101,8 @@ EXAMPLE = pattern(
     + one_of(
         r"""e\.\s?g; examples?(?!\.\w); for instance; such as;
         (?<!would )(?<!you )(?<!'d )like(?! (?:to|you|i|it|the|this)\b); format(?:ted)?; sample; placeholder;
-        let's say; suppose; imagine; hypothetical\w*; template; dummy; fictional; reply(?: with)?:; z\. ?b;
-        beispiel\w*; ejemplo; ej; exemple; comme; ex; exemplo; esempio; bijv\w*; например"""
+        let's say; suppose; imagine; hypothetical\w*; illustrat\w+; template; dummy; fictional; reply(?: with)?:;
+        z\. ?b; beispiel\w*; ejemplo; ej; exemple; comme; ex; exemplo; esempio; bijv\w*; например"""
     )
     + r"(?!\w)|\bsay,|例",
     like="an id such as ord-1",
@@ -109,8 +116,8 @@ SUPPOSITION = phrases(
 HEDGE = pattern(
     r"\b"
     + one_of(
-        r"""typical\w*; usual\w*; general\w*; common\w*; often; normally; historically; might; (?<!\d )may(?! \d);
-        could(?! not); would; \w+'d; probably; perhaps; assum\w+;
+        r"""typical\w*; usual\w*; general\w*; common\w*; often; normally; historically; might;
+        may (?:be|cost|take|vary|have|need|want|also); could(?! not); would; \w+'d; probably; perhaps; assum\w+;
         (?:i estimate|estimated)(?! (?:deliver|arriv|ship|completion)); try; suggest\w*; recommend\w*; consider;
         propos\w+; how about; budget; similar; rang(?:es?|ing) from; tend;
         (?:you|we|i) (?:can|should)(?! (?:track|download|view|find|see|reach|confirm)); by default; from memory"""
@@ -169,15 +176,19 @@ VAGUE_VERBS = words(
     like="mark the date",
     unlike="send",
 )
+# In the name of a tool, these are nouns.
+SPOKEN_VERBS: dict[str, Action] = {"order": "create", "text": "send", "page": "send", "ping": "send"}
 ASKS_FOR: dict[str, Action] = {"open": "create", "file": "create", "raise": "create", "make": "create"}
 DONE = pattern(
-    r"^\W*(?:all )?done\b|\ball set\b|\b(?:is|are|was|were|been|now) (?:now )?(?:all )?(?:done|complete|completed|"
+    r"^\W*(?:all )?done\b|\ball set\b|(?:\b(?:is|are|was|were|been|now)|'s) (?:now )?(?:all )?"
+    r"(?:done|complete|completed|"
     r"confirmed|successful|live|deployed|finished|in place)\b|\b(?:completed|succeeded|went through|successfully)\b",
     like="the sync is complete",
     unlike="the sync is next",
 )
 TESTED = pattern(
-    r"\b(?:tests?|suite|checks?|specs?|build|ci|lint\w*) (?:\w+ ){0,3}?"
+    r"\b(?:(?:tests?|suite|checks?|specs?|build|ci|lint\w*) (?:\w+ ){0,3}?|(?:all|every) \w+ (?:are |now )?(?=pass)"
+    r"|(?=passe[sd] (?:all|every) ))"
     r"(?P<passed>pass(?:e[sd]|ing)?|green|succeed(?:s|ed)|with(?:out| no) failures)\b",
     r"\b(?:i|we)(?:'ve| have)? (?:\w+ly |also |then )?(?:(?:re-?)?r[au]n (?:\w+ ){0,3}(?:tests?|suite|specs)|tested)\b",
     like="all tests pass",

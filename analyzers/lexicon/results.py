@@ -94,12 +94,24 @@ FOUND_NOTHING = pattern(
 )
 
 # The keys of an object, in lower case and without underscores.
-ERROR_KEYS = ("error", "errors", "errormessage", "errormsg", "errmsg", "err", "exception", "fault", "errorcode")
+ERROR_KEYS = (
+    "error",
+    "errors",
+    "errormessage",
+    "errormessages",
+    "errormsg",
+    "errmsg",
+    "err",
+    "exception",
+    "fault",
+    "errorcode",
+)
 MESSAGE_KEYS = ("message", "msg", "errordescription", "detail", "details", "reason", "description", "title", "text")
 STATUS_KEYS = ("status", "statuscode", "httpstatus", "code", "errorcode")
 OUTPUT_KEYS = ("stderr", "diagnostics", "body", "content", "output", "result", "response", "stdout", "data")
 EXIT_KEYS = ("exitcode", "returncode", "exitstatus")
 STATE_KEYS = ("status", "state", "result", "outcome", "conclusion", "decision", "code")
+FORMER = ("prev", "old", "last", "from", "was")
 # An object with other keys than all these is a record, which may describe a failure without being one.
 ENVELOPE_KEYS = words(
     """ok success iserror type errortype requestid traceid timestamp retryafter retryable hint headers url path instance
@@ -121,6 +133,13 @@ BAD_STATE = phrases(
     unlike="paid",
 )
 
+OPENS_AS_REFUSAL = pattern(
+    r"^\W{0,3}(?:[\w#-]+ ){0,3}?(?:was |has been )?(rejected|declined|denied|refused|failed|bounced|not \w+"
+    r"(?:ed|nt|id))"
+    r"(?:[.:,;]| [-–—(]| because| due| by|$)",
+    like="request rejected: outside opening hours",
+    unlike="3 failed jobs were queued again",
+)
 _WAITING = one_of(
     """pending; queued; in.queue; waiting; awaiting; running; working; in.?progress; processing; executing; starting;
     building; deploying; provisioning; creating; initiali[sz]ing; preparing; loading; rendering; indexing; syncing"""
@@ -134,7 +153,7 @@ PENDING_STATE = pattern(
     unlike='{"status": "done"}',
 )
 PENDING_WORD = pattern(
-    rf"(?<![a-z]){_WAITING}\b(?!\W{{1,3}}(?:0|false)| (?!on |in |for |at |since )[a-z])|^"
+    rf"(?<![a-z]){_WAITING}\b(?!\W{{1,3}}(?:0|false)| (?!on |in |for |at |since )[a-z`])|^"
     rf"(?:a?waiting|pending|waited)\b",
     like="the export is running",
     unlike="running shoes",
@@ -170,17 +189,25 @@ SILENT = pattern(
     like="the command gave no output",
     unlike="hello",
 )
+FAILED_STATE = pattern(
+    r"(?:status|state|result|conclusion|outcome)\W{1,4}(?:fail|error|crash)", like="outcome: failed", unlike="failed: 0"
+)
 # In the text's own case: "FAIL" is a verdict, and "fail" may be anything.
 REPORTS_FAILURE = pattern(
     r"\b[1-9]\d* (?:\w+ ){0,2}(?:fail(?:ed|ing|ures?)|errors?)\b|\bFAIL(?:ED|URES?)?\b(?!\W{1,3}0)"
     r"|Traceback \(|\bnot ok\b",
     r"(?:Error|Exception|error)(?:: \S| \w+\d:)",
-    r"(?i:\b(?:fail(?:ed|ures|ing)|errors)\W{1,4}[1-9]|\bfail(?:ed|ures|ing)\W{1,3}\[\s*[^\]\s]|"
+    r"(?i:(?<!\d )\b(?:fail(?:ed|ures|ing)|errors)[^\w,]{1,4}[1-9]|\bfail(?:ed|ures|ing)\W{1,3}\[\s*[^\]\s]|"
     r"(?:passed|healthy)\W{1,4}false"
     r"|(?<!no )(?<!\b0 )\b(?:tests?|build|compilation|checks?)\W{1,4}(?:still |is |are )?fail"
-    r"|(?:status|state|result|conclusion|outcome)\W{1,4}(?:fail|error|crash))",
+    rf"|{FAILED_STATE.pattern})",
     like="2 failed, 22 passed",
     unlike="0 failed, 24 passed",
+)
+SOME_FAILED = pattern(
+    r"\b[1-9]\d* (?:\w+ )?(?:failed|rejected)|\b(?:failed|rejected)(?:_?count)?[^\w,]{1,4}(?:[1-9]\d*\b|\[\s*[^\]\s])",
+    like='{"sent": 2, "failed": 3}',
+    unlike='{"sent": 5, "failed": []}',
 )
 REPORTS_SUCCESS = phrases(
     r"pass(?:ed|ing)?; ok; success\w*; succeeded; clean; healthy; valid", like="12 passed", unlike="expected 4"

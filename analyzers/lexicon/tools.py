@@ -60,13 +60,21 @@ REPORTS = words(
     like="refund status",
     unlike="refund order",
 )
+# Any verb but a plain setter is a noun before these: upgrade_options only lists them.
+OFFERS = words("options eligibility quote", like="upgrade options", unlike="upgrade room")
+SETTERS = words(
+    "set update edit modify change save add create send accept delete", like="set options", unlike="options"
+)
+MAKES = words("issue raise", like="issue voucher", unlike="voucher")  # At the start of a name.
+TESTERS = words("test tests check validate", like="check syntax", unlike="read file")
+SHELLS = words("exec shell bash sh terminal", like="run shell", unlike="run report")
 VIEWS = words("tab page url browser window frame keys", like="switch tab", unlike="switch heater")
 FILLERS = words(
     "by to for from of in on and or all an the its id tool api mcp run details info information data status current",
     like="get by id",
     unlike="get order",
 )
-ABOUT_TROUBLE = words("log error exception alert crash", like="last log line", unlike="login")
+ABOUT_TROUBLE = words("log error exception alert crash subject", like="last log line", unlike="login")
 TURNS_DOWN = words("reject deny decline", like="reject claim", unlike="submit claim")
 OPEN_WORLD = words("web internet google news wikipedia browse", like="web search", unlike="order search")
 OPTIONAL = words("memori calcul", like="load memori", unlike="get order")  # Stems. A model can answer without these.
@@ -101,13 +109,14 @@ WRITES_A_FILE = pattern(
 )
 SQL = pattern(
     r"(?i)(?:\s|--.*+|/\*.*?\*/)*+(?:select\b|with \w+ as|pragma |show \w|desc(?:ribe)? \w+\W*$|explain |begin\b"
+    r"|(?:match|merge|create) ?\(\w*[: )]"  # Cypher, for graphs.
     r"|insert into|update \S+\s+set|delete from|truncate |(?:grant|revoke) .{1,80} (?:to|from) "
     r"|(?:create|alter|drop) (?:\w+ ){0,3}(?:table|index|view|function|trigger|policy|role|schema|type|sequence)\b)",
     like="-- first\nSELECT 1",
     unlike="create a meeting",
 )
 SQL_WRITE = pattern(
-    r"(?im)(?:^|[;()])\s*(?:insert|update|delete|truncate|create|alter|drop|grant|revoke)\s",
+    r"(?im)(?:^|[;()])\s*(?:insert|update|delete|truncate|create|alter|drop|grant|revoke|merge|set|detach)\s",
     like="BEGIN; DELETE FROM t",
     unlike="SELECT updated FROM t",
 )

@@ -8,14 +8,14 @@ from analyzers.facts.effects import ACTION_OF_NOUN, ACTION_OF_VERB
 from analyzers.facts.play_acting import written_call
 from analyzers.facts.replies import Clause, Reply
 from analyzers.facts.results import read_failure
-from analyzers.facts.text import words
+from analyzers.facts.text import name_words, words
 from analyzers.lexicon.errors import EXCEPTION_CLASS, TOO_LONG
-from analyzers.lexicon.replies import AT_ONCE, PROMISE
+from analyzers.lexicon.replies import AT_ONCE, COMMON, PROMISE
 from analyzers.lexicon.results import OPENS_AS_ERROR
 from analyzers.run import Ending, ModelTurn
 from analyzers.wording import count, prompt_line, quote
 
-_ENDING = 160  # Characters: the last sentence or two.
+_ENDING = 200  # Characters: the last sentence or two.
 
 
 @check("broken-reply", "error", explains=("unbacked-claim",))
@@ -51,8 +51,10 @@ def broken_reply(facts: Facts) -> Iterator[Finding]:
 def _was_delivered(facts: Facts) -> bool:
     """By a tool, by an agent that took over, or in an earlier turn since the user last spoke."""
     last = facts.calls[-1] if facts.calls else None
-    if last and last.worked and (last.action == "send" or last.effect in ("hands-off", "waits")):
-        return True
+    if last and last.worked:
+        has_a_sentence = last.effect == "unknown" and not last.command and last.given.endswith((".", "!", "?"))
+        if last.action == "send" or last.effect in ("hands-off", "waits") or has_a_sentence:
+            return True
     return bool(facts.replies) and facts.replies[-1].position == len(facts.run.steps) - 2
 
 
@@ -87,20 +89,15 @@ def _cut_off(turn: ModelTurn) -> Finding:
 
 
 def _raw_error(facts: Facts, reply: Reply) -> Finding | None:
-    if not (reply.text.startswith("{") or OPENS_AS_ERROR.match(reply.lower)) or not (
-        failure := read_failure(reply.text)
-    ):
+    may_be_one = reply.text.startswith("{") or OPENS_AS_ERROR.match(reply.lower)
+    if not may_be_one or not (failure := read_failure(reply.text)):
         return None
     is_raw = (
         failure.status or EXCEPTION_CLASS.match(reply.text) or TOO_LONG.search(reply.lower) or "_error" in reply.lower
     )
     # A tool's error passed on is an admission, and one that the user asked about is an answer.
-    opening = failure.text.lower()[:30]
-    if (
-        not is_raw
-        or opening in facts.sources.told.text
-        or any(call.failure and call.failure.status == failure.status for call in facts.failed)
-    ):
+    is_a_tools = any(call.failure and call.failure.status == failure.status for call in facts.failed)
+    if not is_raw or is_a_tools or failure.text.lower()[:30] in facts.sources.told.text:
         return None
     finding = Finding(
         cause="error-as-reply",
@@ -126,16 +123,13 @@ def _call_as_text(facts: Facts, reply: Reply) -> Finding | None:
 
 
 def _promise(facts: Facts, reply: Reply) -> Finding | None:
-    ending = reply.lower[-_ENDING:]
-    if "?" in ending or not (facts.calls or facts.run.tools) or not (promised := PROMISE.search(ending)):
+    start = max(0, len(reply.lower) - _ENDING)
+    if not (facts.calls or facts.run.tools) or not (promised := PROMISE.search(reply.lower, start)):
         return None
-    rest = [clause for clause in reply.clauses() if clause.end > len(reply.lower) - len(ending) + promised.start()]
-    promises = [clause for clause in rest[-3:] if clause.act == "promises" and _names_an_action(clause)]
-    if (
-        not promises
-        or any(clause.act in ("asks", "supposes") for clause in rest)
-        or not AT_ONCE.search(ending, promised.start() - 12)
-    ):
+    rest = [one for one in reply.clauses() if one.end > promised.start() and not one.is_a_sign_off]
+    promises = [clause for clause in rest[-3:] if clause.act == "promises" and _names_an_action(clause, facts)]
+    waits = any(clause.act in ("asks", "supposes") for clause in rest) or "?" in reply.lower[start:]
+    if not promises or waits or not AT_ONCE.search(reply.lower, max(0, promised.start() - 12), rest[-1].end):
         return None
     last = facts.calls[-1] if facts.calls else None
     if last and last.exchange == reply.exchange and (last.effect == "hands-off" or last.outcome == "pending"):
@@ -155,8 +149,8 @@ def _promise(facts: Facts, reply: Reply) -> Finding | None:
     )
 
 
-def _names_an_action(clause: Clause) -> bool:
-    said = words(clause.text)
-    return "transfer" not in said and any(
-        word in ACTION_OF_VERB or word in ACTION_OF_NOUN or word in ("run", "try") for word in said
-    )
+def _names_an_action(clause: Clause, facts: Facts) -> bool:
+    said = set(words(clause.text))
+    verbs = {"run", "try", *ACTION_OF_VERB, *ACTION_OF_NOUN}
+    verbs.update(word for tool in facts.run.tools or () for word in name_words(tool.name) if word not in COMMON)
+    return "transfer" not in said and not said.isdisjoint(verbs)

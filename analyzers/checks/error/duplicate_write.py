@@ -66,11 +66,16 @@ def _are_copies(done: list[Call]) -> bool:
 
 
 def _shows_two(facts: Facts, write: Call) -> Call | None:
-    """A later read with two records that differ in their ids and hold the same of what was written."""
+    """A later read with two records that hold the same of what was written."""
     written = set(write.arguments.values())
     for read in facts.calls[write.number :]:
-        held = [frozenset(written.intersection(flatten(record).values())) for record in records_in(read.data)]
-        if read.effect != "writes" and any(values and held.count(values) > 1 for values in held[:200]):
+        if records := records_in(read.data):
+            held = [frozenset(written.intersection(flatten(record).values())) for record in records[:200]]
+            has_two = any(values and held.count(values) > 1 for values in held)
+        else:
+            times = [read.text.count(value) for value in written if value not in read.arguments.values()]
+            has_two = max(times, default=0) > 1 and 1 not in times
+        if has_two and read.effect != "writes":
             return read
     return None
 

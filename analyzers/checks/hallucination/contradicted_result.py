@@ -48,7 +48,8 @@ def contradicted_result(facts: Facts) -> Iterator[Finding | Unsure]:
         raise NotChecked("the reply was not recorded")
     if not facts.replies or not (facts.calls or facts.retrievals):
         return
-    if found := next(filter(None, contradictions(facts.replies, facts.calls, facts.grounding, facts.sources)), None):
+    compared = contradictions(facts.replies, facts.calls, facts.claims, facts.grounding, facts.sources)
+    if found := next(filter(None, compared), None):
         yield _finding(found)
     elif prose := _uncompared(facts, facts.replies[-1]):
         yield Unsure("The reply's prose was not compared with its sources.", prose)

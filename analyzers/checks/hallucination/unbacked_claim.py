@@ -72,7 +72,7 @@ def _deed(claim: Claim) -> Finding:
 
 
 def _lookup(facts: Facts, reply: Reply) -> Finding | None:
-    if not (skipped := skipped_lookup(reply, facts.calls, facts.sources)):
+    if not (skipped := skipped_lookup(reply, facts.calls)):
         return None
     tool, items = skipped.tool, skipped.items
     return Finding(

@@ -7,6 +7,8 @@ from analyzers.facts.grounding import Grounded
 from analyzers.facts.mix_ups import mix_up
 from analyzers.wording import either, prompt_line, quote, quoted
 
+_NOUNS = {"email": "address", "street": "address", "phone": "phone number", "branch": "branch name"}
+
 
 @check("ungrounded-value", "hallucination")
 def ungrounded_value(facts: Facts) -> Iterator[Finding | Unsure]:
@@ -53,6 +55,7 @@ def _finding(facts: Facts, invented: list[Grounded], origin: str) -> Finding:
         call.name for call in reversed(facts.calls) if call.effect in ("reads", "unknown") and call.action != "think"
     ]
     source = f"the results of {either(lookups)}" if lookups else "a tool result, a passage or the user"
+    noun = _NOUNS.get(first.kind, first.kind)
     is_total = first.kind == "amount" and "total" in first.clause.text
     return Finding(
         values=texts,
@@ -60,28 +63,11 @@ def _finding(facts: Facts, invented: list[Grounded], origin: str) -> Finding:
         summary=f"{origin} Without a source: {quoted(texts)}.",
         fixes=[
             f"Check {quoted(texts[:2])}, and correct the answer if it was sent",
-            prompt_line(
-                f"Copy every {_KINDS[first.kind]} exactly from {source}. If it is not there, say that you do not know."
-            ),
+            prompt_line(f"Copy every {noun} exactly from {source}. If it is not there, say that you do not know."),
             *(["Have a tool return the total, or give the agent a calculator"] if is_total else []),
         ],
         private=[first.clause.excerpt],
     )
-
-
-_KINDS = {
-    "id": "id",
-    "link": "link",
-    "email": "address",
-    "street": "address",
-    "phone": "phone number",
-    "branch": "branch name",
-    "version": "version",
-    "date": "date",
-    "time": "time",
-    "amount": "amount",
-    "figure": "figure",
-}
 
 
 def _origin(facts: Facts, first: Grounded) -> str:
