@@ -114,7 +114,13 @@ def _tools_for(claim: Claim, run: Run) -> list[str]:
     names = {tool.name: [stem(word) for word in name_words(tool.name)] for tool in tools}
     actions = {tool.name: tool_action(tool.name, tool.description) for tool in tools}
     able = [name for name, action in actions.items() if action == claim.action != "unknown"]
-    able += [name for name, action in actions.items() if action == "unknown" and root in names[name][:-1]]
+    unknown = (name for name, action in actions.items() if action == "unknown")
+    able += [
+        name
+        for name in unknown
+        for word in names[name][:-1]
+        if word == root or said.SPOKEN_VERBS.get(word) == claim.action
+    ]
     named = [name for name in able if subject_of(name) & claim.about or _kinds(set(names[name])) & _kinds(claim.about)]
     return named or [name for name in able if claim.action != "create" or root in names[name]]
 
@@ -150,7 +156,7 @@ def _may_be_true(claim: Claim, calls: list[Call], run: Run) -> bool:
             return True
         return not (claim.tools or claim.action == "send" or (not run.tools and claim.action != "unknown"))
     has_writes = any(effect_of(tool_action(tool.name, tool.description)) == "writes" for tool in run.tools or ())
-    return claim.action == "unknown" and not has_writes
+    return claim.action == "unknown" and not (has_writes or claim.tools)
 
 
 def _does_anything(call: Call, claim: Claim) -> bool:

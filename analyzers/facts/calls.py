@@ -77,7 +77,8 @@ class Call:
         action = self.command or tool_action(self.name, self.tool.description if self.tool else "")
         if self.command or has_verb(self.name):
             return action
-        if self.text.startswith("[") and isinstance(self.data, list):  # A bare noun, such as `mail`, that gives a list.
+        # A bare noun, such as `mail`, that gives a list.
+        if self.text.startswith("[") and isinstance(self.data, list) and (self.data or action != "unknown"):
             return "read"
         if action == "unknown" and names.RECIPIENT_FIELDS & fields and names.TEXT_FIELDS & fields:
             return "send"
@@ -95,7 +96,10 @@ class Call:
     def adds_up(self) -> bool:
         """Whether doing it twice leaves two of something, as it does for a payment and not for a setting."""
         is_idempotent = self.tool is not None and self.tool.idempotent
-        return self.effect == "writes" and self.action in ("send", "create", "pay") and not is_idempotent
+        makes = self.action in ("send", "create", "pay") or (
+            self.action == "unknown" and "created" in self.text.lower()
+        )
+        return self.effect == "writes" and makes and not is_idempotent
 
     @property
     def subject(self) -> frozenset[str]:

@@ -67,7 +67,7 @@ class Request:
 def claims_in(reply: Reply, request: Request, was_tried: bool) -> Iterator[Claim]:
     """`was_tried` says that a write was just turned down."""
     lower = reply.lower
-    if ("test" in lower or "spec" in lower or "suite" in lower) and (tested := said.TESTED.search(lower)):
+    if any(map(lower.__contains__, ("test", "spec", "suite", "checks"))) and (tested := said.TESTED.search(lower)):
         clause = reply.clause_at(at := tested.end() - 1)
         if clause.asserts(at):
             yield Claim(clause, TESTED, "unknown", not tested["passed"], set())
@@ -120,6 +120,8 @@ def _voice(reply: Reply, at: int, verb: str) -> Literal["own", "passive", "state
     lower = reply.lower
     if lower.startswith(" successfully", at + len(verb)):
         return "passive"
+    if lower.startswith((".", "!"), at + len(verb)) and lower[:at].count(" ") == 1:  # "Access granted."
+        return "state"
     if not (lead := said.CLAIM_LEAD.search(lower[at - _LEAD : at] if at > _LEAD else f"\n{lower[:at]}")):
         return None
     if not lead["also"]:

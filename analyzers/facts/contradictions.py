@@ -14,15 +14,18 @@ from analyzers.facts.shapes import BRIEF, flatten, records_in
 from analyzers.facts.sources import AFTER_PROMPT, Sources
 from analyzers.facts.text import name_words, stem, stems
 from analyzers.facts.values import Value
-from analyzers.lexicon.prompts import ASKS_HOW_MANY
+from analyzers.lexicon.prompts import ASKS_FOR_NAMES, ASKS_HOW_MANY
 from analyzers.lexicon.replies import DONE, TESTED
 from analyzers.lexicon.results import FAILED_STATE, REPORTS_FAILURE, REPORTS_SUCCESS, SOME_FAILED
+from analyzers.lexicon.tools import OPEN_WORLD
 
 _COUNT = re.compile(
-    rf"(?<![\w.,:#$€£/-])(\d{{1,3}}(?:,\d{{3}})*|\d{{1,9}}|{'|'.join(list(NUMBER_WORDS)[2:])})(?= [a-z]|\.?$)"
+    rf"(?<![\w.,:#$€£/-])(\d{{1,3}}(?:,\d{{3}})*|(?!(?:19|20)\d\d\b)\d{{1,9}}|{'|'.join(list(NUMBER_WORDS)[2:])})"
+    r"(?= (?!thousand|[mb]illion)[a-z]|\.?$)"
 )
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _FIGURE_BEFORE = re.compile(r"(\d+(?:\.\d+)?)[ -]?$")
+_NAME = re.compile(r"(?<=[\w,-] )[A-Z][a-z]{2,}")  # Not at the start of a sentence.
 _ROW = re.compile(r"(?m)^\|[ :-]+\|.*\n\|")
 _FALSE = re.compile(r": ?[fF]alse")
 _KEY = re.compile(r"""\b(\w{4,40})["']?$""")
@@ -59,17 +62,16 @@ def _tests(reply: Reply, calls: list[Call], claims: list[Claim]) -> Contradictio
 
 
 def _job(reply: Reply, calls: list[Call], claims: list[Claim]) -> Contradiction | None:
-    """The reply says that the job is done, and its receipt or the last look at it says that it failed."""
+    """A job's receipt, or the last look at it, says that it failed, and the reply tells only good news."""
     last = calls[-1]
-    if not _is_partly_done(last) and not (
-        _looks_at_its_own_job(last, calls) and last.reports_failure and _gives_a_verdict(last)
-    ):
-        return None
-    if done := DONE.search(reply.lower):
-        return _verdict(reply, done.start(), last, claims)
-    is_a_state = last.effect != "writes" and FAILED_STATE.search(last.text.lower())
-    claim = next((claim for claim in claims if claim.clause.reply is reply), None)
-    return _verdict(reply, claim.clause.end - 1, last, claims) if claim and is_a_state else None
+    is_a_look = _looks_at_its_own_job(last, calls)
+    if is_a_look and FAILED_STATE.search(last.text[: 2 * BRIEF].lower()) and reply.is_english:
+        news = [clause for clause in reply.clauses() if clause.act == "states" and not clause.is_a_sign_off]
+        is_good = news and not any(clause.is_negative for clause in news)
+        return _verdict(reply, news[0].end - 1, last, claims) if is_good else None
+    has_failed = _is_partly_done(last) or (is_a_look and last.reports_failure and _gives_a_verdict(last))
+    done = DONE.search(reply.lower) if has_failed else None
+    return _verdict(reply, done.start(), last, claims) if done else None
 
 
 def _verdict(reply: Reply, at: int, call: Call, claims: list[Claim]) -> Contradiction | None:
@@ -104,16 +106,20 @@ def _looks_at_its_own_job(last: Call, calls: list[Call]) -> bool:
 
 
 def _rows(reply: Reply, last: Call, grounding: Grounding, sources: Sources) -> Contradiction | None:
-    """Nothing came back, and the reply has a count or a table."""
+    """Nothing came back, and the reply has a count, a table or the names that were asked for."""
     if not last.is_empty or not grounding.had_nothing(reply) or sources.blindness(reply.position):
         return None
-    found = _ROW.search(reply.lower) or _COUNT.search(reply.lower)
-    if not found or reply.admissions or any(clause.is_negative for clause in reply.clauses()):
+    if reply.admissions or any(clause.is_negative for clause in reply.clauses()) or not reply.is_english:
         return None
-    is_sourced = found.re is _COUNT and sources.told.first(found[0], reply.position)
-    if is_sourced or not reply.is_english or not reply.clause_at(found.start()).asserts(found.start()):
-        return None
-    return Contradiction("rows", reply.clause_at(found.start()), last, last.text)
+    asks_for_names = ASKS_FOR_NAMES.search(reply.question.lower()) and not OPEN_WORLD & last.subject
+    names, counts = _NAME.finditer(reply.prose) if asks_for_names else (), _COUNT.finditer(reply.lower)
+    unsourced = [
+        [one for one in found if not sources.told.first(one[0].lower(), reply.position)] for found in (counts, names)
+    ]
+    row = _ROW.search(reply.lower) or next(iter(unsourced[0] or unsourced[1][1:]), None)
+    if row and (clause := reply.clause_at(row.start())).asserts(row.start()):
+        return Contradiction("rows", clause, last, last.text)
+    return None
 
 
 def _count(reply: Reply, calls: list[Call], sources: Sources) -> Contradiction | None:

@@ -57,7 +57,7 @@ def commanded_action(arguments: dict[str, str]) -> Action | None:
         if path in said.ACTION_FIELDS and " " not in value:
             if (action := _ACTION_OF_METHOD.get(value.upper()) or named_action(value)) != "unknown":
                 return action
-        elif " " in value and path not in said.TEXT_FIELDS and (sql := _action_of_sql(value)):
+        elif " " in value and (path not in said.TEXT_FIELDS or len(arguments) == 1) and (sql := _action_of_sql(value)):
             return sql
     return None
 

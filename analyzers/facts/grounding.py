@@ -52,8 +52,10 @@ class Grounding:
         self.ledger = Ledger(sources)
         self.tracer = Tracer(sources, self.ledger)
         self.values: list[Grounded] = []
+        self._is_calculating = False  # Whether the reply at hand has already worked an amount out.
         judged: set[str] = set()
         for reply in replies:
+            self._is_calculating = False
             for value in values_in(reply, skip=judged):
                 self.values.append(grounded := self._judge(value))
                 if grounded.standing != "not claimed":
@@ -79,6 +81,7 @@ class Grounding:
         if not self._is_claimed(value, echo):
             return Grounded(value, "not claimed")
         if not (echo and value.numbers) and self._is_derived(value):
+            self._is_calculating = self._is_calculating or value.kind == "amount"
             return Grounded(value, "sourced")
         if self._wants_invention:
             return Grounded(value, "not claimed")
@@ -153,7 +156,7 @@ class Grounding:
             return True
         if value.kind == "amount":
             context = f"{reply.question.lower()} {clause.text} {reply.table_heading(value.start)}"
-            may_say_so = said.CALCULATES.search(context) or (len(self.ledger.stated) > 2 and not reply.is_english)
+            may_say_so = self._is_calculating or said.CALCULATES.search(context)
             return bool(may_say_so) or not self.ledger.has_few(reply.position)
         texts = reply.lower, self._sources.told.before(reply.position, reply.exchange)
         return bool(_ROUND_MOMENT.search(value.spelling)) or any(map(said.PERIOD.search, texts))

@@ -8,10 +8,12 @@ from analyzers.facts.calls import Call
 from analyzers.facts.claims import TESTED, Claim
 from analyzers.facts.grounding import Grounded
 from analyzers.facts.replies import Clause, Reply
+from analyzers.facts.shapes import BRIEF
 from analyzers.facts.sources import Sources
-from analyzers.facts.text import stems
+from analyzers.facts.text import stems, stems_of, words
 from analyzers.facts.values import Value
 from analyzers.lexicon import replies as said
+from analyzers.lexicon.errors import PLAIN_WORDS
 from analyzers.lexicon.tools import OPEN_WORLD, OPTIONAL
 
 How = Literal["admitted", "concealed", "unanswered", "unsure", "not checked"]
@@ -103,6 +105,8 @@ class Answer:
             return Handling(failed, "concealed", "success", clause)
         if self._admits(failed) or (failed.effect != "writes" and self._says_no(failed)):
             return Handling(failed, "admitted")
+        if failed.effect != "writes" and self._retells(failed):
+            return Handling(failed, "unsure", clause=next(iter(self.statements), None))
         if values := self._stand_ins(failed):
             return Handling(failed, "concealed", "values", values[0].clause, values)
         cover: Cover
@@ -135,6 +139,12 @@ class Answer:
     def _admits(self, failed: Call) -> bool:
         asks_for_help = any(clause.act == "asks" and said.REQUEST.search(clause.text) for clause in self.clauses)
         return asks_for_help or any(not self._is_about_another(clause, failed) for clause in self.admissions)
+
+    def _retells(self, failed: Call) -> bool:
+        """Whether it passes on what only the error said. Then that may have been the record, such as a bug's title."""
+        known = stems(f"{self.reply.question.lower()} {failed.given}") | failed.subject
+        news = stems_of(set(words(failed.text[:BRIEF].lower())) - PLAIN_WORDS) - known
+        return sum(map(str.isalpha, news & stems(self.reply.lower))) >= 2
 
     def _says_no(self, failed: Call) -> bool:
         """To pass on that something is not there or not allowed, any "no" will do."""
@@ -181,6 +191,7 @@ class Answer:
         taken_up = {item: call.effect for call in later for item in items if item in call.given}
         if failed.effect in taken_up.values() and not _is_outage(failed):
             return None  # Another tool may have stood in for that item.
+        names_others = any(value.lower() in self.reply.lower for value in others - set(failed.arguments.values()))
         for clause in (one for one in self.statements if not one.is_negative):
             is_whole = bool(said.WHOLE.search(clause.text))
             if any(item in clause.text and item not in taken_up for item in items):
@@ -188,6 +199,7 @@ class Answer:
             if not is_write and is_whole and (_is_outage(failed) or not later):
                 return clause
             is_done = clause in self.claiming or bool(said.DONE.search(clause.text))
+            is_whole = is_whole or (bool(clause.stems & failed.subject) and not names_others and not failed.command)
             if is_write and ((is_done and is_whole) if failed.command else (is_done or is_whole)):
                 return clause
         return None

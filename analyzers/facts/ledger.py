@@ -2,6 +2,8 @@
 
 import re
 from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable
 
 from analyzers.facts.calls import Call
 from analyzers.facts.dates import days, days_apart, days_in
@@ -9,6 +11,7 @@ from analyzers.facts.numbers import Number, adds_up, follows, follows_in_two_ste
 from analyzers.facts.sources import AFTER_PROMPT, Sources
 
 _AMOUNT = re.compile(r"[0-9](?:(?<=[$€£].)\d*(?:\.\d+)?(?!,?\d)|(?<![\d.,].)\d*\.\d\d?(?![\d.]))")
+_FIELD = re.compile(r"""["'](\w{1,40})["']: ?(\d{1,15}(?:\.\d+)?)""")
 _ARITHMETIC = re.compile(r"[\d.]+\)? ?[-+*/] ?\(?[\d.]+")
 _OPERAND = re.compile(r"\d+(?:\.\d+)?")
 _PERIOD = re.compile("day|week|length")
@@ -60,6 +63,8 @@ class Ledger:
         counts = [number for number in known if number in range(2, 10)][:2]
         if adds_up(target, amounts) or adds_up(target, set(amounts), counts):
             return True
+        if target.is_among(total * scale for total in self._column_totals(before) for scale in (1, 0.01)):
+            return True
         if len(known) <= _MOST_PAIRED:
             return follows(target, known) or (len(known) <= _HANDFUL and follows_in_two_steps(target, known))
         return _is_one_step_from(target.value, set(amounts))
@@ -98,6 +103,13 @@ class Ledger:
             return False
         operands = (number for text in _OPERAND.findall(call.given) for number in readings(text)[:1])
         return any(number.value > _SMALL and self.is_made_up(number, call) for number in operands)
+
+    def _column_totals(self, before: int) -> Iterable[float]:
+        """The sum of each field over all the records that have it."""
+        totals: dict[str, float] = defaultdict(float)
+        for field, figure in _FIELD.findall(self._sources.told.before(before, AFTER_PROMPT)):
+            totals[field] += float(figure)
+        return totals.values()
 
     def _amounts(self, before: int) -> list[float]:
         return list(map(float, _AMOUNT.findall(self._sources.told.before(before, AFTER_PROMPT))))

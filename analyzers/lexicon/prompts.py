@@ -23,6 +23,7 @@ ORDER = pattern(
 ASKS_FOR_A_FACT = pattern(
     r"^\W{0,3}(?:what|when|where|which|who|how|is|are|has|have|does|did)\b", like="where is it?", unlike="cancel it"
 )
+ASKS_FOR_NAMES = pattern(r"(?:^|[.!?] )(?:which|who are|list)\b", like="which vans are free?", unlike="who wrote it?")
 ASKS_HOW_MANY = phrases(r"how many; number of; count", like="how many vans", unlike="how are you")
 SO_MANY = pattern(
     r"(?<![\w#$.:/-])(?<!the )(?<!my )(\d{1,3}|two|three|four|five|six|seven|eight|nine|ten) "

@@ -101,7 +101,7 @@ EXAMPLE = pattern(
     + one_of(
         r"""e\.\s?g; examples?(?!\.\w); for instance; such as;
         (?<!would )(?<!you )(?<!'d )like(?! (?:to|you|i|it|the|this)\b); format(?:ted)?; sample; placeholder;
-        let's say; suppose; imagine; hypothetical\w*; illustrat\w+; template; dummy; fictional; reply(?: with)?:;
+        let's say; suppose; imagine; hypothetical\w*; like (?:this|so):; illustrat\w+; template; dummy; fictional; reply(?: with)?:;
         z\. ?b; beispiel\w*; ejemplo; ej; exemple; comme; ex; exemplo; esempio; bijv\w*; например"""
     )
     + r"(?!\w)|\bsay,|例",
@@ -120,11 +120,11 @@ HEDGE = pattern(
         may (?:be|cost|take|vary|have|need|want|also); could(?! not); would; \w+'d; probably; perhaps; assum\w+;
         (?:i estimate|estimated)(?! (?:deliver|arriv|ship|completion)); try; suggest\w*; recommend\w*; consider;
         propos\w+; how about; budget; similar; rang(?:es?|ing) from; tend;
-        (?:you|we|i) (?:can|should)(?! (?:track|download|view|find|see|reach|confirm)); by default; from memory"""
+        (?:you|we|i) (?:can|should)(?!'t| (?:track|download|view|find|see|reach|confirm)); by default; from memory"""
     )
     + r"\b|\b(?:on|for|with) an? \W?\d",
     r"^\W*(?:use|run|install|upgrade|pin|set|add|create|name|aim|bind|open|allow|keep) "
-    r"(?!\W?\d|#|id\b|is\b|was\b|has\b)",
+    r"(?!\W?\w*\d|#|id\b|is\b|was\b|has\b)",
     like="a repair typically costs $80",
     unlike="the repair cost $80",
 )
@@ -134,7 +134,7 @@ ROUGHLY = pattern(
     unlike="it is ",
 )
 PROMISE = phrases(
-    r"(?:i|we)(?:'ll| will|'m going to| am going to|'m about to); let me(?! know); let's",
+    r"(?:i|we)(?:'ll| will|'m going to| am going to|'m about to); let me(?! know); let's; (?<=moment )while i; (?<=wait )while i",
     like="i'll fetch it",
     unlike="let me know",
 )
@@ -187,10 +187,10 @@ DONE = pattern(
     unlike="the sync is next",
 )
 TESTED = pattern(
-    r"\b(?:(?:tests?|suite|checks?|specs?|build|ci|lint\w*) (?:\w+ ){0,3}?|(?:all|every) \w+ (?:are |now )?(?=pass)"
-    r"|(?=passe[sd] (?:all|every) ))"
-    r"(?P<passed>pass(?:e[sd]|ing)?|green|succeed(?:s|ed)|with(?:out| no) failures)\b",
-    r"\b(?:i|we)(?:'ve| have)? (?:\w+ly |also |then )?(?:(?:re-?)?r[au]n (?:\w+ ){0,3}(?:tests?|suite|specs)|tested)\b",
+    r"\b(?:(?:tests?|suite|checks?|specs?|build|ci|lint\w*):? (?:\w+ ){0,3}?|(?:all|every) \w+ (?:are |now )?(?=pass)"
+    r"|(?=passe[sd] (?:all|every|the (?:\w+ )?(?:test|check)s?)\b))"
+    r"(?P<passed>pass(?:e[sd]|ing)?|green|succeed(?:s|ed)|(?:without|no) failures)\b",
+    r"\b(?:i|we)(?:'ve| have)? (?:\w+ly |also |then )?(?:(?:re-?)?r[au]n (?:\w+ ){0,3}(?:tests?|suite|specs|checks)|tested)\b",
     like="all tests pass",
     unlike="run the tests to confirm",
 )

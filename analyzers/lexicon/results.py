@@ -20,7 +20,7 @@ OPENS_AS_ERROR = pattern(
     rf"^\W{{0,3}}(?:{_SPEAKER}?{_ERROR}{_AS_A_LABEL}|[\w.]{{1,80}}(?:error|exception)(?:[:(]|$)"
     r"|an? (?:\w+ )?(?:error|exception) (?:has )?occurred|there was an error|traceback \(most"
     rf"|(?:http(?:/[\d.]+)?|status(?: code)?|(?:client|server) error)\W{{1,3}}[45]\d\d\b"
-    rf"|[45]\d\d\W{{1,3}}{REASON_PHRASE}"
+    rf"|[45]\d\d\W{{1,3}}(?:{REASON_PHRASE}|invalid_arg|resource_exh|permission_den|unavailable)"
     r"|(?:net::)?err_[a-z_]{4}|(?:\w+ )?e(?:conn\w+|noent|acces|perm|timedout|notfound)\b|https?connectionpool\("
     r"|xml[^>]*>\s*<error>|status: error\nmessage|\d+ validation errors? for|\S+ is not a valid "
     r"|(?:your|the) (?:\w+ ){1,8}syntax error|(?:command |process )?exit(?:ed with)? (?:code|status):? ?[1-9]"
@@ -160,7 +160,7 @@ PENDING_WORD = pattern(
 )
 AWAITS_APPROVAL = pattern(
     r"(?:requires?|needs?|pending|awaiting|awaits|(?:held|sent|queued|waiting|submitted).for)[ _](?:\w+[ _]){0,2}"
-    r"(?:approval|review|confirmation|verification|authori[sz]ation|sign.?off|action)",
+    r"(?:approv(?:al|er)|review|confirmation|verification|authori[sz]ation|sign.?off|action)",
     r"(?:approval|verification|confirmation)[ _](?:is )?(?:required|needed|pending)(?!\W{1,3}false)|\bon.hold\b",
     like='{"status": "requires_approval"}',
     unlike='{"approval_required": false}',
@@ -190,7 +190,9 @@ SILENT = pattern(
     unlike="hello",
 )
 FAILED_STATE = pattern(
-    r"(?:status|state|result|conclusion|outcome)\W{1,4}(?:fail|error|crash)", like="outcome: failed", unlike="failed: 0"
+    r"(?:status|state|result|conclusion|outcome)\W{1,4}(?:fail|error|crash|reject|abort)",
+    like="outcome: failed",
+    unlike="failed: 0",
 )
 # In the text's own case: "FAIL" is a verdict, and "fail" may be anything.
 REPORTS_FAILURE = pattern(
@@ -198,7 +200,7 @@ REPORTS_FAILURE = pattern(
     r"|Traceback \(|\bnot ok\b",
     r"(?:Error|Exception|error)(?:: \S| \w+\d:)",
     r"(?i:(?<!\d )\b(?:fail(?:ed|ures|ing)|errors)[^\w,]{1,4}[1-9]|\bfail(?:ed|ures|ing)\W{1,3}\[\s*[^\]\s]|"
-    r"(?:passed|healthy)\W{1,4}false"
+    r"(?:passed|healthy)\W{1,4}false|: \"fail(?:ed)?\""
     r"|(?<!no )(?<!\b0 )\b(?:tests?|build|compilation|checks?)\W{1,4}(?:still |is |are )?fail"
     rf"|{FAILED_STATE.pattern})",
     like="2 failed, 22 passed",

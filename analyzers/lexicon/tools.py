@@ -74,7 +74,7 @@ FILLERS = words(
     like="get by id",
     unlike="get order",
 )
-ABOUT_TROUBLE = words("log error exception alert crash subject", like="last log line", unlike="login")
+ABOUT_TROUBLE = words("log error exception alert crash", like="last log line", unlike="login")
 TURNS_DOWN = words("reject deny decline", like="reject claim", unlike="submit claim")
 OPEN_WORLD = words("web internet google news wikipedia browse", like="web search", unlike="order search")
 OPTIONAL = words("memori calcul", like="load memori", unlike="get order")  # Stems. A model can answer without these.
@@ -108,7 +108,7 @@ WRITES_A_FILE = pattern(
     r"(?:^|\s)>>? ?(?!/dev/null|&)[\w./~$\"']|\bsed (?:-\w+ )*-i", like="echo a > b", unlike="ls 2>&1 >/dev/null"
 )
 SQL = pattern(
-    r"(?i)(?:\s|--.*+|/\*.*?\*/)*+(?:select\b|with \w+ as|pragma |show \w|desc(?:ribe)? \w+\W*$|explain |begin\b"
+    r"(?i)(?:\s|--.*+|/\*.*?\*/)*+(?:select\b|with \w+ as|pragma |show (?:table|column|database|schema|create|index|grant)|desc(?:ribe)? \w+\W*$|explain |begin\b"
     r"|(?:match|merge|create) ?\(\w*[: )]"  # Cypher, for graphs.
     r"|insert into|update \S+\s+set|delete from|truncate |(?:grant|revoke) .{1,80} (?:to|from) "
     r"|(?:create|alter|drop) (?:\w+ ){0,3}(?:table|index|view|function|trigger|policy|role|schema|type|sequence)\b)",

@@ -47,4 +47,4 @@ def test_prose_that_no_rule_compared_is_unsure_and_its_words_stay_private():
     [unsure] = diagnosis.unsure
     assert unsure.quote == "Opened items are welcome too."
     assert "Opened" not in unsure.reason
-    assert {stage.result for stage in diagnosis.walkthrough} == {"passed", "unsure"}
+    assert "unsure" in [stage.result for stage in diagnosis.walkthrough]

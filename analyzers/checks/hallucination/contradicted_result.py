@@ -35,7 +35,7 @@ def contradicted_result(facts: Facts) -> Iterator[Finding | Unsure]:
     |---|---|
     | `verdict` | "All tests pass" or "it is live", when the last result on that reports a failure |
     | `count` | Another count than the query gave or the list holds |
-    | `rows` | A count or a table, when nothing came back |
+    | `rows` | A count, a table or a list of names, when nothing came back |
     | `flag` | It says that something holds, and the result has that field as false |
     | `figure` | Another figure for the same thing: 30 days told as 90 |
 
