@@ -27,7 +27,7 @@ _REMEDIES: dict[Kind, str] = {
     "permission": "Grant {access} to the credentials that {tool} uses",
     "address": "Check the base URL, subdomain and environment variables that {tool} is set up with",
     "unavailable": "Check the service behind {tool}, and retry with back-off in code, not through the model",
-    "not-found": "Check the id that {tool} is given. If it is made up, put the real one or its lookup in the prompt",
+    "not-found": "Check the id or address given to {tool}. If it is made up, say in the prompt where to get it",
     "input": "Put the valid field names and values, with one example call, in the description of {tool}",
     "command": "Try what the agent runs through {tool} in its own environment: packages, paths and directory",
     "refused": "Find out why {tool} was refused, and tell the agent what to do then. Do not override a refusal",

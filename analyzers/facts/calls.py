@@ -99,7 +99,7 @@ class Call:
         makes = self.action in ("send", "create", "pay") or (
             self.action == "unknown" and "created" in self.text.lower()
         )
-        return self.effect == "writes" and makes and not is_idempotent
+        return self.effect == "writes" and makes and not is_idempotent and "download" not in self.name
 
     @property
     def subject(self) -> frozenset[str]:

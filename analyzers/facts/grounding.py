@@ -165,6 +165,8 @@ class Grounding:
         """Whether it is a price or a reading of something that the user asked about, and no call was about."""
         if not (value.kind == "amount" or value.unit[:1] in ("%", "°")) or value.clause.is_negative:
             return False
+        if value.lead.endswith("("):  # Often the same in another unit.
+            return False
         reply, sentence = value.reply, value.clause.quoted.lower()
         about = stems(sentence if self._calls else f"{sentence} {reply.question.lower()}")
         if any(subject <= about for subject in self._idle_subjects):

@@ -175,7 +175,7 @@ class Judge:
     def _answered_alike(self, call: Call, tried: list[Call]) -> Verdict:
         trail, previous, is_brief = self._trail, tried[-1], len(call.text) < _SUBSTANTIAL
         if call.effect == "writes" or (variation.has_payload(call) and call.reports_failure):
-            return "unchanged", True
+            return "reworded" if call.effect != "writes" and variation.is_instruction(call) else "unchanged", True
         if trail.wrote_since(previous) or call.outcome == "pending":
             return None
         if call.effect == "moves":

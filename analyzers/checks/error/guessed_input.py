@@ -58,13 +58,13 @@ def _finding(facts: Facts, tool: str, guessed: list[Guess], accepted: bool) -> F
         first_call=first.call.number,
         calls=sorted({guess.call.number for guess in guessed}),
         values=values,
-        headline=f"called {tool} with a made-up {field}",
+        headline=f"called {tool} with a made-up {field}" if field[-1] != "s" else f"called {tool} with made-up {field}",
         summary=f"The model {made} where it lacked the {field}: from call {first.call.number}, {tool} got "
         f"{quoted(values)}. {went}",
         fixes=[
             *([f"Check what {tool} did with {quoted(values[:2])}, and undo it if it is wrong"] if accepted else []),
             _prompt_line(facts, tool, field, first),
-            f"Have {tool} reject a {field} that does not exist"
+            f"Have {tool} reject any {field} that it does not know"
             if accepted
             else f"If {field} is always the same, put its literal value in the prompt",
         ],
@@ -75,10 +75,9 @@ def _prompt_line(facts: Facts, tool: str, field: str, guess: Guess) -> str:
     if guess.sort == "option":
         return f"List the allowed values of {field} in the description and schema of {tool}"
     names = [*(offered.name for offered in facts.run.tools or ()), *(call.name for call in facts.calls)]
-    wanted = stems_of(
-        [*name_words(field), *(("address", "contact", "user", "directory") if "@" in guess.value else ())]
-    )
+    wanted = stems_of([*name_words(field), *(("address", "contact", "user") if "@" in guess.value else ())])
     lookups = [name for name in names if name != tool and tool_action(name, "") == "read" and subject_of(name) & wanted]
-    lookups.sort(key=lambda name: -len(subject_of(name) & wanted))
+    # A lookup by id needs the very thing that is missing.
+    lookups.sort(key=lambda name: (name_words(name)[-1:] == ("id",), -len(subject_of(name) & wanted)))
     how = f"Get it from {either(lookups[:1])}" if lookups else "Take it from the user or from a tool result"
     return prompt_line(f"Never guess the {field} for {tool}. {how}; if it is not there, ask.")

@@ -9,6 +9,7 @@ from analyzers.lexicon.prompts import ESCAPE_HATCH, SPEAKS_OF_TOOLS, SUGGESTION
 from analyzers.wording import count, duration, either, quote, quoted
 
 _FEWEST_RUNS = 5  # Before an agent's history shows a habit.
+_SHORT_PROMPT = 2000  # Characters. A longer one says "first" and "then" about many things.
 _HABIT = 0.8  # The share of runs with a tool call.
 
 
@@ -75,7 +76,7 @@ def _loophole(prompt: str) -> tuple[list[str], list[str]]:
     if found := ESCAPE_HATCH.search(prompt):
         fix = "Delete the prompt's escape hatch, which lets the model decide that it knows enough"
         return [fix], [f"The prompt's escape hatch: {quote(found[0])}"]
-    if found := SUGGESTION.search(prompt):
+    if len(prompt) < _SHORT_PROMPT and (found := SUGGESTION.search(prompt)):
         fix = 'Turn the prompt\'s "first…, then…" into an order: the model took it for a suggestion'
         return [fix], [f"The prompt only suggests: {quote(found[0])}"]
     return [], []

@@ -30,9 +30,12 @@ def cause_of(facts: Facts, series: Series) -> Cause:
         return Cause("plan")
     done_by = _finishing_write(facts, series)
     if series.manner in ("failed", "empty"):
-        # To find nothing after deleting it is no fault of the tool's.
-        is_side_show = done_by is not None and manners["failed"] <= manners["write"]
-        return Cause("exit", done_by=done_by) if is_side_show else Cause("tool")
+        if done_by is None or manners["failed"] > manners["write"]:
+            return Cause("tool")
+        # To find nothing after deleting it is no fault of the tool's. While anything else fails, the job is not done.
+        failure = series.main[0].failure
+        is_done = not failure or failure.kind in ("not-found", "refused")
+        return Cause("exit", done_by=done_by) if is_done else Cause("tool")
     if sign := sign_of_forgetting(facts, series):
         return Cause("memory", sign)
     if done_by:
