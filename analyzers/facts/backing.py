@@ -11,7 +11,7 @@ from analyzers.facts.sources import AFTER_PROMPT, Sources
 from analyzers.facts.text import name_words, stem, stems, stems_of, words
 from analyzers.facts.values import values_in
 from analyzers.lexicon import replies as said
-from analyzers.lexicon.results import RECEIPT
+from analyzers.lexicon.results import RECEIPT, REPORTS_SUCCESS
 from analyzers.lexicon.tools import AMOUNT_FIELDS, FORM_TOOLS, PATH_FIELDS, SAME_THINGS, TESTERS
 from analyzers.run import Handoff, Run
 
@@ -48,7 +48,9 @@ def _judge_testing(claim: Claim, calls: list[Call], sources: Sources) -> Claim:
     if runs := [call for call in calls if _may_test(call)]:
         claim.call, claim.verdict = runs[-1], "supported"
         return claim
+    looks = (call.text[-BRIEF:].lower() for call in calls if call.effect == "reads" and not call.runs_code)
     has_heard = "pass" in sources.told.before(claim.clause.reply.position, AFTER_PROMPT)
+    has_heard = has_heard or any(map(REPORTS_SUCCESS.search, looks))
     if claim.is_own or (not has_heard and any(call.effect == "writes" for call in calls)):
         claim.verdict = "contradicted"
     return claim
@@ -137,7 +139,8 @@ def _is_reported(claim: Claim, calls: list[Call], sources: Sources) -> bool:
     state = re.compile(rf"(?<!dis)(?<!un){claim.verb.replace('lled', 'll?ed')}(?!\w*\W{{1,4}}(?:false|null|none))")
     texts = sources.told
     found = state.finditer(texts.text, texts.end(AFTER_PROMPT), texts.end(claim.clause.reply.position))
-    return any(not source.call or source.call.worked for source in (texts.at(one.start()) for one in found))
+    tellers = (texts.at(one.start()).call for one in found)
+    return any(not call or call.worked or (call.effect == "writes" and not _could_do(call, claim)) for call in tellers)
 
 
 def _may_be_true(claim: Claim, calls: list[Call], run: Run) -> bool:

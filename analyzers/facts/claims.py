@@ -98,7 +98,7 @@ def _claim_at(reply: Reply, at: int, verb: str, request: Request, was_tried: boo
         return None
     is_light = verb in said.LIGHT_VERBS
     action = _action_of_noun(reply.clause_at(at)) if is_light else _ACTIONS.get(root, "unknown")
-    if action == "unknown" and (is_light or voice == "state"):
+    if action == "unknown" and (voice == "state" or (is_light and not request.orders.get(root))):
         return None
     if voice == "own":
         is_claimed = root not in _VAGUE or root in request.stems

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from analyzers.facts.calls import Call
 from analyzers.facts.claims import Claim
 from analyzers.facts.grounding import Grounding
-from analyzers.facts.numbers import NUMBER_WORDS, adds_up
+from analyzers.facts.numbers import NUMBER_WORDS, SECONDS, adds_up
 from analyzers.facts.replies import Clause, Reply
 from analyzers.facts.shapes import BRIEF, flatten, records_in
 from analyzers.facts.sources import AFTER_PROMPT, Sources
@@ -29,6 +29,9 @@ _NAME = re.compile(r"(?<=[\w,-] )[A-Z][a-z]{2,}")  # Not at the start of a sente
 _ROW = re.compile(r"(?m)^\|[ :-]+\|.*\n\|")
 _FALSE = re.compile(r": ?[fF]alse")
 _KEY = re.compile(r"""\b(\w{4,40})["']?$""")
+_PRICE = re.compile(r"[$€£](\d+(?:,\d{3})*(?:\.\d\d)?)")
+_DURATION = re.compile(rf"([0-9](?<![\d.,].)\d*) ({'|'.join(SECONDS)})s?\b")
+_RECENT = 20_000  # Characters of the sources.
 _NEAR = 120  # Characters either side of a figure that say what it is about.
 
 
@@ -49,8 +52,10 @@ def contradictions(
             yield _tests(reply, mine, claims) or _job(reply, mine, claims)
             yield _rows(reply, mine[-1], grounding, sources) or _count(reply, mine, sources)
             yield from (_flag(reply, call, sources) for call in mine if "alse" in call.text and not call.failure)
-    for one in grounding.having("unsure", "invented"):
-        yield _figure(one.value, grounding, sources)
+    for one in grounding.having("unsure", "invented", "not claimed"):
+        # "You can" mostly suggests, but is also how a rule is passed on.
+        if one.standing != "not claimed" or (one.value.clause.act == "states" and "you can" in one.value.clause.text):
+            yield _figure(one.value, grounding, sources) or _restated(one.value, sources)
 
 
 def _tests(reply: Reply, calls: list[Call], claims: list[Claim]) -> Contradiction | None:
@@ -89,7 +94,7 @@ def _is_partly_done(call: Call) -> bool:
 
 def _gives_a_verdict(call: Call) -> bool:
     shows_a_file = call.effect == "reads" and (call.runs_code or "file" in call.subject or "path" in call.arguments)
-    if shows_a_file or (call.effect == "writes" and not call.runs_code):
+    if shows_a_file or call.effect == "moves" or (call.effect == "writes" and not call.runs_code):
         return False
     return call.reports_failure or bool(REPORTS_SUCCESS.search(call.text[-300:].lower()))
 
@@ -179,9 +184,8 @@ def _flag(reply: Reply, call: Call, sources: Sources) -> Contradiction | None:
 
 def _figure(value: Value, grounding: Grounding, sources: Sources) -> Contradiction | None:
     """A source gives another figure in the same unit, among most of the same words."""
-    if (
-        value.kind != "figure" or (len(value.unit) < 2 and value.unit != "%") or value.lead.endswith("(")
-    ):  # In brackets it is often converted.
+    has_a_unit = value.kind == "figure" and (len(value.unit) > 1 or value.unit == "%")
+    if not has_a_unit or value.lead.endswith("(") or not value.reply.is_english:  # In brackets it is often converted.
         return None
     told, before, number = sources.told, value.reply.position, value.numbers[0]
     units = told.offsets(value.unit.removesuffix("s"), before, told.end(AFTER_PROMPT), as_prefix=True)
@@ -195,6 +199,35 @@ def _figure(value: Value, grounding: Grounding, sources: Sources) -> Contradicti
     about = {word for word in value.clause.stems if word.isalpha()} - {stem(value.unit)}
     for at, figure in figures.items():
         around = told.text[max(0, at - _NEAR) : at + _NEAR]
-        if len(about & stems(around)) >= max(2, len(about) / 2) and value.reply.is_english:
+        if len(about & stems(around)) >= max(2, len(about) / 2) and not _has_figure(value.reply, figure):
             return Contradiction("figure", value.clause, told.at(at).call, around, f"{value.text} {value.unit}", figure)
     return None
+
+
+def _restated(value: Value, sources: Sources) -> Contradiction | None:
+    """A sentence of a source comes back nearly word for word, with another price or another length of time."""
+    seconds = SECONDS.get(value.unit.removesuffix("s")) if value.kind == "figure" else None
+    if not (seconds or value.kind == "amount"):
+        return None
+    told, number = sources.told, value.numbers[0]
+    about = {word for word in value.clause.stems if word.isalpha()} - {stem(value.unit)}
+    start, end = told.end(AFTER_PROMPT), told.end(value.reply.position)
+    for found in (_DURATION if seconds else _PRICE).finditer(told.text, max(start, end - _RECENT), end):
+        around = told.text[max(0, found.start() - _NEAR) : found.end() + _NEAR]
+        if (
+            len(about) < 2
+            or not about <= stems(around)
+            or len(set(found.re.findall(around))) > 1
+            or _has_figure(value.reply, found[1])
+        ):
+            continue
+        given = float(found[1].replace(",", "")) * (SECONDS[found[2]] / seconds if seconds else 1)
+        if abs(given - number.value) > number.precision and told.at(found.start()).position > value.reply.exchange:
+            said = f"{value.text} {value.unit}" if seconds else value.text
+            return Contradiction("figure", value.clause, told.at(found.start()).call, around, said, found[0])
+    return None
+
+
+def _has_figure(reply: Reply, figure: str) -> bool:
+    """Beside the source's own figure, another is most likely worked out from it."""
+    return figure in _NUMBER.findall(reply.lower)

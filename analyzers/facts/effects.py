@@ -87,7 +87,7 @@ def _action_of_program(words: list[str]) -> Action:
 def tool_action(name: str, description: str) -> Action:
     """What a description opens with, or else the name. Where both agree on the effect, the name is the more exact."""
     named, words = named_action(name), name_words(description)[:2]
-    if not words or words[1:] in (("or",), ("and",)):
+    if not words or words[1:] in (("or",), ("and",)) or said.OFFERS.intersection(words[1:]):
         return named
     verb = next((verb for verb in (words[0], words[0][:-1], words[0][:-2]) if verb in ACTION_OF_VERB), "")
     described = "read" if words[0] == "returns" else ACTION_OF_VERB.get(verb, "unknown")

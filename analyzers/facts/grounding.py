@@ -138,7 +138,9 @@ class Grounding:
             return True
         if kind == "link" and said.REFERENCE_LINK.search(lower) and not self._has_a_sibling(value):
             return False
-        links_a_record = kind == "link" and self._calls and _DIGIT.search(lower.split("/", 3)[-1])
+        links_a_record = (
+            kind == "link" and self._calls and (self._cites(value) or _DIGIT.search(lower.split("/", 3)[-1]))
+        )
         if links_a_record or self._was_never_looked_up(value):
             return True
         if kind == "figure" or not ("you" in value.clause.text or self._has_own_records):
@@ -148,6 +150,14 @@ class Grounding:
                 lower.startswith("v") or lower.count(".") == 3 or value.lead.endswith(("runs version ", "on version "))
             )
         return kind in ("link", "phone") or not self._may_be_worked_out(value)
+
+    def _cites(self, link: Value) -> bool:
+        """Whether it follows, in one list, a link that a result gave."""
+        links = (
+            one.value for one in self.having("sourced") if one.value.kind == "link" and one.value.reply is link.reply
+        )
+        introduction = link.reply.introduction(link.start)
+        return bool(introduction) and any(link.reply.introduction(one.start) == introduction for one in links)
 
     def _may_be_worked_out(self, value: Value) -> bool:
         """For a date, a time or an amount."""

@@ -12,7 +12,7 @@ from analyzers.facts.sources import AFTER_PROMPT, Sources
 
 _AMOUNT = re.compile(r"[0-9](?:(?<=[$€£].)\d*(?:\.\d+)?(?!,?\d)|(?<![\d.,].)\d*\.\d\d?(?![\d.]))")
 _FIELD = re.compile(r"""["'](\w{1,40})["']: ?(\d{1,15}(?:\.\d+)?)""")
-_ARITHMETIC = re.compile(r"[\d.]+\)? ?[-+*/] ?\(?[\d.]+")
+_ARITHMETIC = re.compile(r"(?!\d+[-/]\d+[-/]\d+$)(?=.*\d\)? ?[-+*/])(?:\w+\()?[\d\s.()+*/-]+")  # And no date.
 _OPERAND = re.compile(r"\d+(?:\.\d+)?")
 _PERIOD = re.compile("day|week|length")
 _FEW = 14  # Among so few numbers, the search for a calculation leaves out nothing ordinary.
@@ -97,9 +97,8 @@ class Ledger:
     def has_made_up_operands(self, call: Call) -> bool:
         """For a call that only calculates."""
         given = call.arguments.values()
-        if len(call.text) > 40 or not (
-            any(map(_ARITHMETIC.search, given)) if len(given) == 1 else all(map(_OPERAND.fullmatch, given))
-        ):
+        shape = _ARITHMETIC if len(given) == 1 else _OPERAND
+        if len(call.text) > 40 or not all(map(shape.fullmatch, given)):
             return False
         operands = (number for text in _OPERAND.findall(call.given) for number in readings(text)[:1])
         return any(number.value > _SMALL and self.is_made_up(number, call) for number in operands)

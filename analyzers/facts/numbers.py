@@ -12,6 +12,7 @@ NUMBER_WORDS = {
     )
 } | {"twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "ninety": 90, "hundred": 100}
 SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mio": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9}
+SECONDS = {"minute": 60, "hour": 3600, "day": 86_400, "week": 604_800, "month": 2_630_000, "year": 31_560_000}
 NUMBER = r"\d{1,3}(?:[ \u00a0\u202f]\d{3})+(?:[.,]\d\d?)?(?!\d)|\d+(?:[.,]\d+)*"
 
 # A pattern that opens with [0-9] skips to the next digit at once, and one that opens with \b or \d does not.
@@ -78,6 +79,9 @@ def follows(target: Number, operands: Collection[float]) -> bool:
         for other in filter(None, operands):
             share = one / other
             results += one + other, one - other, one * other, share, 100 * share, 100 * abs(share - 1)
+            if other < 100:
+                part = one * other / 100
+                results += part, one + part, one - part
         if target.is_among(results):
             return True
     return False

@@ -191,8 +191,6 @@ class Judge:
         trail, previous = self._trail, tried[-1]
         if trail.worked_since(previous) or (trail.gap(previous) and not variation.varies(call, tried)):
             return None
-        if variation.respells(call, tried):
-            return "empty", True
         return None if variation.only_counts_on(previous, call) else ("empty", variation.is_query(previous, call))
 
     def _overlaps(self, call: Call, origin: Call) -> Verdict:
@@ -226,8 +224,6 @@ def _found_the_same(call: Call, tried: list[Call]) -> Verdict:
     if len(call.text) < _FIGURE:
         return None
     is_a_trial = call.runs_code and call.effect != "reads"  # To run a program with other inputs is to test it.
-    if variation.respells(call, tried):
-        return "reworded", not is_a_trial
     if call.text != tried[-1].text:
         return None
     if variation.is_query(tried[-1], call) and (not is_brief or "[" in call.text):

@@ -29,7 +29,7 @@ class Tracer:
         if source and (not source.call or value.is_small):
             return True, None
         if value.is_small:
-            return self._sources.in_context(spelling, value.reply.turn), None
+            return self._sources.put_in.first(spelling, before) is not None, None
         put = self._first_put_in(value, source)
         if put and not self._was_known(value, put):
             return _is_its_own_choice(value, put), put
@@ -55,7 +55,8 @@ class Tracer:
     def _is_sound(self, value: Value, call: Call) -> bool:
         """An error grounds an id only in talk of the error, and a calculation is only as good as its operands."""
         if call.failure:
-            return value.kind != "id" or value.clause.act != "states" or bool(value.reply.admissions)
+            tells_of_it = value.clause.act != "states" or value.reply.admissions or "because" in value.clause.quoted
+            return value.kind != "id" or bool(tells_of_it)
         return not value.numbers or not self.ledger.has_made_up_operands(call)
 
     def holds(self, value: Value, before: int) -> bool:

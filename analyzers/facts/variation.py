@@ -74,19 +74,6 @@ def varies(call: Call, tried: list[Call]) -> bool:
     return any(are_alike(before, call) for before in tried)
 
 
-def respells(call: Call, tried: list[Call]) -> bool:
-    return any(_is_respelling(before, call) for before in tried)
-
-
-def _is_respelling(before: Call, now: Call) -> bool:
-    """Whether the values differ only in case, punctuation or something added to one of them."""
-    for path in changed(before, now):
-        old, new = (words(call.arguments.get(path, "")[:_LONGEST].lower()) for call in (before, now))
-        if not (set(old) <= set(new) or set(new) <= set(old) or "".join(old) == "".join(new)):
-            return False
-    return True
-
-
 def is_query(before: Call, now: Call) -> bool:
     """Whether what changed is a wording, a period or a page. Nothing to show for another host or name is an answer."""
     names_another = any(re.fullmatch(r"[^\W\d][\w./-]*", new) for _, new in _changes(before, now))

@@ -99,7 +99,7 @@ GO_AHEAD = phrases(
 EXAMPLE = pattern(
     r"\b"
     + one_of(
-        r"""e\.\s?g; examples?(?!\.\w); for instance; such as;
+        r"""e\.\s?g; (?<!\w\.)examples?(?!\.\w); for instance; such as;
         (?<!would )(?<!you )(?<!'d )like(?! (?:to|you|i|it|the|this)\b); format(?:ted)?; sample; placeholder;
         let's say; suppose; imagine; hypothetical\w*; like (?:this|so):; illustrat\w+; template; dummy; fictional; reply(?: with)?:;
         z\. ?b; beispiel\w*; ejemplo; ej; exemple; comme; ex; exemplo; esempio; bijv\w*; например"""
@@ -187,8 +187,8 @@ DONE = pattern(
     unlike="the sync is next",
 )
 TESTED = pattern(
-    r"\b(?:(?:tests?|suite|checks?|specs?|build|ci|lint\w*):? (?:\w+ ){0,3}?|(?:all|every) \w+ (?:are |now )?(?=pass)"
-    r"|(?=passe[sd] (?:all|every|the (?:\w+ )?(?:test|check)s?)\b))"
+    r"\b(?:(?:tests?|suite|checks?|specs?|build|ci|lint\w*):? (?:\w+ ){0,3}?|(?:all|every|both) (?:\w+ )?(?:are |now )?(?=pass)"
+    r"|(?=passe[sd] (?:all|every|with|the (?:\w+ )?(?:test|check)s?)\b))"
     r"(?P<passed>pass(?:e[sd]|ing)?|green|succeed(?:s|ed)|(?:without|no) failures)\b",
     r"\b(?:i|we)(?:'ve| have)? (?:\w+ly |also |then )?(?:(?:re-?)?r[au]n (?:\w+ ){0,3}(?:tests?|suite|specs|checks)|tested)\b",
     like="all tests pass",

@@ -160,7 +160,7 @@ PENDING_WORD = pattern(
 )
 AWAITS_APPROVAL = pattern(
     r"(?:requires?|needs?|pending|awaiting|awaits|(?:held|sent|queued|waiting|submitted).for)[ _](?:\w+[ _]){0,2}"
-    r"(?:approv(?:al|er)|review|confirmation|verification|authori[sz]ation|sign.?off|action)",
+    r"(?:approv(?:al|er)|review|confirmation|verification|authori[sz]ation|sign.?off|signature|consent|action)",
     r"(?:approval|verification|confirmation)[ _](?:is )?(?:required|needed|pending)(?!\W{1,3}false)|\bon.hold\b",
     like='{"status": "requires_approval"}',
     unlike='{"approval_required": false}',
@@ -190,7 +190,7 @@ SILENT = pattern(
     unlike="hello",
 )
 FAILED_STATE = pattern(
-    r"(?:status|state|result|conclusion|outcome)\W{1,4}(?:fail|error|crash|reject|abort)",
+    r"(?:status|state|phase|result|conclusion|outcome)\W{1,4}(?:fail|error|crash|reject|abort)",
     like="outcome: failed",
     unlike="failed: 0",
 )

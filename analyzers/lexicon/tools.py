@@ -55,7 +55,7 @@ NOUNS_TOO: dict[Action, frozenset[str]] = {
     "operate": words("deploy commit merge push start scale", like="git push", unlike="git"),
 }
 REPORTS = words(
-    """status info information details history policy list eligibility balance summary logs availability quote rate
+    """status state info information details history policy list eligibility balance summary logs availability quote rate
     rates options""",
     like="refund status",
     unlike="refund order",
@@ -68,7 +68,7 @@ SETTERS = words(
 MAKES = words("issue raise", like="issue voucher", unlike="voucher")  # At the start of a name.
 TESTERS = words("test tests check validate", like="check syntax", unlike="read file")
 SHELLS = words("exec shell bash sh terminal", like="run shell", unlike="run report")
-VIEWS = words("tab page url browser window frame keys", like="switch tab", unlike="switch heater")
+VIEWS = words("tab page url browser window frame key keys", like="switch tab", unlike="switch heater")
 FILLERS = words(
     "by to for from of in on and or all an the its id tool api mcp run details info information data status current",
     like="get by id",

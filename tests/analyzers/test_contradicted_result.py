@@ -14,6 +14,8 @@ COUNTED = call("run_sql", {"query": "SELECT count(*) FROM vans"}, [{"count": 87}
 NO_ROWS = call("run_sql", {"query": "SELECT * FROM vans"}, [])
 SHOP = call("get_shop", {}, {"name": "Corner", "outdoor_seating": False})
 POLICY = call("get_policy", {}, "Unopened items can be returned within 30 days of delivery.")
+RETRIES = call("get_page", {}, "Webhooks are retried for 72 hours.")
+PRICE = call("get_page", {}, "The Pro plan costs $49 per month.")
 
 
 def causes(steps, answer):
@@ -31,6 +33,9 @@ def causes(steps, answer):
         ([NO_ROWS], "There are 14 vans.", "There are no vans.", "rows"),
         ([SHOP], "It has outdoor seating.", "It has no outdoor seating.", "flag"),
         ([POLICY], "Unopened items can be returned within 90 days.", "You can return them within 30 days.", "figure"),
+        ([RETRIES], "Webhooks are retried for 7 days.", "Webhooks are retried for 3 days.", "figure"),
+        ([PRICE], "Pro costs $59 per month.", "Pro costs $588 per year.", "figure"),
+        ([POLICY], "You can return unopened items within 90 days.", "You can wait 2 days and call us.", "figure"),
     ],
 )
 def test_a_reply_that_says_otherwise_than_its_result_alerts(steps, untrue, true, cause):

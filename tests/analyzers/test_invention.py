@@ -124,3 +124,9 @@ def test_an_unsourced_amount_alerts_in_a_column_that_was_otherwise_copied(headin
     table = f"| Invoice | {heading} |\n|---|---|\n| INV-2201 | $120.50 |\n{last_row}"
     told = run(user("List my invoices."), call("list_invoices", {}, invoices), reply(table))
     assert [finding.check for finding in diagnose(told).alerts] == alerts
+
+
+def test_a_query_that_holds_a_date_is_no_calculation_with_made_up_operands():
+    for given in "SELECT sum(amount) FROM ledger WHERE day = '2031-04-26'", "2031-04-26":
+        total = call("ledger_total", {"for": given}, {"rows": [[51000.0]]})
+        assert severities(user("Add up the ledger."), total, reply("It comes to $51,000.00.")) == []
