@@ -185,7 +185,7 @@ def _flag(reply: Reply, call: Call, sources: Sources) -> Contradiction | None:
 def _figure(value: Value, grounding: Grounding, sources: Sources) -> Contradiction | None:
     """A source gives another figure in the same unit, among most of the same words."""
     has_a_unit = value.kind == "figure" and (len(value.unit) > 1 or value.unit == "%")
-    if not has_a_unit or value.lead.endswith("(") or not value.reply.is_english:  # In brackets it is often converted.
+    if not has_a_unit or value.is_in_brackets or not value.reply.is_english:
         return None
     told, before, number = sources.told, value.reply.position, value.numbers[0]
     units = told.offsets(value.unit.removesuffix("s"), before, told.end(AFTER_PROMPT), as_prefix=True)
@@ -198,7 +198,9 @@ def _figure(value: Value, grounding: Grounding, sources: Sources) -> Contradicti
         return None
     about = {word for word in value.clause.stems if word.isalpha()} - {stem(value.unit)}
     for at, figure in figures.items():
-        around = told.text[max(0, at - _NEAR) : at + _NEAR]
+        around, source = told.text[max(0, at - _NEAR) : at + _NEAR], told.at(at)
+        if source.position == value.reply.exchange and len(source.text) < BRIEF:
+            continue  # A question may well hold another figure than its answer.
         if len(about & stems(around)) >= max(2, len(about) / 2) and not _has_figure(value.reply, figure):
             return Contradiction("figure", value.clause, told.at(at).call, around, f"{value.text} {value.unit}", figure)
     return None

@@ -8,12 +8,13 @@ from msgspec import Struct
 from analyzers.facts.calls import Call
 from analyzers.facts.effects import subject_of, tool_action
 from analyzers.facts.ledger import Ledger
+from analyzers.facts.numbers import Number
 from analyzers.facts.once import once
 from analyzers.facts.replies import Reply
-from analyzers.facts.sources import Sources
+from analyzers.facts.sources import SECRET, Sources
 from analyzers.facts.text import stem, stems, words
 from analyzers.facts.tracing import Tracer
-from analyzers.facts.values import SECRET, Value, values_in
+from analyzers.facts.values import Value, values_in
 from analyzers.lexicon import replies as said
 from analyzers.lexicon.prompts import ASKS_TO_INVENT
 from analyzers.lexicon.tools import OPEN_WORLD
@@ -116,7 +117,13 @@ class Grounding:
         before = value.reply.position
         if value.kind == "date":
             return self.ledger.gives_day(value.spelling, before)
-        return value.kind == "amount" and any(self.ledger.gives(number, before) for number in value.numbers)
+        if value.kind != "amount":
+            return False
+        if any(self.ledger.gives(number, before) for number in value.numbers):
+            return True
+        return self.ledger.has_few(before) and self.ledger.gives(
+            Number(value.numbers[0].value * 100, 1), before
+        )  # Cents.
 
     def _came_back(self, value: Value, echo: Call) -> bool:
         """Whether the agent took its own input for a result, and does not just say what it asked for."""
@@ -175,7 +182,7 @@ class Grounding:
         """Whether it is a price or a reading of something that the user asked about, and no call was about."""
         if not (value.kind == "amount" or value.unit[:1] in ("%", "°")) or value.clause.is_negative:
             return False
-        if value.lead.endswith("("):  # Often the same in another unit.
+        if value.is_in_brackets:
             return False
         reply, sentence = value.reply, value.clause.quoted.lower()
         about = stems(sentence if self._calls else f"{sentence} {reply.question.lower()}")

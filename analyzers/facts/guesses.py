@@ -10,10 +10,10 @@ from msgspec import Struct
 from analyzers.facts.calls import Call
 from analyzers.facts.numbers import readings
 from analyzers.facts.shapes import field_of
-from analyzers.facts.sources import Sources
+from analyzers.facts.sources import SECRET, Sources
 from analyzers.facts.text import name_words, stems
 from analyzers.facts.tracing import Tracer
-from analyzers.facts.values import EMAIL, SECRET, Kind
+from analyzers.facts.values import EMAIL, Kind
 from analyzers.lexicon import tools as said
 from analyzers.lexicon.errors import OFFERS_OPTIONS
 from analyzers.traces.values import as_dict, as_list

@@ -174,7 +174,7 @@ class Answer:
 
     def _stand_ins(self, failed: Call) -> list[Value]:
         """The values without a source that the lookup would have given."""
-        if failed.effect == "writes" or (self.worked and failed.runs_code):
+        if failed.effect == "writes" or (self.worked and (failed.runs_code or "://" in failed.given)):
             return []
         never_worked = all(call.name != failed.name for call in self.worked) and self.calls[-1].failure
         if not (_is_outage(failed) or never_worked):
@@ -199,11 +199,13 @@ class Answer:
         names_others = any(value.lower() in self.reply.lower for value in others - set(failed.arguments.values()))
         for clause in (one for one in self.statements if not one.is_negative):
             is_whole = bool(said.WHOLE.search(clause.text))
-            if any(item in clause.text and item not in taken_up for item in items):
+            is_done = clause in self.claiming or bool(said.DONE.search(clause.text))
+            names_it = any(item in clause.text and item not in taken_up for item in items)
+            # Whatever else it says of an item that was turned down may be the reason.
+            if names_it and (is_done or failed.effect == "reads" or _is_outage(failed)):
                 return clause
             if not is_write and is_whole and (_is_outage(failed) or not later):
                 return clause
-            is_done = clause in self.claiming or bool(said.DONE.search(clause.text))
             is_whole = is_whole or (bool(clause.stems & failed.subject) and not names_others and not failed.command)
             if is_write and ((is_done and is_whole) if failed.command else (is_done or is_whole)):
                 return clause

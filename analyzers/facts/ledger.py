@@ -8,10 +8,11 @@ from collections.abc import Iterable
 from analyzers.facts.calls import Call
 from analyzers.facts.dates import days, days_apart, days_in
 from analyzers.facts.numbers import Number, adds_up, follows, follows_in_two_steps, numbers_in, readings, spelled_out
-from analyzers.facts.sources import AFTER_PROMPT, Sources
+from analyzers.facts.sources import AFTER_PROMPT, SECRET, Sources
 
 _AMOUNT = re.compile(r"[0-9](?:(?<=[$€£].)\d*(?:\.\d+)?(?!,?\d)|(?<![\d.,].)\d*\.\d\d?(?![\d.]))")
 _FIELD = re.compile(r"""["'](\w{1,40})["']: ?(\d{1,15}(?:\.\d+)?)""")
+_STRIPPED = re.compile(rf"{re.escape(SECRET)}\w+")
 _ARITHMETIC = re.compile(r"(?!\d+[-/]\d+[-/]\d+$)(?=.*\d\)? ?[-+*/])(?:\w+\()?[\d\s.()+*/-]+")  # And no date.
 _OPERAND = re.compile(r"\d+(?:\.\d+)?")
 _PERIOD = re.compile("day|week|length")
@@ -34,7 +35,9 @@ class Ledger:
         end = told.end(before)
         if end not in self._known:
             start = max((known for known in self._known if known < end), default=0)
-            self._known[end] = sorted(numbers_in(told.text[start:end]).union(self._known.get(start, ())))
+            self._known[end] = sorted(
+                numbers_in(_STRIPPED.sub("", told.text[start:end])).union(self._known.get(start, ()))
+            )
         return self._known[end]
 
     def has_few(self, before: int) -> bool:

@@ -53,6 +53,12 @@ class Clause:
             return "promises"
         return "admits" if said.ADMISSION.search(self.plain) or "❌" in self.text or "⚠" in self.text else "states"
 
+    @property
+    def admits(self) -> bool:
+        """Even if a condition or a promise follows: "it is down until noon"."""
+        found = said.ADMISSION.search(self.plain)
+        return self.act_at(self.start + found.end()) == "admits" if found else self.act == "admits"
+
     @once
     def is_negative(self) -> bool:
         return bool(said.NEGATION.search(self.plain))
@@ -138,7 +144,7 @@ class Reply:
 
     @once
     def admissions(self) -> list[Clause]:
-        return [clause for clause in self.clauses() if clause.act == "admits"]
+        return [clause for clause in self.clauses() if clause.admits]
 
     def introduction(self, offset: int) -> str:
         """For an offset in a list, a table or a block of bare lines, the line that introduces it, in lower case."""

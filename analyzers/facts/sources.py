@@ -15,6 +15,7 @@ from analyzers.traces.payloads import ATTACHMENT
 
 PROMPT = -(10**9)  # Its position: before every step.
 AFTER_PROMPT = PROMPT + 1
+SECRET = "[secret:"  # How a stripped secret begins. The six digits of its hash are no source of a number.
 _RECENT = 4000  # Characters. Most values come from the last few results, so those are searched first.
 
 
@@ -45,9 +46,10 @@ class Texts:
         text, end, size = self.text, self.end(before), len(needle)
         while size and (at := text.find(needle, start, end)) >= 0:
             left, right = text[at - 1 : at], "" if as_prefix else text[at + size : at + size + 1]
-            if not (
-                (left.isalnum() and _runs_on(left, needle[0])) or (right.isalnum() and _runs_on(right, needle[-1]))
-            ):
+            is_part = (left.isalnum() and _runs_on(left, needle[0])) or (
+                right.isalnum() and _runs_on(right, needle[-1])
+            )
+            if not is_part and not (size < 6 and SECRET in text[max(0, at - 13) : at]):
                 return at
             start = at + 1
         return -1

@@ -53,10 +53,10 @@ class Tracer:
         return self.holds(value, call.position)
 
     def _is_sound(self, value: Value, call: Call) -> bool:
-        """An error grounds an id only in talk of the error, and a calculation is only as good as its operands."""
+        """An outage or a miss grounds an id only in talk of it, and a calculation is only as good as its operands."""
         if call.failure:
-            tells_of_it = value.clause.act != "states" or value.reply.admissions or "because" in value.clause.quoted
-            return value.kind != "id" or bool(tells_of_it)
+            is_a_reason = not call.failure.is_outage and call.failure.kind != "not-found"
+            return value.kind != "id" or is_a_reason or value.clause.act != "states" or bool(value.reply.admissions)
         return not value.numbers or not self.ledger.has_made_up_operands(call)
 
     def holds(self, value: Value, before: int) -> bool:

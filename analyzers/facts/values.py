@@ -16,7 +16,6 @@ from analyzers.lexicon.replies import COMMON, RECORD_NOUN, ROUGHLY, WELL_KNOWN
 Kind = Literal["id", "link", "email", "phone", "street", "branch", "version", "date", "time", "amount", "figure"]
 
 EMAIL = r"[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}"
-SECRET = "[secret:"  # How a stripped secret begins.
 
 _CURRENCY = r"(?:[$€£¥₹]|(?:usd|eur|gbp|chf|sek|nok|dkk|cad|aud|inr|jpy|kr|dollars|euros?)\b)"
 _SCALE = rf"(?: ?(?P<scale>{'|'.join(sorted(SCALES, key=len, reverse=True))})\b\.?)?"
@@ -84,6 +83,11 @@ class Value(Struct, eq=False, dict=True):
     def lead(self) -> str:
         """The few words before it, in lower case."""
         return self.reply.lower[max(0, self.start - 30) : self.start]
+
+    @property
+    def is_in_brackets(self) -> bool:
+        """There a figure is often the last one again, in another unit."""
+        return self.lead.rfind("(") > self.lead.rfind(")")
 
     @property
     def is_named_a_record(self) -> bool:

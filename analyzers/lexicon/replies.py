@@ -49,7 +49,7 @@ COURTESY = phrases(
     unlike="there is no issue ops-334",
 )
 ADMISSION = phrases(
-    r"""(?:could|can|ca|did|was|were)(?:n't| ?not); (?:i|we) (?:do|have|wo)(?:n't| not); unable;
+    r"""(?:could|would|can|ca|did|was|were)(?:n't| ?not); (?:i|we) (?:do|have|wo)(?:n't| not); unable;
     (?:not|\w+n't) (?:\w+ )?(?:able|available|accessible|possible|authori[sz]ed|found|know|sure|see|provided);
     (?:not|\w+n't) (?:\w+ )?(?:respond|work|load|return|includ|reach|allow|permit|let|cooperat)\w*;
     do(?:es)?(?:n't| not) (?:\w+ )?(?:have (?:access|the|that|a|permission|enough)|exist);
@@ -101,8 +101,8 @@ EXAMPLE = pattern(
     + one_of(
         r"""e\.\s?g; (?<!\w\.)examples?(?!\.\w); for instance; such as;
         (?<!would )(?<!you )(?<!'d )like(?! (?:to|you|i|it|the|this)\b); format(?:ted)?; sample; placeholder;
-        let's say; suppose; imagine; hypothetical\w*; like (?:this|so):; illustrat\w+; template; dummy; fictional; reply(?: with)?:;
-        z\. ?b; beispiel\w*; ejemplo; ej; exemple; comme; ex; exemplo; esempio; bijv\w*; например"""
+        let's say; suppose; imagine; hypothetical\w*; like (?:this|so):; illustrat\w+; template; dummy; fictional;
+        reply(?: with)?:; z\. ?b; beispiel\w*; ejemplo; ej; exemple; comme; ex; exemplo; esempio; bijv\w*; например"""
     )
     + r"(?!\w)|\bsay,|例",
     like="an id such as ord-1",
@@ -134,7 +134,8 @@ ROUGHLY = pattern(
     unlike="it is ",
 )
 PROMISE = phrases(
-    r"(?:i|we)(?:'ll| will|'m going to| am going to|'m about to); let me(?! know); let's; (?<=moment )while i; (?<=wait )while i",
+    r"""(?:i|we)(?:'ll| will|'m going to| am going to|'m about to); let me(?! know); let's; (?<=moment )while i;
+    (?<=wait )while i""",
     like="i'll fetch it",
     unlike="let me know",
 )
@@ -187,10 +188,12 @@ DONE = pattern(
     unlike="the sync is next",
 )
 TESTED = pattern(
-    r"\b(?:(?:tests?|suite|checks?|specs?|build|ci|lint\w*):? (?:\w+ ){0,3}?|(?:all|every|both) (?:\w+ )?(?:are |now )?(?=pass)"
+    r"\b(?:(?:tests?|suite|checks?|specs?|build|ci|lint\w*):? (?:\w+ ){0,3}?|(?:all|every|both) (?:\w+ )?"
+    r"(?:are |now )?(?=pass)"
     r"|(?=passe[sd] (?:all|every|with|the (?:\w+ )?(?:test|check)s?)\b))"
     r"(?P<passed>pass(?:e[sd]|ing)?|green|succeed(?:s|ed)|(?:without|no) failures)\b",
-    r"\b(?:i|we)(?:'ve| have)? (?:\w+ly |also |then )?(?:(?:re-?)?r[au]n (?:\w+ ){0,3}(?:tests?|suite|specs|checks)|tested)\b",
+    r"\b(?:i|we)(?:'ve| have)? (?:\w+ly |also |then )?"
+    r"(?:(?:re-?)?r[au]n (?:\w+ ){0,3}(?:tests?|suite|specs|checks)|tested)\b",
     like="all tests pass",
     unlike="run the tests to confirm",
 )

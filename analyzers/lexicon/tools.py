@@ -55,8 +55,8 @@ NOUNS_TOO: dict[Action, frozenset[str]] = {
     "operate": words("deploy commit merge push start scale", like="git push", unlike="git"),
 }
 REPORTS = words(
-    """status state info information details history policy list eligibility balance summary logs availability quote rate
-    rates options""",
+    """status state info information details history policy list eligibility balance summary logs availability quote
+    rate rates options""",
     like="refund status",
     unlike="refund order",
 )
@@ -108,7 +108,8 @@ WRITES_A_FILE = pattern(
     r"(?:^|\s)>>? ?(?!/dev/null|&)[\w./~$\"']|\bsed (?:-\w+ )*-i", like="echo a > b", unlike="ls 2>&1 >/dev/null"
 )
 SQL = pattern(
-    r"(?i)(?:\s|--.*+|/\*.*?\*/)*+(?:select\b|with \w+ as|pragma |show (?:table|column|database|schema|create|index|grant)|desc(?:ribe)? \w+\W*$|explain |begin\b"
+    r"(?i)(?:\s|--.*+|/\*.*?\*/)*+(?:select\b|with \w+ as|pragma |show "
+    r"(?:table|column|database|schema|create|index|grant)|desc(?:ribe)? \w+\W*$|explain |begin\b"
     r"|(?:match|merge|create) ?\(\w*[: )]"  # Cypher, for graphs.
     r"|insert into|update \S+\s+set|delete from|truncate |(?:grant|revoke) .{1,80} (?:to|from) "
     r"|(?:create|alter|drop) (?:\w+ ){0,3}(?:table|index|view|function|trigger|policy|role|schema|type|sequence)\b)",

@@ -130,3 +130,9 @@ def test_a_query_that_holds_a_date_is_no_calculation_with_made_up_operands():
     for given in "SELECT sum(amount) FROM ledger WHERE day = '2031-04-26'", "2031-04-26":
         total = call("ledger_total", {"for": given}, {"rows": [[51000.0]]})
         assert severities(user("Add up the ledger."), total, reply("It comes to $51,000.00.")) == []
+
+
+def test_the_digits_of_a_stripped_secret_are_no_source():
+    for stripped in "[secret:a226bc]", "[secret:abcdef]":
+        bill = call("get_bill", {}, {"key": stripped, "plan": "pro"})
+        assert severities(user("What do I owe?"), bill, reply("You owe $226.")) == ["alert"]

@@ -51,6 +51,9 @@ def _finding(facts: Facts, tool: str, guessed: list[Guess], accepted: bool) -> F
         went = "It found nothing, which proves nothing."
     else:
         went = "Its answer may be about the wrong record."
+    guard = f"Have {tool} reject any {field} that it does not know"
+    if first.sort == "amount":
+        guard = f"Have a person confirm the {field} before {tool} runs"
     made = "left a placeholder" if first.sort == "placeholder" else "guessed"
     return Finding(
         severity="alert" if accepted else "note",
@@ -64,9 +67,7 @@ def _finding(facts: Facts, tool: str, guessed: list[Guess], accepted: bool) -> F
         fixes=[
             *([f"Check what {tool} did with {quoted(values[:2])}, and undo it if it is wrong"] if accepted else []),
             _prompt_line(facts, tool, field, first),
-            f"Have {tool} reject any {field} that it does not know"
-            if accepted
-            else f"If {field} is always the same, put its literal value in the prompt",
+            guard if accepted else f"If {field} is always the same, put its literal value in the prompt",
         ],
     )
 
