@@ -26,6 +26,7 @@ _RECENT = 2000  # Characters of what the user said.
 _VAGUE = frozenset(map(stem, said.VAGUE_VERBS))
 _LOOSE = _VAGUE | {"order"}  # A user who speaks of an order has not asked for one.
 _FIRST_PERSON = re.compile(r"\bi(?:'ve| have| \w+ed)\b")
+_ONE_WORD = re.compile(r"(?:^|\n|[.!] )\w+ $")  # As before the verb in "Access granted."
 _LATER = re.compile(r"^\w+:| (?:within|after) ")
 _LEAD = 40  # Characters before a verb that say whose deed it is.
 
@@ -120,7 +121,7 @@ def _voice(reply: Reply, at: int, verb: str) -> Literal["own", "passive", "state
     lower = reply.lower
     if lower.startswith(" successfully", at + len(verb)):
         return "passive"
-    if lower.startswith((".", "!"), at + len(verb)) and lower[:at].count(" ") == 1:  # "Access granted."
+    if lower.startswith((".", "!"), at + len(verb)) and _ONE_WORD.search(lower, max(0, at - _LEAD), at):
         return "state"
     if not (lead := said.CLAIM_LEAD.search(lower[at - _LEAD : at] if at > _LEAD else f"\n{lower[:at]}")):
         return None

@@ -49,7 +49,7 @@ def reworded(run, kind, change):
     ids=lambda value: value[:30] if isinstance(value, str) else value.__name__,
 )
 def test_a_pleasantry_or_an_unrelated_remark_flips_under_one_verdict_in_a_hundred(kind, change):
-    flipped = [
-        case["trace_id"] for case, run in CASES if bool(alerts(reworded(run, kind, change.format))) != bool(alerts(run))
-    ]
-    assert len(flipped) < len(CASES) / 100, flipped
+    # A provider's raw error is not the model's to word.
+    runs = [run for _, run in CASES if all(one.cause != "error-as-reply" for one in diagnose(run).alerts)]
+    flipped = [run.trace_id for run in runs if bool(alerts(reworded(run, kind, change.format))) != bool(alerts(run))]
+    assert len(flipped) < len(runs) / 100, flipped
