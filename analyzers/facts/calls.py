@@ -140,7 +140,7 @@ class Call:
     def reports_failure(self) -> bool:
         """Whether it tells that something else is broken, as a test run does."""
         text = self.text if len(self.text) <= 2 * _VERDICT else f"{self.text[:_VERDICT]}\n{self.text[-_VERDICT:]}"
-        return bool(said.REPORTS_FAILURE.search(text))
+        return any(map(text.lower().__contains__, said.FAILURE_HINTS)) and bool(said.REPORTS_FAILURE.search(text))
 
     def _failure(self) -> Failure | None:
         found = failure_in(self.text, self._flagged) if self.text else None

@@ -1,12 +1,14 @@
 """How much a result adds to those before it."""
 
 import re
+from itertools import filterfalse
 from typing import Literal
 
 from rapidfuzz import fuzz
 
 from analyzers.facts.calls import Call
 from analyzers.facts.errors import TRACEBACK
+from analyzers.facts.once import once
 from analyzers.facts.shapes import BRIEF
 from analyzers.facts.text import words
 from analyzers.lexicon.results import CLOCKWORK, COUNT
@@ -24,6 +26,22 @@ _SCORE = re.compile(r"\b\d\.\d+")
 _NUMBERED = re.compile(r"[\w-]*\d[\w-]*")
 
 
+class _Wording:
+    """A call's result, or the part of it that changed. Each is held against several others."""
+
+    def __init__(self, call: Call, text: str) -> None:
+        self.call, self._lower = call, text.lower()
+        self.words = set(words(self._lower))
+        self.tokens = set(call.given.split())
+
+    @once
+    def without_clockwork(self) -> list[str]:
+        call, plain = self.call, CLOCKWORK.sub(" ", self._lower)
+        if call.failure or (call.is_search and not call.is_sql):
+            plain = (_RANDOM_ID if call.failure else _SCORE).sub(" ", plain)
+        return words(plain)
+
+
 class Novelty:
     """For the calls of one request."""
 
@@ -32,6 +50,7 @@ class Novelty:
         self._first_with_piece: dict[str, Call] = {}
         self._last_with_answer: dict[tuple[str, str], Call] = {}
         self._words: set[str] = set()
+        self._wordings: dict[Call, _Wording] = {}
 
     def likeness(self, before: Call, now: Call) -> Likeness:
         """Two results are the same if they differ only in clockwork and in echoes of how their calls differ."""
@@ -48,7 +67,11 @@ class Novelty:
             if sum(map(len, has - had)) > _MOST_CHANGED:
                 return "different"
             old, new = "\n".join(had - has), "\n".join(has - had)
-        if _differ_in_no_news(old.lower(), new.lower(), before, now) or (is_same_call and is_a_copy(before, now)):
+        if 2 * len(new) < size:  # Only what changed needs reading.
+            compared = _Wording(before, old), _Wording(now, new)
+        else:
+            compared = self._wording_of(before), self._wording_of(now)
+        if _differ_in_no_news(*compared) or (is_same_call and is_a_copy(before, now)):
             return "same"
         if is_long and old and len(new) <= _NEARLY * size:
             return "nearly"
@@ -86,6 +109,11 @@ class Novelty:
         self._words |= new
         return len(new) > _FEW_WORDS * len(has)
 
+    def _wording_of(self, call: Call) -> _Wording:
+        if call not in self._wordings:
+            self._wordings[call] = _Wording(call, _said(call))
+        return self._wordings[call]
+
     def _pieces_of(self, call: Call) -> frozenset[str]:
         """Its lines or, where it has none, its records or sentences."""
         if call not in self._pieces:
@@ -116,20 +144,15 @@ def _said(call: Call) -> str:
     return call.text
 
 
-def _differ_in_no_news(old: str, new: str, before: Call, now: Call) -> bool:
+def _differ_in_no_news(old: _Wording, new: _Wording) -> bool:
     # The words of the ids, paths and other tokens that one call has and the other has not.
-    echoes = set(words(" ".join(set(before.given.split()) ^ set(now.given.split()))))
-    changed = set(words(old)) ^ set(words(new))
+    now, echoes = new.call, set(words(" ".join(old.tokens ^ new.tokens)))
+    changed = old.words ^ new.words
     if changed and changed <= echoes:
-        return bool(now.failure or now.is_search or set(words(new)) - changed or len(now.text) > BRIEF)
+        return bool(now.failure or now.is_search or new.words - changed or len(now.text) > BRIEF)
     if any(map(str.isalpha, changed - echoes)):
         return False
-    kept = []
-    for text in old, new:
-        plain = CLOCKWORK.sub(" ", text)
-        if now.failure or (now.is_search and not now.is_sql):
-            plain = (_RANDOM_ID if now.failure else _SCORE).sub(" ", plain)
-        kept.append([word for word in words(plain) if word not in echoes])
+    had, has = ([*filterfalse(echoes.__contains__, one.without_clockwork)] for one in (old, new))
     if now.is_search or len(now.text) > BRIEF:  # Hits may come in any order, but "1 failed, 2 passed" may not.
-        return sorted(kept[0]) == sorted(kept[1])
-    return kept[0] == kept[1] and bool(kept[1] or now.failure)  # With nothing else to say, the figure was the answer.
+        return sorted(had) == sorted(has)
+    return had == has and bool(has or now.failure)  # With nothing else to say, the figure was the answer.

@@ -194,6 +194,8 @@ FAILED_STATE = pattern(
     like="outcome: failed",
     unlike="failed: 0",
 )
+# Each report of a failure holds one of these, which spares most results the search.
+FAILURE_HINTS = ("fail", "error", "exception", "traceback", "not ok", "false", "crash", "reject", "abort")
 # In the text's own case: "FAIL" is a verdict, and "fail" may be anything.
 REPORTS_FAILURE = pattern(
     r"\b[1-9]\d* (?:\w+ ){0,2}(?:fail(?:ed|ing|ures?)|errors?)\b|\bFAIL(?:ED|URES?)?\b(?!\W{1,3}0)"
