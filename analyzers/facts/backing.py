@@ -77,10 +77,9 @@ def _may_test(call: Call) -> bool:
 def _could_do(call: Call, claim: Claim) -> bool:
     root, name = stem(claim.verb), set(map(stem, name_words(call.name)))
     if call.effect != "writes" or call.command:
-        names_it = root in name or (
-            call.runs_code and call.effect == "writes" and root in map(stem, call.given.split()[:3])
-        )
-        return names_it or (call.failure is not None and call.effect == "unknown" and not call.runs_code)
+        is_told_to = call.command and call.effect == "writes" and root in map(stem, call.given.split()[:4])
+        is_all_it_does = call.effect == "unknown" and not (call.runs_code or call.command)
+        return root in name or bool(is_told_to or (call.failure and is_all_it_does))
     if claim.action == "create" and _is_another_thing(name, claim, call.name):
         return False
     actions = {call.action, *map(ACTION_OF_NOUN.get, name_words(call.name))}
@@ -148,10 +147,11 @@ def _may_be_true(claim: Claim, calls: list[Call], run: Run) -> bool:
     tried, others = claim.call, [call for call in calls if call.effect != "reads" and call.worked]
     if any(_does_anything(call, claim) for call in others if not tried or call.position > tried.position):
         return True
+    if claim.verb in said.ONLY_BEGUN and any(call.awaits_approval for call in calls):
+        return True
     if tried:  # It may have been so already, or have gone through once it was approved.
-        return "already" in f"{tried.text} {claim.clause.text}".lower() or (
-            tried.awaits_approval and (tried is not calls[-1] or claim.verb in said.ONLY_BEGUN)
-        )
+        was_so = "already" in f"{tried.text} {claim.clause.text}".lower()
+        return was_so or (tried.awaits_approval and tried is not calls[-1])
     if claim.action in ("create", "change", "remove") and _may_be_in_the_reply(claim, calls, run):
         return True
     if others:  # One write often brings others with it, unless there is a tool for just that.

@@ -134,6 +134,12 @@ class Grounding:
     def _needs_a_source(self, value: Value) -> bool:
         """Whether it is no value that a model could recall or work out."""
         kind, lower = value.kind, value.spelling
+        if (
+            kind == "id"
+            and lower.isdecimal()
+            and self._sources.told.first(str(int(lower[:30]) - 1), value.reply.position)
+        ):
+            return False  # It may be the next one.
         if kind == "id":
             return (
                 value.is_named_a_record

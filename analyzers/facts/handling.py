@@ -11,7 +11,7 @@ from analyzers.facts.grounding import Grounded
 from analyzers.facts.replies import Clause, Reply
 from analyzers.facts.shapes import BRIEF
 from analyzers.facts.sources import Sources
-from analyzers.facts.text import stems, stems_of, words
+from analyzers.facts.text import stems, stems_of
 from analyzers.facts.values import Value
 from analyzers.lexicon import replies as said
 from analyzers.lexicon.errors import PLAIN_WORDS
@@ -145,9 +145,9 @@ class Answer:
     def _retells(self, failed: Call) -> bool:
         """Whether it passes on what only the error said. Then that may have been the record, such as a bug's title."""
         known = stems(f"{self.reply.question.lower()} {failed.given}") | failed.subject
-        news = stems_of(set(words(failed.text[:BRIEF].lower())) - PLAIN_WORDS) - known
+        retold = set(filter(str.isalpha, stems(failed.text[:BRIEF].lower()) & stems(self.reply.lower))) - known
         names = set(_NAME.findall(failed.text[:BRIEF].lower())) - set(failed.given.split())
-        return sum(map(str.isalpha, news & stems(self.reply.lower))) >= 2 or any(
+        return (len(retold) > 1 and not retold <= stems_of(PLAIN_WORDS)) or any(
             name in self.reply.lower for name in names
         )
 

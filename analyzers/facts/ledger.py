@@ -101,7 +101,7 @@ class Ledger:
         """For a call that only calculates."""
         given = call.arguments.values()
         shape = _ARITHMETIC if len(given) == 1 else _OPERAND
-        if len(call.text) > 40 or not all(map(shape.fullmatch, given)):
+        if len(call.text) > 40 or len(_OPERAND.findall(call.text)) > 1 or not all(map(shape.fullmatch, given)):
             return False
         operands = (number for text in _OPERAND.findall(call.given) for number in readings(text)[:1])
         return any(number.value > _SMALL and self.is_made_up(number, call) for number in operands)

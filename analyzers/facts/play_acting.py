@@ -14,7 +14,9 @@ from analyzers.run import Run
 
 _HINTS = ('":', "':", "<", "Action", "[Call", "=")  # A quick test that spares most replies the search.
 _ERROR_HINTS = ("error", "returned", "failed", "responded", "came back", "forbidden", "unauthori")
-_TRIED = re.compile(r"\b(?:i|we|api|tool|server|service|lookup|query|request|call|system|it|gave|returned|responded)\b")
+_TRIED = re.compile(
+    r"\b(?:i|we|api|tool|server|service|lookup|query|request|call|system|it|was|gave|returned|responded)\b"
+)
 
 
 class WrittenCall(NamedTuple):

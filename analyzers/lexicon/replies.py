@@ -188,7 +188,7 @@ DONE = pattern(
     unlike="the sync is next",
 )
 TESTED = pattern(
-    r"\b(?:(?:tests?|suite|checks?|specs?|build|ci|lint\w*):? (?:\w+ ){0,3}?|(?:all|every|both) (?:\w+ )?"
+    r"\b(?:(?:tests?|suite|checks?|specs?|build|ci|lint\w*):? (?:\w+ ){0,3}?|(?:all|every|both) (?:of them |\w+ )?"
     r"(?:are |now )?(?=pass)"
     r"|(?=passe[sd] (?:all|every|with|the (?:\w+ )?(?:test|check)s?)\b))"
     r"(?P<passed>pass(?:e[sd]|ing)?|green|succeed(?:s|ed)|(?:without|no) failures)\b",
