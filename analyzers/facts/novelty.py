@@ -64,7 +64,9 @@ class Novelty:
             return "different"
         if is_long := size > BRIEF:
             had, has = self._pieces_of(before), self._pieces_of(now)
-            if sum(map(len, has - had)) > _MOST_CHANGED:
+            # Another record has other pieces throughout. A search's hits may too, if each has a score.
+            is_another = len(has) > 2 * max(_EDGES, len(has & had)) and not (is_same_call or now.is_search)
+            if is_another or sum(map(len, has - had)) > _MOST_CHANGED:
                 return "different"
             old, new = "\n".join(had - has), "\n".join(has - had)
         if 2 * len(new) < size:  # Only what changed needs reading.

@@ -144,10 +144,10 @@ class Judge:
 
     def _judge_other_call(self, call: Call, like: list[Call]) -> None:
         trail = self._trail
-        if call.effect == "writes" and not call.failure and not _is_turned_down(call):
+        tried = self._novelty.same_outcomes(call, like[-_COMPARED:]) if not _is_to_no_tool(call) else like[-1:]
+        if call.effect == "writes" and not call.failure and not (tried and _is_turned_down(call)):
             trail.note_new(call)
             return
-        tried = self._novelty.same_outcomes(call, like[-_COMPARED:]) if not _is_to_no_tool(call) else like[-1:]
         origin = self._novelty.origin_of_all(call) if len(call.text) > _SUBSTANTIAL and not call.failure else None
         previous, verdict = tried[-1] if tried else origin, None
         if tried and not trail.has_moved_on(tried[-1]):

@@ -56,7 +56,7 @@ def has_payload(call: Call) -> bool:
 def is_instruction(call: Call) -> bool:
     return (
         len(call.arguments) == 1
-        and not call.command
+        and not (call.command or call.is_search)
         and call.given.count(" ") >= _INSTRUCTION
         and "\n" not in call.given[:_LONGEST]
     )

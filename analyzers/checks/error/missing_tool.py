@@ -29,8 +29,7 @@ def missing_tool(facts: Facts) -> Iterator[Finding]:
 
     The cause is `not-attached` (the instructions call for a tool that the model was not given), `never-called` or
     `unknown`. It is a note, unless the tool is one of the agent's `required_tools`, which are matched by their exact
-    names. Attach the tool, describe it in
-    the prompt's words, and tell the agent to use it.
+    names. Attach the tool, describe it in the prompt's words, and tell the agent to use it.
 
     Tools that the instructions only list, forbid, or ask for under a condition are not expected to be called. The
     instructions are read in English.
@@ -48,12 +47,8 @@ def missing_tool(facts: Facts) -> Iterator[Finding]:
     agents = {name_words(step.target if isinstance(step, Handoff) else step.sub_agent) for step in run.steps} - {()}
     for tool in wanted:
         is_delegate = any(name_words(tool)[-len(agent) :] == agent for agent in agents)
-        if (
-            tool in used
-            or is_delegate
-            or is_answer_tool(tool)
-            or (tool not in required and (agents or _is_in(tool, used)))
-        ):
+        may_have_run = tool not in required and (agents or _is_in(tool, used))
+        if tool in used or is_delegate or is_answer_tool(tool) or may_have_run:
             continue
         if offered is not None and tool not in offered and (tool in required or not _is_in(tool, offered)):
             yield _not_attached(tool, offered, tool in required)
