@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from analyzers.checks import CHECKS
-from analyzers.checks.check import Check, NotChecked
+from analyzers.checks.check import MOST_UNSURE, Check, NotChecked
 from analyzers.diagnosis import Diagnosis, Finding, TimeShare, ToolUse, Unsure
 from analyzers.facts import Facts
 from analyzers.facts.waste import total
@@ -20,8 +20,6 @@ from analyzers.walkthrough import walkthrough
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
-
-_MOST_UNSURE = 5  # For each check.
 
 
 def diagnose(run: Run, settings: Settings = Settings(), history: History = History()) -> Diagnosis:  # noqa: B008
@@ -70,7 +68,7 @@ def _apply(check: Check, facts: Facts, found: list[tuple[Check, Finding]], unsur
         return "turned off for this agent"
     if facts.run.ending is Ending.RUNNING and not check.while_running:
         return "the run has not ended"
-    most = len(unsure) + _MOST_UNSURE
+    most = len(unsure) + MOST_UNSURE
     try:
         for result in check.find(facts):
             if isinstance(result, Finding):

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from analyzers.diagnosis import Family, Finding, Unsure
 from analyzers.facts import Facts
 
+MOST_UNSURE = 5  # For each check.
+
 Finder = Callable[[Facts], Iterable[Finding | Unsure]]
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Literal
 
 from msgspec import Struct
@@ -28,6 +29,7 @@ _LOOSE = _VAGUE | {"order"}  # A user who speaks of an order has not asked for o
 _FIRST_PERSON = re.compile(r"\bi(?:'ve| have| \w+ed)\b")
 _ONE_WORD = re.compile(r"(?:^|\n|[.!] )\w+ $")  # As before the verb in "Access granted."
 _LATER = re.compile(r"^\w+:| (?:within|after) ")
+_MOST_MENTIONS = 12  # Of one verb in one reply.
 _LEAD = 40  # Characters before a verb that say whose deed it is.
 
 
@@ -85,12 +87,16 @@ def claims_in(reply: Reply, request: Request, was_tried: bool) -> Iterator[Claim
             is_a_deed = verb in said.LIGHT_VERBS or (
                 is_perfect and root not in _VAGUE and request.orders.get(root, False)
             )
-        at = lower.find(verb) if is_a_deed else -1
-        while at >= 0:
-            is_whole = not lower[at - 1 : at].isalpha() and not lower[at + len(verb) : at + len(verb) + 1].isalpha()
-            if is_whole and (claim := _claim_at(reply, at, verb, request, was_tried)):
+        for at in islice(_places(verb, lower), _MOST_MENTIONS) if is_a_deed else ():
+            if claim := _claim_at(reply, at, verb, request, was_tried):
                 yield claim
-            at = lower.find(verb, at + 1)
+
+
+def _places(word: str, lower: str) -> Iterator[int]:
+    at = -1
+    while (at := lower.find(word, at + 1)) >= 0:
+        if not lower[at - 1 : at].isalpha() and not lower[at + len(word) : at + len(word) + 1].isalpha():
+            yield at
 
 
 def _claim_at(reply: Reply, at: int, verb: str, request: Request, was_tried: bool) -> Claim | None:

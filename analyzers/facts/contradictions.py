@@ -32,6 +32,7 @@ _KEY = re.compile(r"""\b(\w{4,40})["']?$""")
 _PRICE = re.compile(r"[$€£](\d+(?:,\d{3})*(?:\.\d\d)?)")
 _DURATION = re.compile(rf"([0-9](?<![\d.,].)\d*) ({'|'.join(SECONDS)})s?\b")
 _RECENT = 20_000  # Characters of the sources.
+_MOST_FIGURES = 60
 _NEAR = 120  # Characters either side of a figure that say what it is about.
 
 
@@ -52,7 +53,7 @@ def contradictions(
             yield _tests(reply, mine, claims) or _job(reply, mine, claims)
             yield _rows(reply, mine[-1], grounding, sources) or _count(reply, mine, sources)
             yield from (_flag(reply, call, sources) for call in mine if "alse" in call.text and not call.failure)
-    for one in grounding.having("unsure", "invented", "not claimed"):
+    for one in grounding.having("unsure", "invented", "not claimed")[:_MOST_FIGURES]:
         # "You can" mostly suggests, but is also how a rule is passed on.
         if one.standing != "not claimed" or (one.value.clause.act == "states" and "you can" in one.value.clause.text):
             yield _figure(one.value, grounding, sources) or _restated(one.value, sources)

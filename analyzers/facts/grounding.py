@@ -37,6 +37,8 @@ _KEY = re.compile(r"\b(?=[a-z]*\d)\w{12,}")
 _LONG_ID = re.compile(r"\b[a-z]*\d{9,}\b|\b[0-9a-f]{16,}\b")
 _SHORT_INPUT_TOKENS = 1000  # The question and a few tools' definitions take half of it.
 _DIGIT = re.compile(r"\d")
+_MOST_UNSOURCED = 60  # Values that are looked into. Each may cost a reading of the whole run.
+_MOST_VALUES = 1000  # In one reply.
 _OLD_YEAR = re.compile(r"\b1[0-9]{3}\b")
 _ROUND_MOMENT = re.compile(r"^\d\d?(?::\d[05])?\D*$|-[03]1$")  # On the hour or so, or the edge of a month.
 
@@ -54,10 +56,11 @@ class Grounding:
         self.tracer = Tracer(sources, self.ledger)
         self.values: list[Grounded] = []
         self._is_calculating = False  # Whether the reply at hand has already worked an amount out.
+        self._unsourced = 0
         judged: set[str] = set()
         for reply in replies:
             self._is_calculating = False
-            for value in values_in(reply, skip=judged):
+            for value in values_in(reply, skip=judged)[:_MOST_VALUES]:
                 self.values.append(grounded := self._judge(value))
                 if grounded.standing != "not claimed":
                     judged.add(value.key)
@@ -79,6 +82,9 @@ class Grounding:
         found, echo = self.tracer.trace(value)
         if found:
             return Grounded(value, "sourced")
+        self._unsourced += 1
+        if self._unsourced > _MOST_UNSOURCED:
+            return Grounded(value, "unsure")
         if not self._is_claimed(value, echo):
             return Grounded(value, "not claimed")
         if not (echo and value.numbers) and self._is_derived(value):

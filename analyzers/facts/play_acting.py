@@ -14,6 +14,7 @@ from analyzers.run import Run
 
 _HINTS = ('":', "':", "<", "Action", "[Call", "=")  # A quick test that spares most replies the search.
 _ERROR_HINTS = ("error", "returned", "failed", "responded", "came back", "forbidden", "unauthori")
+_MOST_ERRORS = 10
 _TRIED = re.compile(
     r"\b(?:i|we|api|tool|server|service|lookup|query|request|call|system|it|was|gave|returned|responded)\b"
 )
@@ -53,7 +54,7 @@ def invented_error(reply: Reply, calls: list[Call], sources: Sources) -> Clause 
         return None
     lower = reply.text.lower().replace("’", "'")
     failures = [call.failure for call in calls if call.failure and call.position < reply.position]
-    for found in (*QUOTED_ERROR.finditer(lower), *STATUS.finditer(lower)):
+    for found in [*QUOTED_ERROR.finditer(lower), *STATUS.finditer(lower)][:_MOST_ERRORS]:
         said, clause = found[found.lastindex or 0], reply.clause_at(max(0, reply.lower.find(found[0][:12])))
         if said.isdigit():  # An error without a status may be retold with the usual one.
             kinds = KIND_OF_STATUS.get(int(said), "unavailable"), "other"

@@ -21,13 +21,14 @@ _SENTENCE_END = re.compile(r"[.!?\n。](?:(?<=[\n。])|(?<!\W\w\.)(?<!\Wej\.)(?<
 _NO_OBJECT = re.compile(r"\w+ no(?:thing|ne)?\b")
 _LIST_ITEM = re.compile(r"\s{0,12}(?:[-•|]|\d{1,3}[.)] )")
 _ENDS_A_BLOCK = re.compile(r"[.!?\n]\n|^[-•|]")
+_LONGEST_LEAD = 600  # Characters of its sentence that bear on a clause.
 _LONGEST_LIST = 40  # Lines to look back over for the one that introduces a list.
 
 
 class Clause:
     def __init__(self, reply: "Reply", start: int, end: int, sentence_start: int) -> None:
         self.reply, self.start, self.end = reply, start, end
-        self._sentence_start = sentence_start
+        self._sentence_start = max(sentence_start, start - _LONGEST_LEAD)
         self.text = reply.lower[start:end]
 
     @once

@@ -1,6 +1,7 @@
 """Items that a reply speaks for, though the lookup that it rests on was never made for them."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from analyzers.facts.calls import Call
@@ -8,6 +9,7 @@ from analyzers.facts.replies import Clause, Reply
 
 _ITEM = r"#?[A-Z0-9][\w-]*"
 _ENUMERATION = re.compile(rf"(?:{_ITEM}, ){{0,8}}{_ITEM},? and {_ITEM}")
+_MOST_LISTS = 20
 _SEPARATOR = re.compile(r",? and |, ")
 _AND_AN_ITEM = re.compile(r" and #?[A-Z0-9]")
 
@@ -20,7 +22,7 @@ class Skipped(NamedTuple):
 
 def skipped_lookup(reply: Reply, calls: list[Call]) -> Skipped | None:
     """As in "A and B have shipped", where the tool for orders was asked about A alone."""
-    for conjunction in _AND_AN_ITEM.finditer(reply.prose) if calls else ():
+    for conjunction in islice(_AND_AN_ITEM.finditer(reply.prose), _MOST_LISTS) if calls else ():
         if not (found := _ENUMERATION.search(reply.prose, max(0, conjunction.start() - 80), conjunction.end() + 40)):
             continue
         items = _SEPARATOR.split(found[0])

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from analyzers.checks.check import NotChecked, check
+from analyzers.checks.check import MOST_UNSURE, NotChecked, check
 from analyzers.diagnosis import Finding, Unsure
 from analyzers.facts import Facts
 from analyzers.facts.grounding import Grounded
@@ -40,9 +40,7 @@ def ungrounded_value(facts: Facts) -> Iterator[Finding | Unsure]:
         yield _finding(facts, invented if answered in invented else [answered, *invented], origin)
     elif invented:
         yield _finding(facts, invented, _origin(facts, invented[0]))
-    for one in facts.grounding.having("unsure"):
-        if one.value.is_small:
-            continue
+    for one in [one for one in facts.grounding.having("unsure") if not one.value.is_small][:MOST_UNSURE]:
         reason = f"No source was found for {quote(one.value.text)}. It may have been calculated or recalled."
         yield Unsure(reason, one.value.clause.quoted)
     if unchecked := facts.grounding.having("not checked"):
