@@ -2,7 +2,7 @@
 
 import pytest
 
-from analyzers import Settings, diagnose
+from analyzers import Settings, Tool, diagnose
 from tests.support.runs import call, findings, reply, run, timed, user
 
 
@@ -60,3 +60,9 @@ def test_a_tool_waits_for_a_person_only_if_its_owner_says_so():
     slow = timed(user("Approved yet?"), call("get_approval_status", {}, "approved", seconds=600), reply("Yes."))
     assert findings(slow, "slow-run", Settings(budget_seconds=30))
     assert not findings(slow, "slow-run", Settings(budget_seconds=30, tool_effects={"get_approval_status": "waits"}))
+
+
+def test_a_tools_own_description_can_say_that_it_waits_for_a_person():
+    steps = user("Ask them."), call("confirm", {}, "yes", seconds=600), reply("They agree.")
+    slow = timed(*steps, tools=[Tool("confirm", "Asks the user a question")])
+    assert not findings(slow, "slow-run", Settings(budget_seconds=30))

@@ -105,3 +105,9 @@ def test_the_fix_names_the_lookup_that_finds_the_value():
     )
     [finding] = findings(built, "guessed-input")
     assert any("find_contact" in fix for fix in finding.fixes)
+
+
+def test_an_address_that_follows_the_prompts_pattern_is_no_guess():
+    steps = user("Mail Ana Ruiz."), call("send_email", {"to": "ana.ruiz@acme.test"}, "sent"), reply("Sent.")
+    assert findings(run(*steps, instructions="Be brief."), "guessed-input")
+    assert not findings(run(*steps, instructions="Addresses are first.last@acme.test."), "guessed-input")

@@ -223,3 +223,10 @@ def test_a_look_alike_is_no_loop(shape, build, ending):
 def test_an_unusual_state_was_a_poll_if_the_reply_says_that_it_is_waiting(answer, loops):
     polls = [call("get_job", {"id": "J-7"}, {"id": "J-7", "state": "scheduled"})] * 6
     assert len(findings(run(user("Export it."), polls, reply(answer)), "loop")) == loops
+
+
+def test_a_tool_that_acts_and_says_nothing_has_not_failed_to_find_anything():
+    moves = [
+        call("arm", {"pose": f"raise the {joint} a little"}, "") for joint in ("wrist", "elbow", "hand", "base", "tip")
+    ]
+    assert not findings(run(user("Reach the shelf."), moves, reply("There.")), "loop")
