@@ -1,5 +1,6 @@
 """What real frameworks sent, replayed into the server request by request."""
 
+import gzip
 import json
 
 import pytest
@@ -90,3 +91,16 @@ def test_the_server_and_check_read_each_frameworks_own_file(file, tmp_path):
         (diagnosis,) = both_ways(server, file)
     assert as_expected([diagnosis], expect)
     assert diagnosis["tool_calls"] in calls
+
+
+@needs_shared
+def test_the_server_and_check_agree_on_what_langfuse_gives_back(tmp_path):
+    # A run with no root and no reply ends by falling silent, and `check` has no history for config-error.
+    settings = '[defaults]\nstall_seconds = 2\ndisabled_checks = ["config-error", "stalled-run"]'
+    packed = sorted(SHARED.glob("traces/langfuse_rewritten/*/langfuse.json.gz"))
+    with Server(tmp_path, config=settings) as server:
+        for number, file in enumerate(packed):
+            (tmp_path / f"{number}.rows").write_bytes(rows := gzip.decompress(file.read_bytes()))
+            server.http.post("/v1/runs", content=rows).raise_for_status()
+        for number, file in enumerate(packed):
+            assert len(both_ways(server, tmp_path / f"{number}.rows")) == 1, file.parent.name
