@@ -89,7 +89,7 @@ async def _time_replies(office, runs):
         "search, common word": (lambda: "search where order", everywhere, "newest"),
         "search, common only in other channels": (lambda: "search parcel", payments_only, "No run"),
         "agent": (lambda: "agent busy", everywhere, "Recent bad runs"),
-        "user": (lambda: f"user user-{any_run() % 50000}", everywhere, "of user"),
+        "user": (lambda: f"user user-{(any_run() + 10) % 50000}", everywhere, "of user"),
         "session": (lambda: f"session session-{(any_run() + 10) // 4}", everywhere, "of session"),
         "incidents": (lambda: "incidents", everywhere, "open incident"),
         "digest": (lambda: "digest", everywhere, "looped"),
