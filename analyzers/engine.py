@@ -30,7 +30,9 @@ def diagnose(run: Run, settings: Settings = Settings(), history: History = Histo
     for check in CHECKS:
         if reason := _apply(check, facts, found, unsure):
             skipped[check.name] = reason
-    findings = _related(found) if found else []
+    replaced = {name for check, _ in found for name in check.replaces}
+    findings = _related(found, replaced) if found else []
+    unsure = [one for one in unsure if one.check not in replaced]
     time = _or_none(lambda: facts.timing, run)
     specifics, sourced = _or_none(facts.grounding_tally, run) or (None, None)
     return Diagnosis(
@@ -84,9 +86,8 @@ def _apply(check: Check, facts: Facts, found: list[tuple[Check, Finding]], unsur
     return None
 
 
-def _related(found: list[tuple[Check, Finding]]) -> list[Finding]:
+def _related(found: list[tuple[Check, Finding]], replaced: set[str]) -> list[Finding]:
     """The findings once the checks' declared relations are applied: alerts first, led by one that none explains."""
-    replaced = {name for check, _ in found for name in check.replaces}
     softened = {check.softens for check, _ in found}
     for _, finding in found:
         if finding.family in softened:

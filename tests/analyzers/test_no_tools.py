@@ -96,3 +96,9 @@ def test_the_escape_hatch_is_found_in_a_prompt_pasted_from_a_document(space):
 def test_only_a_short_prompt_that_was_not_recorded_is_ruled_out_as_a_source(text, tokens, alerts):
     steps = user("Why is it red?"), reply(text, input_tokens=tokens)
     assert bool(findings(run(*steps, tools=[Tool("list_builds")], instructions=None, spans=2), "no-tools")) == alerts
+
+
+def test_a_value_that_the_alert_lists_is_not_also_unsure():
+    diagnosis = diagnose(run(ASK, reply(f"{MADE_UP.text} Pipeline #48213 passed."), tools=TOOLS))
+    assert "#48213" in diagnosis.lead.values
+    assert not diagnosis.unsure
