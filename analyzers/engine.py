@@ -97,10 +97,11 @@ def _related(found: list[tuple[Check, Finding]], replaced: set[str]) -> list[Fin
     ]
     kept = [one for one in found if one[0].name not in replaced and (alerts or not one[0].only_beside_an_alert)]
     for _, alert in alerts:
-        note = next((finding for check, finding in kept if alert.check in check.causes), None)
-        if note and not alert.cause:
+        by, note = next(((check, finding) for check, finding in kept if alert.check in check.causes), (None, None))
+        if by and note and not alert.cause:
             alert.cause, alert.summary = note.check, f"{note.summary} {alert.summary}"
-            alert.fixes.insert(len(alert.fixes) if note.check == "vague-instructions" else 0, note.fixes[0])
+            # A note too weak to stand alone has the least promising fix.
+            alert.fixes.insert(len(alert.fixes) if by.only_beside_an_alert else 0, note.fixes[0])
     explained = {name for check, _ in alerts for name in check.explains}
     return sorted((finding for _, finding in kept), key=lambda one: (one.severity != "alert", one.check in explained))
 

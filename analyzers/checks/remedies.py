@@ -42,6 +42,11 @@ _MODEL_REMEDIES: dict[Kind, str] = {
     "input": "Compare the request with what this model accepts: its parameters, tool schemas and order of messages",
     "timeout": "Give the model client a longer timeout, or stream the answer",
 }
+CALL_AS_TEXT = (
+    "Check that the tools are passed in the request's tools field, and that the model supports tool calling",
+    "On a self-hosted model, check the chat template and the tool-call parser",
+    "Remove examples of calls written as text from the prompt",
+)
 
 
 def in_words(failure: Failure) -> str:

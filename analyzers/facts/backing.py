@@ -8,7 +8,7 @@ from analyzers.facts.claims import TESTED, Claim
 from analyzers.facts.effects import ACTION_OF_NOUN, effect_of, subject_of, tool_action
 from analyzers.facts.shapes import BRIEF
 from analyzers.facts.sources import AFTER_PROMPT, Sources
-from analyzers.facts.text import name_words, stem, stems, stems_of, words
+from analyzers.facts.text import DIGIT, name_stems, name_words, stem, stems, stems_of, words
 from analyzers.facts.values import values_in
 from analyzers.lexicon import replies as said
 from analyzers.lexicon.results import RECEIPT, REPORTS_SUCCESS
@@ -16,7 +16,6 @@ from analyzers.lexicon.tools import AMOUNT_FIELDS, FORM_TOOLS, PATH_FIELDS, SAME
 from analyzers.run import Handoff, Run
 
 _NEXT_WORDS = 300  # Characters.
-_DIGIT = re.compile(r"\d")
 _SAME_THINGS = [stems_of(names) for names in SAME_THINGS]
 
 
@@ -75,7 +74,7 @@ def _may_test(call: Call) -> bool:
 
 
 def _could_do(call: Call, claim: Claim) -> bool:
-    root, name = stem(claim.verb), set(map(stem, name_words(call.name)))
+    root, name = stem(claim.verb), set(name_stems(call.name))
     if call.effect != "writes" or call.command:
         is_told_to = call.command and call.effect == "writes" and root in map(stem, call.given.split()[:4])
         is_all_it_does = call.effect == "unknown" and not (call.runs_code or call.command)
@@ -101,7 +100,7 @@ def _is_another_thing(name: Set[str], claim: Claim, tool: str) -> bool:
     if made and told:
         return made.isdisjoint(told)
     others = (other for other in claim.tools if other != tool)
-    has_its_own_tool = any(claim.about.intersection(map(stem, name_words(other))) for other in others)
+    has_its_own_tool = any(claim.about.intersection(name_stems(other)) for other in others)
     return has_its_own_tool and subject_of(tool).isdisjoint(claim.clause.stems)
 
 
@@ -112,7 +111,7 @@ def _kinds(about: Set[str]) -> set[int]:
 def _tools_for(claim: Claim, run: Run) -> list[str]:
     """Those on offer that are named for the verb, or for that kind of deed and, where any is, that kind of thing."""
     tools, root = run.tools or [], stem(claim.verb)
-    names = {tool.name: [stem(word) for word in name_words(tool.name)] for tool in tools}
+    names = {tool.name: name_stems(tool.name) for tool in tools}
     actions = {tool.name: tool_action(tool.name, tool.description) for tool in tools}
     able = [name for name, action in actions.items() if action == claim.action != "unknown"]
     unknown = (name for name, action in actions.items() if action == "unknown")
@@ -192,12 +191,12 @@ def _items_left_out(claim: Claim, done: list[Call]) -> list[str]:
     clause, reply = claim.clause, claim.clause.reply
     if (text := clause.text.strip()).endswith(":"):
         values = [value for value in values_in(reply) if reply.introduction(value.start).rstrip().endswith(text)]
-    elif " and " in text and _DIGIT.search(text):
+    elif " and " in text and DIGIT.search(text):
         values = [value for value in values_in(reply) if clause.start <= value.start < clause.end]
     else:
         return []
     ids = [value for value in values if value.kind == "id"]
     given = " ".join(call.given for call in done)
-    forms = {_DIGIT.sub("0", value.spelling) for value in ids if value.spelling in given}
+    forms = {DIGIT.sub("0", value.spelling) for value in ids if value.spelling in given}
     touched = given + " ".join(call.text for call in done).lower()
-    return [value.text for value in ids if value.spelling not in touched and _DIGIT.sub("0", value.spelling) in forms]
+    return [value.text for value in ids if value.spelling not in touched and DIGIT.sub("0", value.spelling) in forms]

@@ -10,7 +10,7 @@ from analyzers.facts.errors import Failure, read_error
 from analyzers.facts.once import once
 from analyzers.facts.results import failure_in, is_empty, message_in, read_failure
 from analyzers.facts.shapes import BRIEF, decode, field_of, fields_of, flatten, unwrap
-from analyzers.facts.text import name_words, stem
+from analyzers.facts.text import name_stems, name_words, stem
 from analyzers.lexicon import results as said
 from analyzers.lexicon import tools as names
 from analyzers.lexicon.tools import Action
@@ -53,7 +53,7 @@ class Call:
         """What it was told to do, if its tool runs whatever it is given."""
         return commanded_action(self.arguments)
 
-    @property
+    @once
     def is_sql(self) -> bool:
         return self.command is not None and any(map(names.SQL.match, self.arguments.values()))
 
@@ -171,7 +171,7 @@ class Call:
         """A write that answers with a state such as "declined", or with its own verb set to false."""
         if not 0 < len(self.text) <= 2 * BRIEF or self.effect != "writes":
             return None
-        verbs = set(map(stem, name_words(self.name)))
+        verbs = set(name_stems(self.name))
         if not isinstance(data := self.data, dict):
             opening = said.OPENS_AS_REFUSAL.match(self.text.lower())
             is_refused = opening and stem(opening[1]) not in verbs and opening[1] not in self.given

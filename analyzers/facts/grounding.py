@@ -12,7 +12,7 @@ from analyzers.facts.numbers import Number
 from analyzers.facts.once import once
 from analyzers.facts.replies import Reply
 from analyzers.facts.sources import SECRET, Sources
-from analyzers.facts.text import stem, stems, words
+from analyzers.facts.text import DIGIT, form_of, stem, stems, words
 from analyzers.facts.tracing import Tracer
 from analyzers.facts.values import Value, values_in
 from analyzers.lexicon import replies as said
@@ -36,7 +36,6 @@ _NUMBERED_LINK = re.compile(r"http\S+?/\d{3,}\b")
 _KEY = re.compile(r"\b(?=[a-z]*\d)\w{12,}")
 _LONG_ID = re.compile(r"\b[a-z]*\d{9,}\b|\b[0-9a-f]{16,}\b")
 _SHORT_INPUT_TOKENS = 1000  # The question and a few tools' definitions take half of it.
-_DIGIT = re.compile(r"\d")
 _MOST_UNSOURCED = 60  # Values that are looked into. Each may cost a reading of the whole run.
 _MOST_VALUES = 1000  # In one reply.
 _OLD_YEAR = re.compile(r"\b1[0-9]{3}\b")
@@ -158,7 +157,7 @@ class Grounding:
         if kind == "link" and said.REFERENCE_LINK.search(lower) and not self._has_a_sibling(value):
             return False
         links_a_record = (
-            kind == "link" and self._calls and (self._cites(value) or _DIGIT.search(lower.split("/", 3)[-1]))
+            kind == "link" and self._calls and (self._cites(value) or DIGIT.search(lower.split("/", 3)[-1]))
         )
         if links_a_record or self._was_never_looked_up(value):
             return True
@@ -218,7 +217,7 @@ class Grounding:
     def _has_a_sibling(self, value: Value) -> bool:
         """Whether the sources hold an id of the same form, or a link that is the same up to such an id."""
         numbered = _NUMBERED_LINK.match(value.spelling)
-        form = _DIGIT.sub(r"\\d", re.escape(numbered[0] if numbered else value.spelling))
+        form = form_of(numbered[0] if numbered else value.spelling)
         return len(value.text) > 5 and bool(re.search(rf"\b{form}\b", self._sources.told.before(value.reply.position)))
 
     @once

@@ -11,7 +11,7 @@ from analyzers.facts.calls import Call
 from analyzers.facts.numbers import readings
 from analyzers.facts.shapes import field_of
 from analyzers.facts.sources import SECRET, Sources
-from analyzers.facts.text import name_words, stems
+from analyzers.facts.text import DIGIT, name_words, stems
 from analyzers.facts.tracing import Tracer
 from analyzers.facts.values import EMAIL, Kind
 from analyzers.lexicon import tools as said
@@ -25,7 +25,6 @@ _LONGEST = 200  # A longer argument is a text that the agent wrote.
 _MOST = 30  # Enough to make the case. Each costs a search of every source.
 _EMAIL = re.compile(rf"{EMAIL}(?![\w.]*:)")
 _OPAQUE_ID = re.compile(r"#?[a-z]{1,8}[-_]?\d{5,}|[a-z]{2,8}-\d{4,}|[0-9a-f]{8}-[0-9a-f-]{27}")
-_DIGIT = re.compile(r"\d")
 
 
 class Guess(Struct, frozen=True):
@@ -131,8 +130,8 @@ def _is_placeholder(call: Call, role: Role, lower: str) -> bool:
 def _looks_up_a_record(call: Call, role: Role, lower: str) -> bool:
     if role == "id":  # Words such as "me" or "primary", and small numbers, are ids that anyone knows.
         has_missed = call.failure is not None and call.failure.kind in ("not-found", "input")
-        return has_missed or (len(lower) > 2 and bool(_DIGIT.search(lower)))
-    if role == "record" and " " not in lower and len(_DIGIT.findall(lower)) > 3:
+        return has_missed or (len(lower) > 2 and bool(DIGIT.search(lower)))
+    if role == "record" and " " not in lower and len(DIGIT.findall(lower)) > 3:
         return not re.match(r"\d{4}-\d\d", lower)
     return role == "other" and lower[-1:].isdigit() and bool(_OPAQUE_ID.fullmatch(lower))
 

@@ -4,10 +4,10 @@ import re
 
 from analyzers.facts.calls import Call
 from analyzers.facts.grounding import Grounded
+from analyzers.facts.text import DIGIT, form_of
 from analyzers.facts.values import Value
 
 _SHORT_QUESTION = 300  # Characters.
-_DIGIT = re.compile(r"\d")
 
 
 def mix_up(values: list[Grounded], calls: list[Call]) -> tuple[str, Grounded] | None:
@@ -24,9 +24,9 @@ def mix_up(values: list[Grounded], calls: list[Call]) -> tuple[str, Grounded] | 
 
 def _id_replaced_by(value: Value) -> str | None:
     reply, is_an_id = value.reply, value.kind == "id" or (len(value.text) > 4 and value.text.isdecimal())
-    if not is_an_id or len(reply.question) > _SHORT_QUESTION or not _DIGIT.search(reply.question):
+    if not is_an_id or len(reply.question) > _SHORT_QUESTION or not DIGIT.search(reply.question):
         return None
-    form = _DIGIT.sub(r"\\d", re.escape(value.text))
+    form = form_of(value.text)
     asked: list[str] = re.findall(rf"(?<![\w-]){form}(?![\w-])", reply.question)
     if len(asked) != 1 or asked[0] in reply.prose:
         return None

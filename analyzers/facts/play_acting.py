@@ -25,14 +25,6 @@ class WrittenCall(NamedTuple):
     is_offered: bool
     has_result: bool
 
-    @property
-    def fixes(self) -> list[str]:
-        return [
-            "Check that the tools are passed in the request's tools field, and that the model supports tool calling",
-            "On a self-hosted model, check the chat template and the tool-call parser",
-            "Remove examples of calls written as text from the prompt",
-        ]
-
 
 def written_call(reply: Reply, run: Run, calls: list[Call]) -> WrittenCall | None:
     """A call that no real one followed, or a result that no real call came before."""

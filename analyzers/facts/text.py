@@ -8,6 +8,8 @@ import Stemmer
 
 from analyzers.lexicon.replies import COMMON, ENGLISH, FOREIGN, IRREGULAR_PAST
 
+DIGIT = re.compile(r"\d")
+
 _OTHER_SIGN = re.compile(r"[^\x00-\x7f](?<!\w)")
 _SPACES = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -32,6 +34,16 @@ def name_words(name: str) -> tuple[str, ...]:
 @lru_cache(maxsize=8192)
 def stem(word: str) -> str:
     return str(_STEMMER.stemWord(IRREGULAR_PAST.get(word, word)))
+
+
+@lru_cache(maxsize=4096)
+def name_stems(name: str) -> tuple[str, ...]:
+    return tuple(map(stem, name_words(name)))
+
+
+def form_of(text: str) -> str:
+    """A pattern for an id, and for any other that differs from it only in its digits."""
+    return DIGIT.sub(r"\\d", re.escape(text))
 
 
 def stems(lower: str) -> set[str]:

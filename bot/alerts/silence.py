@@ -75,9 +75,8 @@ def _has_stopped(db: Db, agent: Agent, since: float, now: float) -> bool:
             runs(since - ago, now - ago) >= MISSING_RUNS for back in weeks for ago in (back - HOUR, back, back + HOUR)
         )
     hours = (runs(since - (back + 1) * HOUR, since - back * HOUR) for back in range(24))
-    return runs(since - DAY, now - DAY) >= MISSING_RUNS and all(
-        hours
-    )  # It is too new to judge, unless it never pauses.
+    # It is too new to judge, unless it never pauses.
+    return runs(since - DAY, now - DAY) >= MISSING_RUNS and all(hours)
 
 
 def _raise(db: Db, settings: AgentConfig, agent: Agent, now: float) -> None:

@@ -12,7 +12,7 @@ from bot.store.runs import RECORD_COLUMNS, RunRecord, to_record
 SLOT_SECONDS = 900  # As in the schema's `single_tallies`.
 _NO_LOOP = "-"
 _COLUMNS = "alert_family, notes, loop_cause, has_content, runs, tokens, seconds, cost, spent"
-_OF_AGENT = "agent = :agent and environment = :environment"
+OF_AGENT = "agent = :agent and environment = :environment"
 
 
 class Agent(NamedTuple):
@@ -69,7 +69,7 @@ def known(db: Database) -> list[Agent]:
 
 
 def first_seen(db: Database, agent: Agent) -> float:
-    return float(db.execute(f"select min(seen_at) from runs where {_OF_AGENT}", _named(agent)).fetchone()[0])
+    return float(db.execute(f"select min(seen_at) from runs where {OF_AGENT}", _named(agent)).fetchone()[0])
 
 
 def tally(db: Database, agent: Agent, since: float, until: float) -> Tally:
@@ -81,10 +81,10 @@ def tally(db: Database, agent: Agent, since: float, until: float) -> Tally:
         f"""select alert_family, notes, loop_cause, has_content,
             sum(runs), total(tokens), total(seconds), total(cost), total(spent)
         from (
-            select {_COLUMNS} from tallies where {_OF_AGENT} and slot >= :first and slot < :last
+            select {_COLUMNS} from tallies where {OF_AGENT} and slot >= :first and slot < :last
             union all select {_COLUMNS} from single_tallies
-                where {_OF_AGENT} and seen_at > :since and seen_at < :first and +seen_at <= :until
-            union all select {_COLUMNS} from single_tallies where {_OF_AGENT} and seen_at between :last and :until
+                where {OF_AGENT} and seen_at > :since and seen_at < :first and +seen_at <= :until
+            union all select {_COLUMNS} from single_tallies where {OF_AGENT} and seen_at between :last and :until
         ) group by 1, 2, 3, 4""",
         _named(agent, since=since, until=until, first=first, last=last),
     )
@@ -108,14 +108,14 @@ def tally(db: Database, agent: Agent, since: float, until: float) -> Tally:
 def bad_runs(db: Database, agent: Agent, limit: int) -> list[RunRecord]:
     """The latest runs with an alert, newest first."""
     query = f"""select {RECORD_COLUMNS} from runs indexed by runs_alerting
-        where {_OF_AGENT} and alert_family is not null order by seen_at desc limit :limit"""
+        where {OF_AGENT} and alert_family is not null order by seen_at desc limit :limit"""
     return [to_record(row) for row in db.execute(query, _named(agent, limit=limit))]
 
 
 def latest_loop(db: Database, agent: Agent, cause: str, until: float) -> RunRecord:
     """The latest run that looped for a cause which a tally up to `until` has shown."""
     query = f"""select {RECORD_COLUMNS} from runs indexed by runs_alerting
-        where {_OF_AGENT} and alert_family is not null and seen_at <= :until and loop_cause = :cause
+        where {OF_AGENT} and alert_family is not null and seen_at <= :until and loop_cause = :cause
         order by seen_at desc limit 1"""
     return to_record(db.execute(query, _named(agent, cause=cause, until=until)).fetchone())
 
@@ -123,7 +123,7 @@ def latest_loop(db: Database, agent: Agent, cause: str, until: float) -> RunReco
 def latest_of_family(db: Database, agent: Agent, family: str, until: float) -> RunRecord | None:
     """Loops are left out of their family."""
     query = f"""select {RECORD_COLUMNS} from runs indexed by runs_alerting
-        where {_OF_AGENT} and alert_family = :family and seen_at <= :until and (loop_cause is null or :family != 'loop')
+        where {OF_AGENT} and alert_family = :family and seen_at <= :until and (loop_cause is null or :family != 'loop')
         order by seen_at desc limit 1"""
     row = db.execute(query, _named(agent, family=family, until=until)).fetchone()
     return to_record(row) if row else None

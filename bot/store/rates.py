@@ -6,12 +6,12 @@ from typing import NamedTuple
 from sqlite_utils import Database
 
 from analyzers import Ending
+from bot.store.agents import OF_AGENT
 from bot.store.runs import RunRecord
 
 # Enough to know a share to within a few percent, and few enough to read in a millisecond or two.
 WINDOW = 1000
 
-_OF_AGENT = "agent = :agent and environment = :environment"
 _LATEST = f"seen_at > :since and coalesce(ran_at, seen_at) > :since order by seen_at desc, run desc limit {WINDOW}"
 
 
@@ -32,7 +32,7 @@ def save_tools(db: Database, record: RunRecord, outages: Mapping[str, str]) -> N
 def of_tool(db: Database, agent: str, environment: str, tool: str, outage: str, since: float) -> list[Sample]:
     """The latest runs that called a tool, oldest first."""
     query = f"""select run, seen_at, outage = :outage, outage = '' from tool_uses
-        where {_OF_AGENT} and tool = :tool and {_LATEST}"""
+        where {OF_AGENT} and tool = :tool and {_LATEST}"""
     return _samples(db, query, agent=agent, environment=environment, tool=tool, outage=outage, since=since)
 
 
@@ -40,7 +40,7 @@ def of_note(db: Database, agent: str, environment: str, check: str, since: float
     """The latest runs, oldest first. Those in which the check left a note are bad."""
     noted = "instr(',' || coalesce(notes, '') || ',', :check)"
     query = f"""select id as run, seen_at, {noted} > 0, {noted} = 0 from runs
-        where {_OF_AGENT} and ending != '{Ending.RUNNING}' and {_LATEST}"""
+        where {OF_AGENT} and ending != '{Ending.RUNNING}' and {_LATEST}"""
     return _samples(db, query, agent=agent, environment=environment, check=f",{check},", since=since)
 
 
@@ -52,7 +52,7 @@ def failing_since(db: Database, since: float) -> list[tuple[str, str, str, str]]
 
 def latest_times(db: Database, agent: str, environment: str, limit: int) -> list[float]:
     """When an agent's latest runs ended, newest first."""
-    query = f"select coalesce(ran_at, seen_at) from runs where {_OF_AGENT} order by seen_at desc limit :limit"
+    query = f"select coalesce(ran_at, seen_at) from runs where {OF_AGENT} order by seen_at desc limit :limit"
     rows = db.execute(query, {"agent": agent, "environment": environment, "limit": limit})
     return sorted((at for (at,) in rows), reverse=True)
 

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from analyzers.checks.check import NotChecked, check
-from analyzers.checks.remedies import due_to, error_words, model_remedies
+from analyzers.checks.remedies import CALL_AS_TEXT, due_to, error_words, model_remedies
 from analyzers.diagnosis import Finding
 from analyzers.facts import Facts
 from analyzers.facts.effects import ACTION_OF_NOUN, ACTION_OF_VERB
@@ -117,7 +117,7 @@ def _call_as_text(facts: Facts, reply: Reply) -> Finding | None:
         tool=written.tool,
         headline="answered with a tool call written as text",
         summary=f"Tool calling is not working: the user got a call of {written.tool} as text, and it never ran.",
-        fixes=written.fixes,
+        fixes=[*CALL_AS_TEXT],
         private=[f"The reply: {quote(reply.text, 300)}"],
     )
 

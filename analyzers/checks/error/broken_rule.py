@@ -7,7 +7,7 @@ from analyzers.checks.check import check
 from analyzers.diagnosis import Finding, Unsure
 from analyzers.facts import Facts
 from analyzers.facts.calls import Call
-from analyzers.facts.text import name_words, stem
+from analyzers.facts.text import name_stems, stem
 from analyzers.rules import ABOUT_THE_PAST, Rule
 from analyzers.wording import listing, prompt_line, quote
 
@@ -79,7 +79,7 @@ def _result(call: Call) -> Any:
 
 def _succeeded(call: Call) -> bool:
     fields = call.data if isinstance(call.data, dict) else {}
-    verbs = set(map(stem, name_words(call.name)))
+    verbs = set(name_stems(call.name))
     says_no = any(value is False and (key in _VERDICTS or stem(key) in verbs) for key, value in fields.items())
     return call.worked and not says_no and call.text.lower() != "false"
 

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from analyzers.checks.check import NotChecked, check
+from analyzers.checks.remedies import CALL_AS_TEXT
 from analyzers.diagnosis import Finding, Unsure
 from analyzers.facts import Facts
 from analyzers.facts.claims import Claim
@@ -102,7 +103,7 @@ def _written_call(facts: Facts, reply: Reply) -> Finding | None:
         headline="wrote a tool call as text instead of making it",
         summary=f"The model's tool calling {'is not' if is_sure else 'may not be'} working: its reply holds "
         f"{what} as plain text, and no such call ran.",
-        fixes=written.fixes,
+        fixes=[*CALL_AS_TEXT],
         private=[f"The reply: {quote(reply.text, 300)}"],
     )
 
