@@ -6,6 +6,7 @@ Run, with `dialects` to say what each span means. Transcripts and lists of steps
 
 from analyzers.traces.assembly import build_run
 from analyzers.traces.chains import Chain, Link, link_of
+from analyzers.traces.compact import compacted
 from analyzers.traces.decoders import decode, decode_document, decode_otlp
 from analyzers.traces.decoders.batch import Decoded
 from analyzers.traces.documents.dump import dump_run
@@ -27,6 +28,7 @@ __all__ = [
     "TooLarge",
     "build_run",
     "by_trace",
+    "compacted",
     "decode",
     "decode_document",
     "decode_otlp",
