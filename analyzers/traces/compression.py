@@ -9,7 +9,7 @@ from analyzers.traces.errors import BadInput
 GZIP_MAGIC = b"\x1f\x8b"
 
 
-def inflate(data: bytes, most: int) -> bytes:
+def inflate(data: bytes | bytearray, most: int) -> bytes:
     """The first `most` bytes of gzip or zlib data, so that a small bomb cannot fill the memory."""
     try:
         if data.startswith(GZIP_MAGIC):

@@ -5,7 +5,9 @@ Every call of one run repeats the question and the run's first model output, so 
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import product
 
 from msgspec import Struct
 
@@ -19,7 +21,7 @@ from analyzers.traces.records import with_records
 from analyzers.traces.span import Span, normal_id
 
 _LONGEST_TOOL_SECONDS = 2 * 3600  # Between two calls of one run.
-_CANDIDATES = 32  # The latest runs with the same key that a trace is tried against.
+_CANDIDATES = 32  # The latest runs that a trace is tried against, among those that its ids do not rule out.
 
 
 class Fragment(Struct, frozen=True, gc=False):
@@ -79,25 +81,37 @@ def model_calls(spans: Iterable[Span], *, latest_first: bool = False) -> Iterato
 def join(fragments: Iterable[Fragment]) -> list[list[str]]:
     """Groups the fragments of one key into runs. Each run's main trace, or else its first, comes first."""
     runs: list[list[Fragment]] = []
+    filed: dict[tuple[str | None, str | None], list[int]] = defaultdict(
+        list
+    )  # By call id and session, or by None for any.
     # A run's first spans may not have arrived, so a copy may begin slightly before what there is of it.
     for piece in sorted(fragments, key=lambda piece: (piece.start - (0 if piece.lone else 1), piece.trace_id)):
-        best, best_fit = None, 0
-        for run in reversed(runs[-_CANDIDATES:]) if piece.lone else ():
-            if (fit := _fit(run, piece)) > best_fit:
-                best, best_fit = run, fit
-        if best:
-            best.append(piece)
-        else:
-            runs.append([piece])
+        labels = product(_matching(piece.call_id), _matching(piece.session))
+        near = {number for key in labels for number in filed[key][-_CANDIDATES:]} if piece.lone else ()
+        fit, number = max(((_fit(runs[number], piece), number) for number in near), default=(0, 0))
+        if not fit:
+            number = len(runs)
+            runs.append([])
+        run = runs[number]
+        if not run or (piece.call_id and not _call_id(run)):
+            for key in product((piece.call_id, None), ((run[0] if run else piece).session, None)):
+                filed[key].append(number)
+        run.append(piece)
     return [[piece.trace_id for piece in run] for run in runs]
+
+
+def _matching(label: str) -> tuple[str | None, ...]:
+    return (label, "") if label else (None,)
+
+
+def _call_id(run: list[Fragment]) -> str:
+    return run[0].call_id or run[-1].call_id
 
 
 def _fit(run: list[Fragment], piece: Fragment) -> int:
     """How well a lone call fits a run: 0 not at all, 1 with calls missing in between, 2 exactly."""
     head, last = run[0], run[-1]
-    if any(
-        a and b and a != b for a, b in ((head.call_id or last.call_id, piece.call_id), (head.session, piece.session))
-    ):
+    if any(a and b and a != b for a, b in ((_call_id(run), piece.call_id), (head.session, piece.session))):
         return 0
     if not head.lone:
         still_to_come = head.running and piece.depth > 0 and piece.start - head.end < _LONGEST_TOOL_SECONDS

@@ -80,6 +80,15 @@ def test_protobuf_and_the_collectors_files_give_what_json_does():
     assert decode(lines(*(otlp([span]) for span in OTLP_SPANS))) == expected
 
 
+def test_a_large_protobuf_request_gives_what_a_small_one_does():
+    padded = OTLP_SPANS[0] | {"attributes": [{"key": "image", "value": {"stringValue": "A" * 5_000_000}}]}
+    spans = [padded, *OTLP_SPANS[1:]]
+    body = bytearray(otlp_protobuf(spans))
+    assert decode_otlp(body, is_json=False) == decode(body) == decode(bytearray(lines(otlp(spans))))
+    with pytest.raises(BadInput, match="not valid OTLP protobuf"):
+        decode_otlp(body[:-1], is_json=False)
+
+
 def test_attribute_values_keep_their_types_in_both_encodings():
     values = [
         ({"intValue": "0"}, 0),

@@ -1,7 +1,8 @@
 import msgspec
+import pytest
 
 from analyzers.run import Ending
-from analyzers.traces import Span, decode, fragment, join, read_runs
+from analyzers.traces import Fragment, Span, decode, fragment, join, read_runs
 from analyzers.traces.span import DOCUMENT, DOCUMENT_SPAN
 from tests.traces.builders import agent, answers, asks, calls, model, run_of, says, tool, turns, user
 
@@ -85,3 +86,14 @@ def test_a_trace_that_makes_a_reader_raise_is_reported_and_the_rest_are_read():
     runs = read_runs([broken, *decode(b'{"trace_id": "fine", "steps": []}').spans], problems)
     assert [run.trace_id for run in runs] == ["fine"]
     assert "trace broken" in problems[0]
+
+
+@pytest.mark.parametrize("label", ["call_id", "session"])
+def test_a_thousand_runs_that_open_alike_at_once_are_told_apart_by_their_ids(label):
+    pieces = [
+        Fragment(f"{run}-{depth}", "key", True, start, start + 1, depth, **{label: str(run)})
+        for run in range(1000)
+        for depth in range(3)
+        for start in [2 * depth + run / 2000]
+    ]
+    assert join(pieces) == [[f"{run}-{depth}" for depth in range(3)] for run in range(1000)]

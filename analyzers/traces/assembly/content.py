@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Any, overload
 
 from analyzers.run import Message
@@ -41,7 +40,7 @@ def output_of(reading: Reading) -> list[Entry]:
 
 def previous_response_of(reading: Reading) -> str:
     """The response that a model call continues from, where the provider keeps the history."""
-    exchange = (reading.request, reading.response, reading.output, reading.input)
+    exchange = map(resolve, (reading.request, reading.response, reading.output, reading.input))
     named = (previous_response_in(part) for part in exchange if isinstance(part, (str, dict)))
     return as_name(reading.previous_response_id or next(filter(None, named), None))
 
@@ -53,12 +52,12 @@ def response_of(reading: Reading) -> str:
 def finish_reason_of(reading: Reading) -> Any:
     """OpenInference writes `stop` for a response that is incomplete."""
     incomplete = dig(_response_field(reading, "incomplete_details"), "reason")
-    return incomplete or reading.finish_reason or finish_reason_in(reading.response or resolve(reading.output))
+    return incomplete or reading.finish_reason or finish_reason_in(resolve(reading.response or reading.output))
 
 
 def _response_field(reading: Reading, name: str) -> Any:
     """A response can be long, so it is parsed only if it has the field."""
-    response = reading.response or reading.output
+    response = resolve(reading.response or reading.output)
     return dig(response, name) if isinstance(response, (str, dict)) and name in response else None
 
 
@@ -79,14 +78,19 @@ def _entries(value: Any, role: Role) -> list[Entry]:
 
 
 class LazyInput(Sequence[Message]):
-    """Every turn repeats the history, so parsing them all would grow with the square of the turns."""
+    """Every turn repeats the history, so parsing or keeping them all would grow with the square of the turns."""
 
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
+    def __init__(self, reading: Reading, latest: dict[int, list[Message]]) -> None:
+        """`latest` is shared among an agent's turns, and holds the input that was last looked at."""
+        self._reading, self._latest = reading, latest
 
-    @cached_property
+    @property
     def _messages(self) -> list[Message]:
-        return [Message(entry.role, entry.text or "", entry.call_id) for entry in input_of(self._reading)]
+        if id(self) not in self._latest:
+            self._latest.clear()
+            entries = input_of(self._reading)
+            self._latest[id(self)] = [Message(entry.role, entry.text or "", entry.call_id) for entry in entries]
+        return self._latest[id(self)]
 
     @overload
     def __getitem__(self, index: int) -> Message: ...

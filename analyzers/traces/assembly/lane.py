@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from analyzers.run import Handoff, ModelTurn, Step, Tool, ToolCall, UserMessage
+from analyzers.run import Handoff, Message, ModelTurn, Step, Tool, ToolCall, UserMessage
 from analyzers.traces.assembly.content import (
+    LazyInput,
     error_of,
     finish_reason_of,
     input_of,
@@ -47,6 +48,7 @@ class Lane:
         self._asked_openly = False
         self._ran_tools = False
         self._inputs_are_whole = True
+        self._latest_input: dict[int, list[Message]] = {}
         self._tally = Tally()
         self._lone_parameter: dict[str, str] = {}
         self._speakers: dict[int, str] = {}
@@ -71,7 +73,9 @@ class Lane:
             calls_tools = bool(requests)
         else:
             calls_tools = asks_for_tools(node.reading.finish_reason if text else finish_reason_of(node.reading))
-        self.turn = turn_of(node, output, text, calls_tools, error, self._inputs_are_whole)
+        is_recorded = self._inputs_are_whole and node.reading.input is not None
+        given = LazyInput(node.reading, self._latest_input) if is_recorded else None
+        self.turn = turn_of(node, output, text, calls_tools, error, given)
         self.turn_node, self.calls, self._ran_tools, self._asked_openly = node, [], False, bool(requests)
         self.waiting = Requests(requests) if requests else _NO_REQUESTS
         self.interrupted = False

@@ -19,14 +19,14 @@ def name_of(node: Node) -> str:
 
 
 def turn_of(
-    node: Node, output: list[Entry], text: str | None, calls_tools: bool, error: str | None, whole_input: bool
+    node: Node, output: list[Entry], text: str | None, calls_tools: bool, error: str | None, given: LazyInput | None
 ) -> ModelTurn:
     reading = node.reading
     input_tokens, output_tokens = _tokens(node, output)
     return ModelTurn(
         text=None if error is not None and not text else text,
         calls_tools=calls_tools,
-        input=LazyInput(reading) if whole_input and reading.input is not None else None,
+        input=given,
         error=error,
         model=as_name(reading.model),
         input_tokens=input_tokens,

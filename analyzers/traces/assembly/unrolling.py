@@ -90,11 +90,11 @@ def _turns(node: Node, told: list[Entry], tools: deque[Node]) -> Iterator[Node]:
             end = own[0].start if own else node.end if is_last else start
             reading = Reading(kind="model", output=told[first : index + 1], tools=node.reading.tools)
             if given and (has_results or not first):
-                reading.input = partial(_history, given, told, first)
+                reading.input = partial(_history, node.reading, told, first)
             yield Node(Span(node.span.trace_id, ""), node.trace, reading, "model", start, end, parent=node)
             start = max((tool.end + _TICK for tool in own if tool.end is not None), default=end)
             first = index + 1
 
 
-def _history(given: list[Entry], told: list[Entry], count: int) -> list[Entry]:
-    return given + told[:count]
+def _history(reading: Reading, told: list[Entry], count: int) -> list[Entry]:
+    return input_of(reading) + told[:count]

@@ -27,7 +27,7 @@ _CONTROL = re.compile(rb"[\x10\x12]")  # The length of a trace id, and the tag o
 _LENGTH_BYTES = 4  # Before each protobuf record in the Collector's files.
 
 
-def decode(data: bytes) -> Decoded:
+def decode(data: bytes | bytearray) -> Decoded:
     """Any accepted file or body. Raises BadInput if none of it can be read."""
     protobuf = _without_length_prefixes(data) or data
     # A line feed starts every OTLP request, but may start JSON too, which has no other control characters.
@@ -41,7 +41,7 @@ def decode(data: bytes) -> Decoded:
     return _decode_json(data)
 
 
-def decode_otlp(data: bytes, *, is_json: bool, logs: bool = False) -> Decoded:
+def decode_otlp(data: bytes | bytearray, *, is_json: bool, logs: bool = False) -> Decoded:
     """An OTLP request. Bad spans are problems even if no other is left, as OTLP's partial success allows."""
     batch = Batch(len(data))
     if not is_json:
@@ -65,7 +65,7 @@ def decode_document(document: object) -> Decoded:
     return _unless_nothing_was_read(batch)
 
 
-def _decode_json(data: bytes) -> Decoded:
+def _decode_json(data: bytes | bytearray) -> Decoded:
     batch = Batch(len(data))
     lines = []
     for position, document in documents_in(data):
@@ -133,7 +133,7 @@ def _unless_nothing_was_read(batch: Batch) -> Decoded:
     return batch.decoded
 
 
-def _without_length_prefixes(data: bytes) -> bytes | None:
+def _without_length_prefixes(data: bytes | bytearray) -> bytearray | None:
     """The Collector's records, merged: protobuf messages that follow each other read as one."""
     merged, position = bytearray(), 0
     while position < len(data):
@@ -142,4 +142,4 @@ def _without_length_prefixes(data: bytes) -> bytes | None:
         if position > len(data) or data[start : start + 1] != b"\n":
             return None
         merged += data[start:position]
-    return bytes(merged)
+    return merged

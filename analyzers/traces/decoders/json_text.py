@@ -15,7 +15,7 @@ _LONGEST_INTEGER = 20  # Digits. A longer one fits no 64 bits, and is kept as te
 _DECODER = json.JSONDecoder(parse_int=lambda text: int(text) if len(text) <= _LONGEST_INTEGER else text)
 
 
-def documents_in(data: bytes) -> Iterator[tuple[str, Any]]:
+def documents_in(data: bytes | bytearray) -> Iterator[tuple[str, Any]]:
     """Each document with its position, such as `line 3`. A BadInput stands for one that cannot be parsed."""
     text = data.decode(json.detect_encoding(data), errors="replace")
     limits.require_within(count_json_values(text), limits.MAX_VALUES_PER_BODY, "values", len(data))

@@ -1,13 +1,19 @@
-"""OTLP in protobuf. Imported only when it is needed, because protobuf is slow to load."""
+"""OTLP in protobuf. Imported only when it is needed, because protobuf is slow to load.
+
+The library would copy a whole request as it parses it, so it is given a large one an item at a time.
+"""
 
 import base64
 from collections.abc import Iterator
-from functools import partial
+from itertools import islice
 from typing import Any
 
-from google.protobuf.message import DecodeError
-from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
-from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
+from google.protobuf.message import DecodeError, Message
+from opentelemetry.proto.common.v1.common_pb2 import InstrumentationScope
+from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord, ScopeLogs
+from opentelemetry.proto.resource.v1.resource_pb2 import Resource
+from opentelemetry.proto.trace.v1.trace_pb2 import ScopeSpans
+from opentelemetry.proto.trace.v1.trace_pb2 import Span as RawSpan
 
 from analyzers.traces import limits, records
 from analyzers.traces.decoders.batch import Batch
@@ -16,60 +22,94 @@ from analyzers.traces.decoders.otlp_json import REMOTE_PARENT, STATUS_ERROR
 from analyzers.traces.errors import BadInput
 from analyzers.traces.span import Event, Span
 
+_INVALID = "not valid OTLP protobuf"
+_LARGE_BYTES = 4 * 2**20
 _PRINTABLE = bytes(range(32, 256))
+_VARINT, _DELIMITED, _FIXED_BYTES = 0, 2, {1: 8, 5: 4}  # Protobuf's wire types.
 
 
-def decode(data: bytes, batch: Batch) -> None:
-    groups = _parse(TracesData, data).resource_spans  # The same on the wire as ExportTraceServiceRequest.
-    batch.each(_items(groups, "scope_spans", "spans"), "span", partial(_add, batch, len(data) > limits.MAX_SPAN_BYTES))
+def decode(data: bytes | bytearray, batch: Batch) -> None:
+    def add(item: tuple[Any, dict[str, Any], str]) -> None:
+        batch.add_storable(_span(*item), item[0].ByteSize() if len(data) > limits.MAX_SPAN_BYTES else 0)
+
+    batch.each(_items(data, logs=False), "span", add)
 
 
-def decode_logs(data: bytes, batch: Batch) -> None:
-    groups = _parse(LogsData, data).resource_logs
-    batch.each(_items(groups, "scope_logs", "log_records"), "log record", lambda item: batch.add_record(_record(*item)))
+def decode_logs(data: bytes | bytearray, batch: Batch) -> None:
+    batch.each(_items(data, logs=True), "log record", lambda item: batch.add_record(_record(*item)))
 
 
-def holds_logs(data: bytes) -> bool:
+def holds_logs(data: bytes | bytearray) -> bool:
     """A file does not say which it is. Read as log records, spans make no sense or have no times."""
     try:
-        groups = _parse(LogsData, data).resource_logs
+        raws = (raw for raw, *_ in islice(_items(data, logs=True), 100))
+        return any(raw.time_unix_nano or raw.observed_time_unix_nano for raw in raws)
     except BadInput:
         return False
-    raws = (raw for raw, *_ in _items(groups[:1], "scope_logs", "log_records"))
-    return any(raw.time_unix_nano or raw.observed_time_unix_nano for raw in raws)
 
 
-def _parse(kind: type[TracesData | LogsData], data: bytes) -> Any:
+def _items(data: bytes | bytearray, *, logs: bool) -> Iterator[tuple[Any, dict[str, Any], str]]:
+    """Each span or log record, with its resource and its scope's name. The two kinds of request nest them alike."""
     if len(data) > limits.MAX_VALUES_PER_BODY:
         # Every small message has a control character as its length, so this bounds what parsing will allocate.
         small_values = len(data.translate(None, _PRINTABLE))
         limits.require_within(small_values, limits.MAX_VALUES_PER_BODY, "values", len(data))
+    for group in _messages(memoryview(data), 1):
+        resource = bounded_resource(_attributes(_parse(Resource, b"".join(_messages(group, 1))).attributes))
+        for scope in _messages(group, 2):
+            if len(scope) <= _LARGE_BYTES:
+                parsed = _parse(ScopeLogs if logs else ScopeSpans, scope)
+                library, raws = parsed.scope, parsed.log_records if logs else parsed.spans
+            else:
+                library = _parse(InstrumentationScope, b"".join(_messages(scope, 1)))
+                raws = (_parse(LogRecord if logs else RawSpan, message) for message in _messages(scope, 2))
+            name = scope_name(library.name)
+            for raw in raws:
+                yield raw, resource, name
+
+
+def _messages(data: memoryview, field: int) -> Iterator[memoryview]:
+    """The messages in one field of a message."""
+    end = 0
+    while end < len(data):
+        tag, start = _varint(data, end)
+        if (wire_type := tag & 7) == _DELIMITED:
+            length, start = _varint(data, start)
+            end = start + length
+        else:
+            end = _varint(data, start)[1] if wire_type == _VARINT else start + _FIXED_BYTES.get(wire_type, len(data))
+        if end > len(data) or not tag >> 3:
+            raise BadInput(_INVALID)
+        if tag == field << 3 | _DELIMITED:
+            yield data[start:end]
+
+
+def _varint(data: memoryview, position: int) -> tuple[int, int]:
+    """The number, and where it ends."""
+    number = 0
+    for count, byte in enumerate(data[position : position + 10]):
+        number |= (byte & 0x7F) << 7 * count
+        if byte < 0x80:
+            return number, position + count + 1
+    raise BadInput(_INVALID)
+
+
+def _parse(kind: type[Message], data: bytes | memoryview) -> Any:
     try:
-        return kind.FromString(data)
+        return kind.FromString(bytes(data))
     except DecodeError:
-        raise BadInput("not valid OTLP protobuf") from None
-
-
-def _items(groups: Any, scopes: str, items: str) -> Iterator[tuple[Any, dict[str, Any], str]]:
-    for group in groups:
-        resource = bounded_resource(_attributes(group.resource.attributes))
-        for scope in getattr(group, scopes):
-            name = scope_name(scope.scope.name)
-            for item in getattr(scope, items):
-                yield item, resource, name
+        raise BadInput(_INVALID) from None
 
 
 def _record(raw: Any, resource: dict[str, Any], scope: str) -> Span | None:
-    event = Event(
-        raw.event_name, (raw.time_unix_nano or raw.observed_time_unix_nano) / 1e9, _attributes(raw.attributes)
-    )
+    time = (raw.time_unix_nano or raw.observed_time_unix_nano) / 1e9
+    event = Event(raw.event_name, time, _attributes(raw.attributes))
     return records.as_span(raw.trace_id.hex(), raw.span_id.hex(), event, _value(raw.body), resource, scope)
 
 
-def _add(batch: Batch, measure: bool, item: tuple[Any, dict[str, Any], str]) -> None:
-    raw, resource, scope = item
+def _span(raw: Any, resource: dict[str, Any], scope: str) -> Span:
     status, events = raw.status, raw.events
-    span = Span(
+    return Span(
         raw.trace_id.hex(),
         raw.span_id.hex(),
         raw.parent_span_id.hex() if raw.parent_span_id.strip(b"\0") else "",
@@ -84,7 +124,6 @@ def _add(batch: Batch, measure: bool, item: tuple[Any, dict[str, Any], str]) -> 
         bool(raw.flags & REMOTE_PARENT),
         scope,
     )
-    batch.add_storable(span, raw.ByteSize() if measure else 0)
 
 
 def _attributes(pairs: Any) -> dict[str, Any]:

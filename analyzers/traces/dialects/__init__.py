@@ -5,8 +5,10 @@ span's facts on its neighbours also has `gather(spans)`, which brings them toget
 """
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import Any
 
+from analyzers.traces.compact import expanded, is_compact
 from analyzers.traces.dialects import (
     adk,
     beeai,
@@ -28,7 +30,7 @@ from analyzers.traces.dialects import (
     pydantic_ai,
     vercel,
 )
-from analyzers.traces.dialects.reading import Reading, overlay
+from analyzers.traces.dialects.reading import ABSENT, CONTENT_FIELDS, Reading, overlay, resolve
 from analyzers.traces.span import Span
 
 # Where two disagree the earlier wins, so the particular come before the general.
@@ -69,6 +71,23 @@ def gathered(spans: list[Span]) -> list[Span]:
 
 
 def read_span(span: Span) -> Reading:
+    if not is_compact(span):
+        return _read(span)
+    # Its content is read again when it is wanted, since keeping it would undo the compaction.
+    reading = _read(expanded(span))
+    for field in CONTENT_FIELDS:
+        if (value := getattr(reading, field)) and value is not ABSENT:
+            setattr(reading, field, partial(_read_again, span, field))
+    return reading
+
+
+def _read_again(span: Span, field: str) -> Any:
+    return resolve(getattr(_read(expanded(span)), field))
+
+
+def _read(span: Span) -> Reading:
+    if langfuse_rows.MARKER in span.attributes:
+        span = langfuse_rows.with_content(span)
     reading = None
     for read in _readers(_MARKERS.intersection(span.attributes)):
         if more := read(span):

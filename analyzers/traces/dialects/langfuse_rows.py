@@ -14,7 +14,7 @@ _TRACE_FACTS = ("session.id", "user.id", "langfuse.release", "langfuse.environme
 
 
 def gather(spans: list[Span]) -> list[Span]:
-    return _without_stand_in([_with_strands_ending(_with_content(span)) for span in spans])
+    return _without_stand_in([_with_strands_ending(span) for span in spans])
 
 
 def is_stand_in(span_id: str, trace_id: str) -> bool:
@@ -41,7 +41,7 @@ def _without_stand_in(spans: list[Span]) -> list[Span]:
     ]
 
 
-def _with_content(span: Span) -> Span:
+def with_content(span: Span) -> Span:
     """Langfuse moves the content into `input` and `output`, and drops the attributes and events that held it."""
     given, returned = span.attributes.get(PREFIX + "input"), span.attributes.get(PREFIX + "output")
     keys: tuple[str, ...] = ()

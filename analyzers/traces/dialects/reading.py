@@ -10,13 +10,14 @@ Kind = Literal["agent", "model", "tool", "retrieval", "other"]
 PhaseKind = Literal["plan", "cached-answer", "forced-answer"]
 
 ABSENT = object()  # For a field that is known not to be recorded, whatever a later dialect finds.
+CONTENT_FIELDS = ("input", "output", "request", "response", "instructions", "tools")
 
 
 class Reading(Struct):
     """`None` leaves a field to the next dialect that knows the span.
 
-    Values stay as they were sent, and are converted where they are used. One that is costly to gather may be a
-    function without arguments, which `resolve` calls.
+    Values stay as they were sent, and are converted where they are used. Each of the `CONTENT_FIELDS` may be a
+    function without arguments, which `resolve` calls, where it is costly to gather or to keep.
     """
 
     kind: Kind | None = None
