@@ -13,7 +13,7 @@ from analyzers.traces.documents.dump import dump_run
 from analyzers.traces.errors import BadInput, TooLarge
 from analyzers.traces.joining import Fragment, fragment, join
 from analyzers.traces.records import is_record
-from analyzers.traces.runs import load_runs, read_runs
+from analyzers.traces.runs import Runs, load_runs, read_runs
 from analyzers.traces.scopes import unread_scopes
 from analyzers.traces.span import Event, Span, by_trace, merge, normal_id
 
@@ -24,6 +24,7 @@ __all__ = [
     "Event",
     "Fragment",
     "Link",
+    "Runs",
     "Span",
     "TooLarge",
     "build_run",

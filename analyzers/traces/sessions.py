@@ -1,7 +1,7 @@
 """Where each turn of a conversation is a trace, the session's earlier runs are its history."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -38,17 +38,19 @@ def carries_history(run: Run, turns: int) -> bool:
     return not turns or (len(_turns(run.earlier)) >= turns and _has_calls(run.earlier))
 
 
-def link_sessions(runs: Iterable[Run]) -> list[Run]:
-    """The same runs in the same order, each with its history among them."""
-    linked = list(runs)
-    sessions: dict[tuple[str, str, str], list[Run]] = defaultdict(list)
-    for index, run in sorted(enumerate(linked), key=lambda entry: entry[1].start or 0):
-        if run.session_id:
-            past = sessions[run.session_id, run.agent, run.environment]
-            before = [other for other in past[-EARLIER_RUNS:] if not run.start or other.start != run.start]
-            linked[index] = with_earlier(run, before)
-            past.append(run)
-    return linked
+class Sessions:
+    """Gives each run its history among those that it was shown before. They come oldest first."""
+
+    def __init__(self) -> None:
+        self._runs: dict[tuple[str, str, str], list[Run]] = defaultdict(list)
+
+    def link(self, run: Run) -> Run:
+        if not run.session_id:
+            return run
+        past = self._runs[run.session_id, run.agent, run.environment]
+        before = [other for other in past[-EARLIER_RUNS:] if not run.start or other.start != run.start]
+        past.append(run)
+        return with_earlier(run, before)
 
 
 def _is_replay(run: Run, other: Run) -> bool:

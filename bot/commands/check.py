@@ -1,5 +1,4 @@
 import json
-import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,15 +6,15 @@ from pathlib import Path
 import click
 import msgspec
 
-from analyzers import Diagnosis, diagnose
-from analyzers.traces import BadInput, Span, TooLarge, decode, read_runs, unread_scopes
+from analyzers import diagnose
+from analyzers.traces import BadInput, Runs, Span, TooLarge, decode, unread_scopes
 from analyzers.traces.compression import GZIP_MAGIC, inflate
 from analyzers.wording import count
 from bot.commands.logs import set_up_output
-from bot.commands.options import Failure, file_config_option
-from bot.commands.printing import print_diagnosis, print_problem
+from bot.commands.options import file_config_option
+from bot.commands.printing import Tally, as_text, print_problem, print_result, with_progress
 from bot.config import Config
-from bot.privacy import scrub, strip_secrets
+from bot.privacy import scrub, strip_run
 from bot.slack.text import printable
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".pb", ".binpb", ".gz")
@@ -34,22 +33,23 @@ def check(paths: tuple[Path, ...], as_json: bool, config: Config) -> None:
     """
     set_up_output()
     problems: list[str] = []
-    spans = [span for path in paths for file in _files(path, problems) for span in _spans(file, problems)]
-    runs = read_runs(strip_secrets(spans, b""), problems)
-    diagnoses = [diagnose(run, config.for_agent(run.agent, run.environment)) for run in runs]
-    try:
-        _print(diagnoses, as_json)
-    except BrokenPipeError:  # As in `| head`. The exit status still tells of every run.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except OSError as error:
-        raise Failure(f"standard output: {error.strerror}") from error
-    if not diagnoses and not problems:
+    files = [file for path in paths for file in _files(path, problems)]
+    spans = [span for file in with_progress(files, "Reading") for span in _spans(file, problems)]
+    tally = Tally()
+    for run in with_progress(Runs(spans, problems, prepare=strip_run), "Checking"):
+        if run:
+            diagnosis = diagnose(run, config.for_agent(run.agent, run.environment))
+            tally.add(diagnosis)
+            print_result(json.dumps(msgspec.to_builtins(diagnosis)) if as_json else as_text(diagnosis))
+    if tally.runs > 1 and not as_json:
+        print_result(str(tally))
+    if not tally.runs and not problems:
         click.echo(f"No agent's run is among these {count(len(spans), 'span')}.", err=True)
         for scope, number in unread_scopes(spans).items():
             click.echo(printable(f"{count(number, 'span')} from {scope} could not be read as one."), err=True)
     for problem in problems:
         print_problem(scrub(problem))
-    sys.exit(2 if problems else 1 if any(diagnosis.alerts for diagnosis in diagnoses) else 0)
+    sys.exit(2 if problems else 1 if tally.alerting else 0)
 
 
 def _files(path: Path, problems: list[str]) -> list[Path]:
@@ -90,21 +90,3 @@ def _read(file: Path) -> bytes:
     if len(data) > MAX_FILE_BYTES:
         raise TooLarge(f"over {MAX_FILE_BYTES >> 20} MiB, once inflated; split it into smaller files")
     return data
-
-
-def _print(diagnoses: list[Diagnosis], as_json: bool) -> None:
-    for diagnosis in diagnoses:
-        if as_json:
-            click.echo(json.dumps(msgspec.to_builtins(diagnosis)))
-        else:
-            print_diagnosis(diagnosis)
-    if len(diagnoses) > 1 and not as_json:
-        click.echo(_tally(diagnoses))
-
-
-def _tally(diagnoses: list[Diagnosis]) -> str:
-    alerting = sum(bool(diagnosis.alerts) for diagnosis in diagnoses)
-    blind = sum(not diagnosis.has_content for diagnosis in diagnoses)
-    return f"{count(len(diagnoses), 'run')}: {alerting:,} with an alert" + (
-        f", {blind:,} without content" if blind else ""
-    )

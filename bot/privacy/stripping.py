@@ -2,13 +2,14 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote, quote_plus
 
 import msgspec
 from msgspec.structs import replace
 
-from analyzers.traces import Span
+from analyzers.traces import Span, normal_id
 from bot.privacy import labelled, shapes
 from bot.privacy.found import Found, placeholder
 from bot.privacy.judging import is_distinctive
@@ -29,6 +30,15 @@ _decode = msgspec.json.Decoder(Span).decode
 
 def strip_secrets(spans: list[Span], salt: bytes) -> list[Span]:
     """The same spans with a placeholder for each secret. Those that were passed in are not changed."""
+    traces: dict[str, list[Span]] = defaultdict(list)
+    for span in spans:
+        traces[normal_id(span.trace_id)].append(span)
+    stripped = {trace_id: iter(strip_run(trace, salt)) for trace_id, trace in traces.items()}
+    return [next(stripped[normal_id(span.trace_id)]) for span in spans]
+
+
+def strip_run(spans: list[Span], salt: bytes = b"") -> list[Span]:
+    """The same for spans that are known to be one run's, whatever their traces."""
     evident = _Evident(salt)
     stripped: list[Span] = []
     for first in range(0, len(spans), SPANS_PER_SCAN):

@@ -1,6 +1,7 @@
 import gzip
 import json
 import os
+import pty
 import subprocess
 
 import pytest
@@ -103,3 +104,21 @@ def test_text_that_the_locale_cannot_show_is_replaced(tmp_path):
     run = json.dumps(example("healthy", agent="客服-bot"))
     result = agentrun("check", "-", cwd=tmp_path, env={"PYTHONIOENCODING": "latin-1"}, input=run)
     assert (result.returncode, result.stdout[:6]) == (0, "??-bot")
+
+
+def test_one_runs_secret_stays_in_another_runs_text(check):
+    named = example("healthy", trace_id="a", metadata={"password": "fetch_invoice"})
+    output = check("--json", "-", input=json.dumps([named, example("loop", trace_id="b")])).stdout
+    assert "is looping on fetch_invoice" in output
+
+
+def test_progress_is_shown_on_a_terminal_only(check, tmp_path):
+    (tmp_path / "many.json").write_text(json.dumps([example("healthy", trace_id=f"t{n}") for n in range(30)]))
+    screen, terminal = pty.openpty()
+    command = [AGENTRUN, "check", "--json", "many.json"]
+    shown = subprocess.run(command, env=clean_env(), stdout=subprocess.PIPE, stderr=terminal, text=True)
+    os.close(terminal)
+    with os.fdopen(screen, "rb", buffering=0) as stream:
+        assert b"1/30" in stream.read(4096)
+    piped = check("--json", "many.json")
+    assert (piped.stdout, piped.stderr) == (shown.stdout, "")

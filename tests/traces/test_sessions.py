@@ -1,7 +1,7 @@
 import json
 
 from analyzers import ToolCall, UserMessage, load_runs
-from analyzers.traces.sessions import EARLIER_RUNS, link_sessions, with_earlier
+from analyzers.traces.sessions import EARLIER_RUNS, Sessions, with_earlier
 from tests.support.runs import call, reply, run, user
 
 
@@ -51,18 +51,16 @@ def test_a_question_that_was_really_asked_again_stays_twice():
     ]
 
 
-def test_runs_are_linked_by_time_and_only_within_a_session_agent_environment_and_user():
+def test_runs_are_linked_only_within_a_session_agent_environment_and_user():
     ours = {"session_id": "s", "user_id": "ada"}
     strangers = [{"session_id": "t"}, {"agent": "other"}, {"environment": "dev"}, {"user_id": "bob"}]
     others = [run(turn(9), start=1, **ours | change) for change in strangers]
-    last, *_ = link_sessions(
-        [run(turn(3), start=30, **ours), run(turn(2), start=20, **ours), *others, run(turn(1), start=10, **ours)]
-    )
+    *_, last = map(Sessions().link, [*others, *(run(turn(number), start=10 * number, **ours) for number in (1, 2, 3))])
     assert told(last.earlier) == BOTH
 
 
 def test_the_history_is_bounded():
-    *_, last = link_sessions(run(turn(number), session_id="s") for number in range(100))
+    *_, last = map(Sessions().link, (run(turn(number), session_id="s") for number in range(100)))
     assert len(told(last.earlier)) == 2 * EARLIER_RUNS
 
 
