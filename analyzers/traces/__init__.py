@@ -10,14 +10,15 @@ from analyzers.traces.compact import compacted
 from analyzers.traces.decoders import decode, decode_document, decode_otlp
 from analyzers.traces.decoders.batch import Decoded
 from analyzers.traces.documents.dump import dump_run
-from analyzers.traces.errors import BadInput, TooLarge
 from analyzers.traces.joining import Fragment, fragment, join
+from analyzers.traces.limits import GZIP_MAGIC, BadInput, TooLarge, inflate
 from analyzers.traces.records import is_record
 from analyzers.traces.runs import Runs, load_runs, read_runs
 from analyzers.traces.scopes import unread_scopes
 from analyzers.traces.span import Event, Span, by_trace, merge, normal_id
 
 __all__ = [
+    "GZIP_MAGIC",
     "BadInput",
     "Chain",
     "Decoded",
@@ -35,6 +36,7 @@ __all__ = [
     "decode_otlp",
     "dump_run",
     "fragment",
+    "inflate",
     "is_record",
     "join",
     "link_of",

@@ -1,6 +1,8 @@
-"""Bounds on input, all well above real use. docs/formats.md states them."""
+"""What input is refused. The bounds are all well above real use, and docs/formats.md states them."""
 
-from analyzers.traces.errors import TooLarge
+import gzip
+import io
+import zlib
 
 MAX_BODY_BYTES = 64 * 2**20  # After inflating. The size that the OTLP specification suggests.
 MAX_SPANS_PER_RUN = 50_000  # A 300-step loop has 600 to 4,000, depending on the framework.
@@ -14,6 +16,23 @@ MAX_ID_LENGTH = 256  # A UUID has 36 characters.
 MAX_SPANS_PER_BODY = 100_000
 MAX_VALUES_PER_BODY = 3_000_000
 
+GZIP_MAGIC = b"\x1f\x8b"
+
+
+class BadInput(ValueError):
+    """The input is in no format that we read, or breaks its format's rules. Never repeats the content."""
+
+
+class TooLarge(BadInput):
+    """The input is past one of the limits above."""
+
+
+def unknown_format() -> BadInput:
+    return BadInput(
+        "no known format: expected a transcript with `messages` or `contents`, `steps` that each have a `kind`, OTLP, "
+        "a Langfuse, LangSmith, Phoenix or LiteLLM export, or a Claude Code or Codex session"
+    )
+
 
 def require_within(count: int, limit: int, what: str, body_bytes: int = 0) -> None:
     """A file that is larger than any request may hold proportionally more."""
@@ -24,3 +43,17 @@ def require_within(count: int, limit: int, what: str, body_bytes: int = 0) -> No
 
 def too_deep() -> TooLarge:
     return TooLarge(f"nested more than {MAX_NESTING} levels deep")
+
+
+def inflate(data: bytes | bytearray, most: int) -> bytes:
+    """The first `most` bytes of gzip or zlib data, so that a small bomb cannot fill the memory."""
+    try:
+        if data.startswith(GZIP_MAGIC):
+            return gzip.GzipFile(fileobj=io.BytesIO(data)).read(most)
+        inflater = zlib.decompressobj()
+        inflated = inflater.decompress(data, most)
+        if inflater.eof or len(inflated) == most:
+            return inflated
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        pass
+    raise BadInput("the gzip or deflate data is damaged or cut short")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from analyzers.run import ModelTurn, Run, Step, ToolCall, UserMessage
-from analyzers.traces.gaps import SESSION_BEGAN_EARLIER, conversation_gaps
+from analyzers.traces.conversation import SESSION_BEGAN_EARLIER, conversation_gaps
 
 EARLIER_RUNS = 30
 

@@ -7,8 +7,7 @@ import click
 import msgspec
 
 from analyzers import diagnose
-from analyzers.traces import BadInput, Runs, Span, TooLarge, decode, unread_scopes
-from analyzers.traces.compression import GZIP_MAGIC, inflate
+from analyzers.traces import GZIP_MAGIC, BadInput, Runs, Span, TooLarge, decode, inflate, unread_scopes
 from analyzers.wording import count
 from bot.commands.logs import set_up_output
 from bot.commands.options import file_config_option

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from aiohttp import web
 
-from analyzers.traces import BadInput, Decoded, TooLarge
-from analyzers.traces.compression import inflate
+from analyzers.traces import BadInput, Decoded, TooLarge, inflate
 from analyzers.traces.limits import MAX_BODY_BYTES, MAX_SPANS_PER_RUN
 from bot.config import Config
 from bot.privacy import scrub, strip_secrets

@@ -6,7 +6,7 @@ import tracemalloc
 import pytest
 
 from analyzers import diagnose
-from analyzers.traces import BadInput, build_run, by_trace, compact, compacted, dump_run, fragment, link_of, read_runs
+from analyzers.traces import build_run, by_trace, compact, compacted, dump_run, fragment, link_of, read_runs
 from tests.benchmarks.long_histories import FORMS, spans_of
 from tests.support.recordings import STACKS, requests_in, spans_in
 from tests.support.shared import ROOT, SHARED
@@ -16,7 +16,7 @@ RECORDINGS = [
     *STACKS.values(),
     *sorted((ROOT / "tests/traces/recordings").iterdir()),
     *sorted(path for kind in ("recorded", "more") for path in SHARED.glob(f"traces/{kind}/*/*") if path.is_dir()),
-    *sorted(SHARED.glob("traces/langfuse_rewritten/*")),
+    *sorted(SHARED.glob("traces/langfuse_rewritten/*/*.gz")),
     *sorted(SHARED.glob("traces/public/langfuse/*.json")),
 ]
 
@@ -31,10 +31,7 @@ def all_that_is_read(spans):
 def test_a_recording_reads_the_same_when_compacted(path, monkeypatch):
     monkeypatch.setattr(compact, "PLAIN_BYTES", 0)
     monkeypatch.setattr(compact, "SHORT_BYTES", 0)
-    try:
-        spans = spans_in(requests_in(path))
-    except BadInput:
-        pytest.skip("not a trace")
+    spans = spans_in(requests_in(path))
     held = compacted(iter(spans))
     assert all(map(compact.is_compact, held))
     assert all_that_is_read(held) == all_that_is_read(spans)

@@ -7,7 +7,7 @@ import pytest
 from analyzers import diagnose
 from analyzers.run import Ending, UserMessage
 from analyzers.traces import decode, dump_run, load_runs, read_runs, unread_scopes
-from analyzers.traces.gaps import HISTORY_IS_ELSEWHERE, RESULT_WITHOUT_CALL, SESSION_BEGAN_EARLIER
+from analyzers.traces.conversation import HISTORY_IS_ELSEWHERE, RESULT_WITHOUT_CALL, SESSION_BEGAN_EARLIER
 from analyzers.traces.values import dig, parsed_repr
 from tests.support.recordings import STACKS, alerts_of, requests_in, runs_in, spans_in
 from tests.support.shared import SHARED, needs_shared

@@ -14,9 +14,9 @@ from analyzers.traces.assembly.outline import fill_from_outline
 from analyzers.traces.assembly.steps import name_of
 from analyzers.traces.assembly.tree import STEP_KINDS, Node, tree_of
 from analyzers.traces.assembly.unrolling import unrolled
+from analyzers.traces.conversation import HISTORY_IS_ELSEWHERE, conversation_gaps
 from analyzers.traces.dialects import gathered
 from analyzers.traces.documents import read_document
-from analyzers.traces.gaps import HISTORY_IS_ELSEWHERE, conversation_gaps
 from analyzers.traces.records import with_records
 from analyzers.traces.span import DOCUMENT, DOCUMENT_SPAN, Span
 from analyzers.traces.values import as_count, as_name, web_address

@@ -16,10 +16,18 @@ from analyzers.traces.assembly.requests import Requests, Unrecorded, fill_result
 from analyzers.traces.assembly.steps import asks_for_tools, call_of, name_of, retrieval_of, turn_of
 from analyzers.traces.assembly.tally import Tally
 from analyzers.traces.assembly.tree import Node
-from analyzers.traces.conversation import answer_from, is_answer_tool, latest_question, steps_in, without_answer_tool
+from analyzers.traces.conversation import (
+    CALLS_ARE_MISSING,
+    HISTORY_IS_ELSEWHERE,
+    answer_from,
+    is_answer_tool,
+    latest_question,
+    message_gaps,
+    steps_in,
+    without_answer_tool,
+)
 from analyzers.traces.dialects.reading import resolve
 from analyzers.traces.endings import is_pause, names_a_cap
-from analyzers.traces.gaps import CALLS_ARE_MISSING, HISTORY_IS_ELSEWHERE, message_gaps
 from analyzers.traces.handoffs import with_handoffs
 from analyzers.traces.messages import Entry, Request
 from analyzers.traces.payloads import annotated, tools_of

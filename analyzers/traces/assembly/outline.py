@@ -4,9 +4,8 @@ from analyzers.run import Ending, ModelTurn, Phase, Run, ToolCall, UserMessage
 from analyzers.traces.assembly.content import input_of, output_of
 from analyzers.traces.assembly.lane import Lane
 from analyzers.traces.assembly.tree import Node
-from analyzers.traces.conversation import instructions_in, is_answer_tool, latest_question, steps_in
+from analyzers.traces.conversation import instructions_in, is_answer_tool, latest_question, message_gaps, steps_in
 from analyzers.traces.dialects.reading import resolve
-from analyzers.traces.gaps import message_gaps
 from analyzers.traces.messages import Entry, text_of
 from analyzers.traces.payloads import arguments_of, tools_of
 from analyzers.traces.values import as_dict, as_text, first

@@ -9,7 +9,7 @@ from analyzers.traces.decoders import claude_code, codex, langfuse, langsmith, l
 from analyzers.traces.decoders.batch import Batch, Decoded
 from analyzers.traces.decoders.fields import an_object
 from analyzers.traces.decoders.json_text import documents_in
-from analyzers.traces.errors import BadInput, unknown_format
+from analyzers.traces.limits import BadInput, unknown_format
 
 DECODERS = (
     otlp_json,

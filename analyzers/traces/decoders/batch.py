@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from analyzers.traces import limits
-from analyzers.traces.errors import BadInput, TooLarge
+from analyzers.traces.limits import BadInput, TooLarge
 from analyzers.traces.span import Span
 from analyzers.traces.values import is_too_deep, storable
 

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from analyzers.traces.errors import BadInput
-from analyzers.traces.limits import MAX_RESOURCE_BYTES, MAX_SCOPE_LENGTH
+from analyzers.traces.limits import MAX_RESOURCE_BYTES, MAX_SCOPE_LENGTH, BadInput
 from analyzers.traces.values import as_name, as_time, is_too_deep
 
 

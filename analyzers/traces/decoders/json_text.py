@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from analyzers.traces import limits
-from analyzers.traces.errors import BadInput
+from analyzers.traces.limits import BadInput
 from analyzers.traces.values import count_json_values
 
 _CONTENT = re.compile(r"\S")

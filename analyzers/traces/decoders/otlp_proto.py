@@ -19,7 +19,7 @@ from analyzers.traces import limits, records
 from analyzers.traces.decoders.batch import Batch
 from analyzers.traces.decoders.fields import bounded_resource, scope_name
 from analyzers.traces.decoders.otlp_json import REMOTE_PARENT, STATUS_ERROR
-from analyzers.traces.errors import BadInput
+from analyzers.traces.limits import BadInput
 from analyzers.traces.span import Event, Span
 
 _INVALID = "not valid OTLP protobuf"

@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from analyzers.traces.conversation import SESSION_BEGAN_EARLIER
 from analyzers.traces.dialects.flattened import unflatten
 from analyzers.traces.dialects.reading import Reading
-from analyzers.traces.gaps import SESSION_BEGAN_EARLIER
 from analyzers.traces.span import Event, Span
 from analyzers.traces.values import as_count, as_name, first, shown
 

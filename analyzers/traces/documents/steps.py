@@ -10,8 +10,8 @@ from analyzers.traces.dialects.reading import PhaseKind
 from analyzers.traces.documents.header import canonical, error_of, run_from, times_of, validated
 from analyzers.traces.documents.schema import PlainRun, PlainStep
 from analyzers.traces.endings import cut_off, ending_of_status
-from analyzers.traces.errors import BadInput
 from analyzers.traces.handoffs import with_handoffs
+from analyzers.traces.limits import BadInput
 from analyzers.traces.messages import read_messages, text_of
 from analyzers.traces.payloads import arguments_of, passages_of, result_of, tokens_of
 from analyzers.traces.values import as_dict, as_name, as_number, as_text, first

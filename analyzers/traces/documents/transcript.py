@@ -3,12 +3,18 @@
 from typing import Any
 
 from analyzers.run import Ending, ModelTurn, Run, ToolCall
-from analyzers.traces.conversation import instructions_in, steps_in
+from analyzers.traces.conversation import (
+    HISTORY_IS_ELSEWHERE,
+    RESULT_WITHOUT_CALL,
+    conversation_gaps,
+    instructions_in,
+    message_gaps,
+    steps_in,
+)
 from analyzers.traces.documents.header import canonical, run_from, validated
 from analyzers.traces.documents.schema import Header
 from analyzers.traces.endings import cut_off
-from analyzers.traces.errors import BadInput, unknown_format
-from analyzers.traces.gaps import HISTORY_IS_ELSEWHERE, RESULT_WITHOUT_CALL, conversation_gaps, message_gaps
+from analyzers.traces.limits import BadInput, unknown_format
 from analyzers.traces.messages import ROLES, Entry, read_messages
 from analyzers.traces.payloads import finish_reason_in
 from analyzers.traces.values import as_dict, as_list, as_name, first
