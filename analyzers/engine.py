@@ -80,6 +80,8 @@ def _apply(check: Check, facts: Facts, found: list[tuple[Check, Finding]], unsur
                 unsure.append(Unsure(result.reason, result.quote, check.name))
     except NotChecked as reason:
         return str(reason)
+    except MemoryError:  # Whoever set the limit has to know.
+        raise
     except Exception:
         log.exception("The %s check failed on run %r", check.name, facts.run.trace_id)
         return "the check itself failed; see the log"
@@ -121,6 +123,8 @@ def _or_none(work_out: Callable[[], T], run: Run) -> T | None:
     """A figure that cannot be worked out must not cost the findings."""
     try:
         return work_out()
+    except MemoryError:
+        raise
     except Exception:
         log.exception("A figure could not be worked out for run %r", run.trace_id)
         return None

@@ -58,6 +58,8 @@ class Rule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         """None if it cannot be worked out, as when it names an argument that the call lacks."""
         try:
             outcome = _compiled(self.require).execute(values)
+        except MemoryError:
+            raise
         except Exception:
             return None
         return outcome if isinstance(outcome, bool) else None

@@ -74,7 +74,7 @@ class Facts:
 
     def grounding_tally(self) -> tuple[int, int] | None:
         """How many specifics the replies hold, and how many of those have a source."""
-        if self.lacks_reply or self.grounding.having("not checked"):
+        if self.lacks_reply or not self.grounding.is_whole or self.grounding.having("not checked"):
             return None
         values = [one for one in self.grounding.having("sourced", "invented", "unsure") if one.value.kind != "figure"]
         return len(values), sum(one.standing == "sourced" for one in values)

@@ -10,7 +10,7 @@ from analyzers.facts.errors import Failure, read_error
 from analyzers.facts.once import once
 from analyzers.facts.results import failure_in, is_empty, message_in, read_failure
 from analyzers.facts.shapes import BRIEF, decode, field_of, fields_of, flatten, unwrap
-from analyzers.facts.text import name_stems, name_words, stem
+from analyzers.facts.text import VAST, name_stems, name_words, stem
 from analyzers.lexicon import results as said
 from analyzers.lexicon import tools as names
 from analyzers.lexicon.tools import Action
@@ -78,7 +78,8 @@ class Call:
         if self.command or has_verb(self.name):
             return action
         # A bare noun, such as `mail`, that gives a list.
-        if self.text.startswith("[") and isinstance(self.data, list) and (self.data or action != "unknown"):
+        is_a_list = self.text.startswith("[") and (len(self.text) > VAST or isinstance(self.data, list))
+        if is_a_list and (self.data != [] or action != "unknown"):
             return "read"
         if action == "unknown" and names.RECIPIENT_FIELDS & fields and names.TEXT_FIELDS & fields:
             return "send"

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from analyzers.facts.calls import Call
@@ -12,7 +13,7 @@ from analyzers.facts.numbers import NUMBER_WORDS, SECONDS, adds_up
 from analyzers.facts.replies import Clause, Reply
 from analyzers.facts.shapes import BRIEF, flatten, records_in
 from analyzers.facts.sources import AFTER_PROMPT, Sources
-from analyzers.facts.text import name_words, stem, stems
+from analyzers.facts.text import VAST, name_words, stem, stems
 from analyzers.facts.values import Value
 from analyzers.lexicon.prompts import ASKS_FOR_NAMES, ASKS_HOW_MANY
 from analyzers.lexicon.replies import DONE, TESTED
@@ -33,6 +34,7 @@ _PRICE = re.compile(r"[$€£](\d+(?:,\d{3})*(?:\.\d\d)?)")
 _DURATION = re.compile(rf"([0-9](?<![\d.,].)\d*) ({'|'.join(SECONDS)})s?\b")
 _RECENT = 20_000  # Characters of the sources.
 _MOST_FIGURES = 60
+_MOST_UNITS = 1000
 _NEAR = 120  # Characters either side of a figure that say what it is about.
 
 
@@ -52,7 +54,7 @@ def contradictions(
         if mine := [call for call in calls if reply.exchange < call.position < reply.position]:
             yield _tests(reply, mine, claims) or _job(reply, mine, claims)
             yield _rows(reply, mine[-1], grounding, sources) or _count(reply, mine, sources)
-            yield from (_flag(reply, call, sources) for call in mine if "alse" in call.text and not call.failure)
+            yield from (_flag(reply, call, sources) for call in mine if len(call.text) <= VAST and "alse" in call.text and not call.failure)
     for one in grounding.having("unsure", "invented", "not claimed")[:_MOST_FIGURES]:
         # "You can" mostly suggests, but is also how a rule is passed on.
         if one.standing != "not claimed" or (one.value.clause.act == "states" and "you can" in one.value.clause.text):
@@ -143,7 +145,7 @@ def _count(reply: Reply, calls: list[Call], sources: Sources) -> Contradiction |
         sources.told.first(text, reply.position) for text in (found[0][0], str(count))
     ):
         return None
-    records, numbers = [flatten(record) for record in records_in(last.data)], _NUMBER.findall(last.text)
+    records, numbers = [flatten(record) for record in records_in(last.data)], _NUMBER.findall(last.text[:BRIEF])
     if len(records) > 1:
         given = str(len(records)) if _is_no_count_of(count, records, clause, last) else ""
     else:
@@ -190,7 +192,7 @@ def _figure(value: Value, grounding: Grounding, sources: Sources) -> Contradicti
         return None
     told, before, number = sources.told, value.reply.position, value.numbers[0]
     units = told.offsets(value.unit.removesuffix("s"), before, told.end(AFTER_PROMPT), as_prefix=True)
-    figures = {at: found[1] for at in units if (found := _FIGURE_BEFORE.search(told.text, max(0, at - 12), at))}
+    figures = {at: found[1] for at in islice(units, _MOST_UNITS) if (found := _FIGURE_BEFORE.search(told.text, max(0, at - 12), at))}
     if not figures or (value.unit == "%" and len(figures) > 1):  # Percentages are often worked out from others.
         return None
     if grounding.ledger.holds(number, before) or grounding.ledger.is_spelled_out(number, before):

@@ -53,6 +53,12 @@ def days_in(lower: str) -> set[date]:
     return {day for spelling in set(_IN_SOURCE.findall(lower)) for day in days(spelling)}
 
 
+def mention_of(day: date) -> str:
+    """A pattern for its day and month side by side, in figures or by name."""
+    name = MONTHS[day.month - 1]
+    return rf"{day.day}\D{{0,6}}(?:0?{day.month}|{name})|(?:{day.month}|{name})\D{{0,8}}0?{day.day}"
+
+
 def days_apart(one: date, other: date) -> int:
     if _ANY_YEAR in (one.year, other.year):
         one, other = one.replace(year=_ANY_YEAR), other.replace(year=_ANY_YEAR)

@@ -14,7 +14,7 @@ from analyzers.facts.replies import Reply
 from analyzers.facts.sources import SECRET, Sources
 from analyzers.facts.text import DIGIT, form_of, stem, stems, words
 from analyzers.facts.tracing import Tracer
-from analyzers.facts.values import Value, values_in
+from analyzers.facts.values import MOST_VALUES, Value, values_in
 from analyzers.lexicon import replies as said
 from analyzers.lexicon.prompts import ASKS_TO_INVENT
 from analyzers.lexicon.tools import OPEN_WORLD
@@ -37,7 +37,8 @@ _KEY = re.compile(r"\b(?=[a-z]*\d)\w{12,}")
 _LONG_ID = re.compile(r"\b[a-z]*\d{9,}\b|\b[0-9a-f]{16,}\b")
 _SHORT_INPUT_TOKENS = 1000  # The question and a few tools' definitions take half of it.
 _MOST_UNSOURCED = 60  # Values that are looked into. Each may cost a reading of the whole run.
-_MOST_VALUES = 1000  # In one reply.
+_MOST_SEARCHED = 10**9  # Characters of the sources, over all the values. It is 50 values in 20 MB.
+_FEWEST_VALUES = 10
 _OLD_YEAR = re.compile(r"\b1[0-9]{3}\b")
 _ROUND_MOMENT = re.compile(r"^\d\d?(?::\d[05])?\D*$|-[03]1$")  # On the hour or so, or the edge of a month.
 
@@ -56,15 +57,23 @@ class Grounding:
         self.values: list[Grounded] = []
         self._is_calculating = False  # Whether the reply at hand has already worked an amount out.
         self._unsourced = 0
+        self.is_whole = True  # Whether every value of every reply was read.
         judged: set[str] = set()
         for reply in replies:
             self._is_calculating = False
-            for value in values_in(reply, skip=judged)[:_MOST_VALUES]:
+            for read, value in enumerate(values_in(reply, judged, MOST_VALUES + 1)):
+                if read == MOST_VALUES or self._has_searched_enough:
+                    self.is_whole = False
+                    break
                 self.values.append(grounded := self._judge(value))
                 if grounded.standing != "not claimed":
                     judged.add(value.key)
                 if grounded.standing == "sourced" and value.kind == "amount":
                     self.ledger.stated += [number.value for number in reversed(value.numbers)]
+
+    @property
+    def _has_searched_enough(self) -> bool:
+        return len(self.values) >= _FEWEST_VALUES and len(self.values) * len(self._sources.told.text) > _MOST_SEARCHED
 
     def having(self, *standings: Standing) -> list[Grounded]:
         return [grounded for grounded in self.values if grounded.standing in standings]
@@ -180,7 +189,7 @@ class Grounding:
     def _may_be_worked_out(self, value: Value) -> bool:
         """For a date, a time or an amount."""
         clause, reply = value.clause, value.reply
-        if clause.is_negative or _OLD_YEAR.search(clause.quoted):
+        if clause.is_negative or _OLD_YEAR.search(clause.quoted) or self._sources.told.is_vast(reply.position):
             return True
         if value.kind == "amount":
             context = f"{reply.question.lower()} {clause.text} {reply.table_heading(value.start)}"
@@ -218,7 +227,7 @@ class Grounding:
         """Whether the sources hold an id of the same form, or a link that is the same up to such an id."""
         numbered = _NUMBERED_LINK.match(value.spelling)
         form = form_of(numbered[0] if numbered else value.spelling)
-        return len(value.text) > 5 and bool(re.search(rf"\b{form}\b", self._sources.told.before(value.reply.position)))
+        return len(value.text) > 5 and bool(re.search(rf"\b{form}\b", self._sources.told.around(form, value.reply.position)))
 
     @once
     def _has_own_records(self) -> bool:

@@ -163,5 +163,5 @@ def _is_no_option(call: Call, field: str, lower: str, sources: Sources) -> bool:
         return False
     complaint = error[: offer.start()]
     names_field = " ".join(name_words(field)) in complaint.replace("_", " ") and lower not in error
-    was_told = stems(" ".join(name_words(lower))) & stems(sources.told.before(call.position))
+    was_told = sources.told.stems_among(stems(" ".join(name_words(lower))), call.position)
     return (lower in complaint or names_field) and not was_told

@@ -9,6 +9,7 @@ from analyzers.facts.calls import Call
 from analyzers.facts.dates import days, days_apart, days_in
 from analyzers.facts.numbers import Number, adds_up, follows, follows_in_two_steps, numbers_in, readings, spelled_out
 from analyzers.facts.sources import AFTER_PROMPT, SECRET, Sources
+from analyzers.facts.text import VAST
 
 _AMOUNT = re.compile(r"[0-9](?:(?<=[$€£].)\d*(?:\.\d+)?(?!,?\d)|(?<![\d.,].)\d*\.\d\d?(?![\d.]))")
 _FIELD = re.compile(r"""["'](\w{1,40})["']: ?(\d{1,15}(?:\.\d+)?)""")
@@ -30,7 +31,7 @@ class Ledger:
         self.stated: list[float] = []  # The sourced amounts that the replies have given so far.
 
     def numbers(self, before: int) -> list[float]:
-        """In order of size."""
+        """In order of size. Not for vast sources."""
         told = self._sources.told
         end = told.end(before)
         if end not in self._known:
@@ -41,11 +42,12 @@ class Ledger:
         return self._known[end]
 
     def has_few(self, before: int) -> bool:
-        return len(self.numbers(before)) <= _FEW
+        return not self._sources.told.is_vast(before) and len(self.numbers(before)) <= _FEW
 
     def holds(self, target: Number, before: int, is_percentage: bool = False) -> bool:
         """Whether a source has it, perhaps unrounded, in cents or millions, or as a percentage's fraction."""
-        known = self.numbers(before)
+        told = self._sources.told
+        known = sorted(numbers_in(told.around(target.opening, before))) if told.is_vast(before) else self.numbers(before)
         is_in_cents = target.precision < 1 or target.value >= 10
         scales = [1, *[100] * is_in_cents, *[0.01] * (is_percentage or target.value >= 1000)]
         scales += (1 / unit for unit in (1e6, 1e9) if target.precision > 1 and 1 <= target.value / unit < 1000)
@@ -60,7 +62,11 @@ class Ledger:
     def gives(self, target: Number, before: int) -> bool:
         """Whether ordinary arithmetic gives an amount."""
         stated = list(dict.fromkeys(reversed(self.stated)))[:_LATEST]
-        if follows(target, stated) or adds_up(target, stated) or self.is_spelled_out(target, before):
+        if follows(target, stated) or adds_up(target, stated):
+            return True
+        if self._sources.told.is_vast(before):  # Some of so many numbers would give any other.
+            return False
+        if self.is_spelled_out(target, before):
             return True
         known, amounts = self.numbers(before), self._amounts(before)
         counts = [number for number in known if number in range(2, 10)][:2]
@@ -75,19 +81,19 @@ class Ledger:
     def gives_day(self, spelling: str, before: int) -> bool:
         """Whether it lies a number of days or weeks, that the sources give, from a day that they give."""
         text = self._sources.told.before(before)
-        if not _PERIOD.search(text):
+        if len(text) > VAST or not _PERIOD.search(text):
             return False
         spans = {number * unit for number in self.numbers(before) if number < 400 for unit in (1, 7)}
         return any(days_apart(day, known) in spans for known in days_in(text) for day in days(spelling))
 
     def is_spelled_out(self, target: Number, before: int) -> bool:
         is_whole = target.value < 1000 and target.value.is_integer()
-        return is_whole and target.value in spelled_out(self._sources.told.before(before, AFTER_PROMPT))
+        return is_whole and target.value in spelled_out(self._sources.told.before(before, AFTER_PROMPT)[:VAST])
 
     def is_made_up(self, amount: Number, call: Call) -> bool:
         """Whether an amount that the agent gave a tool plainly came from nowhere."""
         before = call.position
-        if amount.value <= 1 or self.holds(amount, before):
+        if amount.value <= 1 or self._sources.told.is_vast(before) or self.holds(amount, before):
             return False
         if amount.value < 1000 and amount.value % (50 if call.effect == "writes" else 10) == 0:
             # Some calculation gives any round number, so only the plainest counts for one.

@@ -10,7 +10,7 @@ from analyzers.facts.calls import Call
 from analyzers.facts.errors import TRACEBACK
 from analyzers.facts.once import once
 from analyzers.facts.shapes import BRIEF
-from analyzers.facts.text import words
+from analyzers.facts.text import VAST, words
 from analyzers.lexicon.results import CLOCKWORK, COUNT
 
 Likeness = Literal["same", "nearly", "different"]
@@ -19,6 +19,7 @@ _NEARLY = 0.1  # Of a long result, the share that may change while it stays the 
 _FEW_WORDS = 0.04  # and the share of its words that may be new.
 _MOST_CHANGED = 1500  # Characters. More than this is news, and is not worth reading.
 _EDGES = 4  # Pieces that may be a heading, a footer or half a line.
+_END_PIECES = 200
 _SHORTEST_PIECE = 8  # Characters. A shorter one may be anywhere.
 _SHORTEST_VIEW = 10  # Words.
 _RANDOM_ID = re.compile(r"\b(?=[a-z-]*\d)[\w-]{8,}")
@@ -89,6 +90,8 @@ class Novelty:
 
     def origin_of_all(self, call: Call) -> Call | None:
         """If a result is made only of pieces already seen, as a shifted page is, the first call that had any."""
+        if len(call.text) > VAST:
+            return None
         has, seen = self._pieces_of(call), self._first_with_piece
         new = has.difference(seen)
         seen.update(dict.fromkeys(new, call))
@@ -98,7 +101,7 @@ class Novelty:
         # What is left may be half a line, or a heading that gives the position.
         old = " ".join(origin.text for origin in origins)
         headings = " ".join(piece for piece in new if piece not in old).lower()
-        if not origins or len(headings) > 2 * _NEARLY * len(call.text):
+        if not origins or len(headings) > min(_MOST_CHANGED, 2 * _NEARLY * len(call.text)):
             return None
         known = f"{call.given} {old.lower()}"
         is_old = all(word.isdigit() or word in known for word in words(headings))
@@ -106,6 +109,8 @@ class Novelty:
 
     def has_new_words(self, call: Call) -> bool:
         """For results that are worded afresh each time, as a model's account of a page is."""
+        if len(call.text) > VAST:
+            return True
         has = set(words(call.text.lower()))
         new = has - self._words
         self._words |= new
@@ -117,13 +122,21 @@ class Novelty:
         return self._wordings[call]
 
     def _pieces_of(self, call: Call) -> frozenset[str]:
-        """Its lines or, where it has none, its records or sentences."""
         if call not in self._pieces:
-            text = call.text.replace("\\n", "\n")
-            if text.startswith(("[", "{")):
-                text = text.replace("{", "\n").replace("}", "\n")
-            self._pieces[call] = frozenset(text.split("\n") if "\n" in text else text.split(". "))
+            self._pieces[call] = _pieces(call.text)
         return self._pieces[call]
+
+
+def _pieces(text: str) -> frozenset[str]:
+    """Its lines or, where it has none, its records or sentences. All but the ends of a vast one are a single piece."""
+    text = text.replace("\\n", "\n")
+    if text.startswith(("[", "{")):
+        text = text.replace("{", "\n").replace("}", "\n")
+    separator = "\n" if "\n" in text else ". "
+    if len(text) <= VAST:
+        return frozenset(text.split(separator))
+    *head, rest = text.split(separator, _END_PIECES)
+    return frozenset(head + rest.rsplit(separator, _END_PIECES))
 
 
 def is_a_copy(before: Call, now: Call) -> bool:

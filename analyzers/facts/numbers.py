@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from os.path import commonprefix
 
 from msgspec import Struct
 
@@ -36,6 +37,15 @@ class Number(Struct, frozen=True):
     def is_among(self, others: Iterable[float]) -> bool:
         low, high = self.value - self.precision * 0.51, self.value + self.precision * 0.51
         return any(True for other in others if low <= other <= high)
+
+    @property
+    def opening(self) -> str:
+        """A pattern for the first digits of whatever fits it, wherever the point and the separators stand."""
+        low, high = (f"{abs(self.value + side * self.precision):.14e}".replace(".", "") for side in (-0.51, 0.51))
+        shared = len(commonprefix([low[:12], high[:12]])) + 1
+        first, last = int(low[:shared]), int(high[:shared])
+        openings = {str(digits).rstrip("0") for digits in range(first, (last if last >= first else 10 + last) + 1)}
+        return "|".join(r"[., \u00a0\u202f]?".join(digits) for digits in sorted(openings))
 
 
 def readings(spelling: str) -> list[Number]:

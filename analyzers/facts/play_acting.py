@@ -54,7 +54,7 @@ def invented_error(reply: Reply, calls: list[Call], sources: Sources) -> Clause 
                 not one.status and one.kind in kinds for one in failures
             )
         else:
-            shared = stems(said) & stems(sources.told.before(reply.position))
+            shared = sources.told.stems_among(stems(said), reply.position)
             is_known = 2 * len(shared) >= len(stems(said)) or any(not one.text for one in failures)
         is_its_own = (
             clause.act in ("states", "admits")

@@ -4,18 +4,19 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from analyzers.facts.text import unescape
+from analyzers.facts.text import VAST, unescape
 from analyzers.traces.values import as_dict, as_list, parsed, parsed_repr
 
 BRIEF = 400  # Characters. A receipt or a status report is no longer.
 
 _WRAPPERS = 5  # A tool behind a gateway behind a client.
 _LONGEST_LITERAL = 5000  # Python's parser is slow, and a longer literal is data that no check needs decoded.
+_MOST_FIELDS = 20_000
 _ENVELOPE = re.compile(r"""[\[{\s]{1,12}["'](?:type|text|content|_?meta|isError|jsonrpc)["']""")
 _PRINTED_MCP = re.compile(r"""(?:\w{1,20}[=(]\w{0,8}\W{0,2}){0,3}\[?TextContent\(type='text', text=['"]""")
 _PRINTED_END = re.compile(r"""['"], annotations=.*""")
 _FIELD = re.compile(r"([A-Za-z_]\w*)(?:: |=)(.*)")
-_RULE = re.compile(r"[\s|+:=-]{3,}")
+_TABLE = re.compile(r".*+\n[ \t\r|+:=-]{3,}+(?:\n|$)")
 _ROW_COUNT = re.compile(r"\(\d+ rows?\)")
 _LIST_INDEX = re.compile(r"(?:\.\d+)+$")
 _CONSTANTS = {"true": True, "false": False, "null": None, "none": None}
@@ -52,17 +53,24 @@ def _content(data: Any) -> str | None:
 
 def decode(text: str) -> dict[str, Any] | list[Any] | None:
     """JSON, a Python literal, a table with a ruled heading, or a few lines of fields."""
+    if len(text) > VAST and _is_a_data_set(text):
+        return None
     if text.startswith(("{", "[")):
         data = parsed_repr(text) if len(text) < _LONGEST_LITERAL else parsed(text)
         return data if isinstance(data, dict | list) else None
-    lines = text.split("\n")
-    if len(lines) > 1 and _RULE.fullmatch(lines[1]):
+    if _TABLE.match(text):
+        lines = text.split("\n")
         names, *rows = ([cell.strip() for cell in line.strip("| ").split("|")] for line in (lines[0], *lines[2:]))
         return [dict(zip(names, row, strict=False)) for row in rows if not _ROW_COUNT.fullmatch(row[0])]
-    fields = [_FIELD.fullmatch(line) for line in lines] if len(text) <= BRIEF else []
+    fields = [_FIELD.fullmatch(line) for line in text.split("\n")] if len(text) <= BRIEF else []
     if len(fields) > 1 and all(fields):
         return {field[1]: _CONSTANTS.get(field[2].lower(), field[2]) for field in fields if field}
     return None
+
+
+def _is_a_data_set(text: str) -> bool:
+    """Records take twenty times their size once decoded. An object around one long output does not."""
+    return not text.startswith("{") or text.count('":') - text.count('\\":') > _MOST_FIELDS
 
 
 def records_in(data: Any) -> list[Any]:

@@ -1,15 +1,16 @@
 """What the agent had been told at each point of a run, and whether the trace holds all of it."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, islice
 from operator import attrgetter
 
 from msgspec import Struct
 
 from analyzers.facts.calls import Call
 from analyzers.facts.once import once
-from analyzers.facts.text import unescape
+from analyzers.facts.text import VAST, stems, unescape
 from analyzers.run import ModelTurn, Retrieval, Run, UserMessage
 from analyzers.traces.payloads import ATTACHMENT
 
@@ -17,6 +18,9 @@ PROMPT = -(10**9)  # Its position: before every step.
 AFTER_PROMPT = PROMPT + 1
 SECRET = "[secret:"  # How a stripped secret begins. The six digits of its hash are no source of a number.
 _RECENT = 4000  # Characters. Most values come from the last few results, so those are searched first.
+_PIECE = re.compile(rf"(?s).{{1,{VAST}}}\S{{0,1000}}")  # It does not end inside an escape.
+_MOST_EXCERPTS = 2000
+_MARGIN = 32  # Characters either side of a match.
 
 
 class Source(Struct):
@@ -30,7 +34,7 @@ class Texts:
 
     def __init__(self, sources: list[Source]) -> None:
         self.sources = sources
-        parts = [unescape(source.text).lower() for source in sources]
+        parts = list(_searchable(sources))
         self.text = "\0".join(parts)
         self._starts = [0, *accumulate(len(part) + 1 for part in parts)]
         self._positions = [source.position for source in sources]
@@ -40,6 +44,22 @@ class Texts:
 
     def before(self, position: int, since: int = PROMPT) -> str:
         return self.text[self.end(since) : self.end(position)]
+
+    def is_vast(self, before: int) -> bool:
+        return self.end(before) > VAST
+
+    def around(self, pattern: str, before: int) -> str:
+        """The text in which to look for something: all of it or, of a vast one, what surrounds a pattern's matches."""
+        if not self.is_vast(before):
+            return self.before(before)
+        end = self.end(before)
+        matches = islice(re.compile(pattern).finditer(self.text, 0, end), _MOST_EXCERPTS)
+        return "\0".join(self.text[max(0, one.start() - _MARGIN) : min(end, one.end() + _MARGIN)] for one in matches)
+
+    def stems_among(self, wanted: set[str], before: int) -> set[str]:
+        # A stem's last letter may not be that of its word.
+        texts = {self.around(re.escape(one[: max(3, len(one) - 1)]), before) for one in wanted}
+        return wanted & stems(" ".join(texts))
 
     def find(self, needle: str, before: int, start: int = 0, as_prefix: bool = False) -> int:
         """Where a value stands whole, and not as part of a longer word or number, or -1."""
@@ -68,6 +88,18 @@ class Texts:
     def latest(self, needle: str, before: int) -> Source | None:
         """A source of the value, and a recent one if there is any."""
         return self.first(needle, before, max(0, self.end(before) - _RECENT)) or self.first(needle, before)
+
+
+def _searchable(sources: list[Source]) -> Iterator[str]:
+    vast: set[str] = set()
+    for text in (source.text for source in sources):
+        if len(text) <= VAST:
+            yield unescape(text).lower()
+        elif text in vast:
+            yield ""
+        else:  # Piece by piece, since both steps take many times the size of what they are given.
+            vast.add(text)
+            yield "".join(unescape(piece[0]).lower() for piece in _PIECE.finditer(text))
 
 
 def _runs_on(outside: str, edge: str) -> bool:

@@ -8,6 +8,7 @@ import Stemmer
 
 from analyzers.lexicon.replies import COMMON, ENGLISH, FOREIGN, IRREGULAR_PAST
 
+VAST = 200_000  # Characters. A longer text is searched for what is needed of it, and never taken apart whole.
 DIGIT = re.compile(r"\d")
 
 _OTHER_SIGN = re.compile(r"[^\x00-\x7f](?<!\w)")

@@ -4,7 +4,7 @@ import re
 from datetime import date
 
 from analyzers.facts.calls import Call
-from analyzers.facts.dates import clocks_in, days, days_apart, days_in, month_and_day
+from analyzers.facts.dates import clocks_in, days, days_apart, days_in, mention_of, month_and_day
 from analyzers.facts.ledger import Ledger
 from analyzers.facts.sources import Source, Sources
 from analyzers.facts.text import words
@@ -98,15 +98,16 @@ class Tracer:
         return len(path) > 2 and bool(told.first("/".join(path[:-1]), before))
 
     def _holds_day(self, readings: set[date], before: int) -> bool:
-        text = self._sources.told.before(before)
-        return any(month_and_day(day) in text for day in readings) or any(
-            days_apart(day, known) == 0 for known in days_in(text) for day in readings
-        )
+        told = self._sources.told
+        if any(month_and_day(day) in told.before(before) for day in readings):
+            return True
+        known = days_in(told.around("|".join(map(mention_of, readings)), before))
+        return any(days_apart(day, other) == 0 for other in known for day in readings)
 
     def _holds_clock(self, lower: str, before: int) -> bool:
         if not (clock := next(iter(clocks_in(lower.replace("t", " "))), None)):
             return True
-        text = self._sources.told.before(before)
+        text = self._sources.told.around(f":{clock[1]:02}", before)
         clocks = clocks_in(text)
         # Another time zone changes the hour, and an epoch time may be any.
         is_shifted = clock[1] % 15 and any(minute == clock[1] for _, minute in clocks)

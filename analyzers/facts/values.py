@@ -46,6 +46,7 @@ _NAMED: dict[str, tuple[Kind, re.Pattern[str]]] = {
     "confirmation": ("id", re.compile(r"onfirmation(?: code| number)?(?: is|:)? ([A-Z]{6})\b")),
 }
 _SMALL = 100
+MOST_VALUES = 1000  # That are read of one reply.
 
 
 class Value(Struct, eq=False, dict=True):
@@ -94,11 +95,11 @@ class Value(Struct, eq=False, dict=True):
         return bool(RECORD_NOUN.search(self.lead))
 
 
-def values_in(reply: Reply, skip: Container[str] = ()) -> list[Value]:
+def values_in(reply: Reply, skip: Container[str] = (), most: int = MOST_VALUES) -> list[Value]:
     """Each once, but for those whose keys are to be skipped."""
     lower, reached = reply.lower, 0
     found: dict[str, Value] = {}
-    while trigger := _TRIGGER.search(lower, reached):
+    while len(found) < most and (trigger := _TRIGGER.search(lower, reached)):
         at = trigger.start()
         before = lower[max(reached, at - 64) : at].removesuffix(":" if lower[at] == "/" else "")
         word = before[len(before.rstrip(_WORD_CHARACTERS)) :].lstrip(".-_")

@@ -39,6 +39,8 @@ def _from_function(facts: Facts, rule: Rule) -> Iterator[Finding | Unsure]:
         findings = list(rule.function(facts.run) or ())
         for finding in findings:
             finding.cause = finding.cause or rule.title
+    except MemoryError:
+        raise
     except Exception as error:
         yield Unsure(f'The rule "{rule.title}" raised {type(error).__name__}.', str(error))
     else:

@@ -45,6 +45,8 @@ def ungrounded_value(facts: Facts) -> Iterator[Finding | Unsure]:
         yield Unsure(reason, one.value.clause.quoted)
     if unchecked := facts.grounding.having("not checked"):
         raise NotChecked(facts.sources.blindness(unchecked[-1].value.reply.position) or "the prompt was not recorded")
+    if not facts.grounding.is_whole:
+        raise NotChecked(f"only {len(facts.grounding.values):,} of the replies' values were read")
 
 
 def _finding(facts: Facts, invented: list[Grounded], origin: str) -> Finding:
