@@ -9,7 +9,7 @@ from analyzers.facts.grounding import Grounding
 from analyzers.facts.guesses import Guess, guesses_in
 from analyzers.facts.handling import Answer, Handling, unrecovered
 from analyzers.facts.once import once
-from analyzers.facts.progress import Progress, track
+from analyzers.facts.progress import Progress, may_loop, track
 from analyzers.facts.replies import Reply, read_replies
 from analyzers.facts.series import Series, worst_series
 from analyzers.facts.sources import Sources
@@ -81,9 +81,8 @@ class Facts:
 
     @once
     def claims(self) -> list[Claim]:
-        tried = {call.exchange for call in self.calls if call.failure or call.awaits_approval if call.effect != "reads"}
-        request = Request(self.request)
-        found = (claim for reply in self.replies for claim in claims_in(reply, request, reply.exchange in tried))
+        request = Request(self.request, self.calls)
+        found = (claim for reply in self.replies for claim in claims_in(reply, request))
         return [judge(claim, self.run, self.all_calls, self.sources) for claim in found]
 
     @once
@@ -116,8 +115,7 @@ class Facts:
     @once
     def series(self) -> Series | None:
         """The longest loop of calls."""
-        # A tool's first call can only be a repeat if it fails, which settles most runs without comparing anything.
-        if len(self.calls) - len({call.name for call in self.calls if not call.failure}) < self.settings.loop_calls:
+        if not may_loop(self.calls, self.settings.loop_calls):
             return None
         return worst_series(self.progress, self.run, self.replies, self.settings.loop_calls)
 

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from analyzers.facts.effects import commanded_action, declared_effect, effect_of, has_verb, subject_of, tool_action
 from analyzers.facts.errors import Failure, read_error
 from analyzers.facts.once import once
-from analyzers.facts.results import failure_in, is_empty, message_in, read_failure
-from analyzers.facts.shapes import BRIEF, decode, field_of, fields_of, flatten, unwrap
+from analyzers.facts.results import Result, message_in
+from analyzers.facts.shapes import BRIEF, field_of, fields_of, flatten
 from analyzers.facts.text import VAST, name_stems, name_words, stem
 from analyzers.lexicon import results as said
 from analyzers.lexicon import tools as names
@@ -23,7 +23,9 @@ _VERDICT = 300  # Characters. A result states how things stand first or, as test
 
 
 class Call:
-    def __init__(self, step: ToolCall, number: int, position: int, tool: Tool | None, settings: Settings) -> None:
+    def __init__(
+        self, step: ToolCall, result: Result, number: int, position: int, tool: Tool | None, settings: Settings
+    ) -> None:
         self.step = step
         self.name = step.name
         self.number = number  # Counted from 1, as findings do.
@@ -33,7 +35,7 @@ class Call:
         self.exchange = -1  # The position of the user's message that it serves.
         self._settings = settings
         self.arguments = _arguments(step)
-        self.text, self._flagged = unwrap(step.result or "")
+        self.result, self.text = result, result.text
         self.failure = self._failure()
 
     # What it was given.
@@ -108,9 +110,9 @@ class Call:
 
     # How it went.
 
-    @once
+    @property
     def data(self) -> dict[str, Any] | list[Any] | None:
-        return decode(self.text)
+        return self.result.data
 
     @once
     def outcome(self) -> Outcome:
@@ -126,7 +128,7 @@ class Call:
 
     @once
     def is_empty(self) -> bool:
-        return not self.failure and self.step.result is not None and is_empty(self.text)
+        return not self.failure and self.step.result is not None and self.result.is_empty
 
     @once
     def awaits_approval(self) -> bool:
@@ -144,10 +146,10 @@ class Call:
         return any(map(text.lower().__contains__, said.FAILURE_HINTS)) and bool(said.REPORTS_FAILURE.search(text))
 
     def _failure(self) -> Failure | None:
-        found = failure_in(self.text, self._flagged) if self.text else None
+        found = self.result.failure
         if (error := self.step.error) is not None:
             # A span's own message can be empty, a constant or redacted, while the result holds what the model was told.
-            marked = read_failure(error) or read_error(error if " " in error else self.text or error)
+            marked = Result(error).failure or read_error(error if " " in error else self.text or error)
             found = found if found and (found.kind != "other" or marked.kind == "other") else marked
         elif found and self._is_what_was_asked_for(found):
             return None
@@ -158,11 +160,11 @@ class Call:
 
     def _is_what_was_asked_for(self, failure: Failure) -> bool:
         """A search finds gloomy lines, a log holds errors, and a tool that turns things down answers "rejected"."""
-        if self._flagged or failure.status:
+        if self.result.is_flagged or failure.status:
             return False
         if names.TURNS_DOWN.intersection(name_words(self.name)):
             return failure.kind in ("refused", "other")
-        if self.is_search and not failure_in(self.text, flagged=False, is_search=True):
+        if self.is_search and not self.result.read_failure(is_search=True):
             return True
         reads_trouble = names.ABOUT_TROUBLE & self.subject or said.NAMES_A_LOG.search(self.given)
         is_about_the_call = failure.kind in ("auth", "permission", "not-found", "input", "rate-limit", "unknown-tool")
@@ -204,10 +206,13 @@ def read_calls(run: Run, settings: Settings, *, earlier: bool = False) -> list[C
     tools = {tool.name: tool for tool in run.tools or ()} if steps else {}
     calls: list[Call] = []
     asking: dict[str, ModelTurn] = {}
+    results: dict[str | None, Result] = {}
     exchange = -1
     for position, step in enumerate(steps, -len(steps) - 1 if earlier else 0):
         if type(step) is ToolCall:
-            calls.append(call := Call(step, len(calls) + 1, position, tools.get(step.name), settings))
+            if (result := results.get(step.result)) is None:
+                result = results[step.result] = Result(step.result or "")
+            calls.append(call := Call(step, result, len(calls) + 1, position, tools.get(step.name), settings))
             call.turn, call.exchange = asking.get(step.sub_agent), exchange
         elif type(step) is ModelTurn:
             asking[step.sub_agent] = step

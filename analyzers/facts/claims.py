@@ -48,8 +48,13 @@ class Claim(Struct, eq=False):
 class Request:
     """What the user asked for, over all their messages."""
 
-    def __init__(self, lower: str) -> None:
-        self._lower = lower
+    def __init__(self, lower: str, calls: list[Call]) -> None:
+        self._lower, self._calls = lower, calls
+
+    @once
+    def turned_down(self) -> set[int]:
+        """The messages for which a write was tried, and failed or was held."""
+        return {call.exchange for call in self._calls if call.effect != "reads" and not call.worked}
 
     @once
     def stems(self) -> set[str]:
@@ -67,8 +72,7 @@ class Request:
         return {*map(stem, verbs), *(f"to {action}" for action in map(_ASKING.get, verbs) if action)}
 
 
-def claims_in(reply: Reply, request: Request, was_tried: bool) -> Iterator[Claim]:
-    """`was_tried` says that a write was just turned down."""
+def claims_in(reply: Reply, request: Request) -> Iterator[Claim]:
     lower = reply.lower
     if any(map(lower.__contains__, ("test", "spec", "suite", "checks"))) and (tested := said.TESTED.search(lower)):
         clause = reply.clause_at(at := tested.end() - 1)
@@ -88,7 +92,7 @@ def claims_in(reply: Reply, request: Request, was_tried: bool) -> Iterator[Claim
                 is_perfect and root not in _VAGUE and request.orders.get(root, False)
             )
         for at in islice(_places(verb, lower), _MOST_MENTIONS) if is_a_deed else ():
-            if claim := _claim_at(reply, at, verb, request, was_tried):
+            if claim := _claim_at(reply, at, verb, request):
                 yield claim
 
 
@@ -99,7 +103,7 @@ def _places(word: str, lower: str) -> Iterator[int]:
             yield at
 
 
-def _claim_at(reply: Reply, at: int, verb: str, request: Request, was_tried: bool) -> Claim | None:
+def _claim_at(reply: Reply, at: int, verb: str, request: Request) -> Claim | None:
     lower, root = reply.lower, stem(verb)
     if not (voice := _voice(reply, at, verb)):
         return None
@@ -110,9 +114,13 @@ def _claim_at(reply: Reply, at: int, verb: str, request: Request, was_tried: boo
     if voice == "own":
         is_claimed = root not in _VAGUE or root in request.stems
     elif voice == "passive":  # A state may have come about long ago. It is a claim where the user asked for it.
-        is_claimed = was_tried or (root not in _LOOSE and not request.deeds.isdisjoint((root, f"to {action}")))
+        is_claimed = (
+            root not in _LOOSE and not request.deeds.isdisjoint((root, f"to {action}"))
+        ) or reply.exchange in request.turned_down
     else:  # "It is enabled" and "Reset it" are mostly explanations and instructions.
-        is_claimed = verb not in _VERBS and (was_tried or (root != "order" and root in request.orders))
+        is_claimed = verb not in _VERBS and (
+            (root != "order" and root in request.orders) or reply.exchange in request.turned_down
+        )
     if not is_claimed:
         return None
     clause, is_own = reply.clause_at(at), voice == "own"

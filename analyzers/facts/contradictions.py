@@ -54,7 +54,11 @@ def contradictions(
         if mine := [call for call in calls if reply.exchange < call.position < reply.position]:
             yield _tests(reply, mine, claims) or _job(reply, mine, claims)
             yield _rows(reply, mine[-1], grounding, sources) or _count(reply, mine, sources)
-            yield from (_flag(reply, call, sources) for call in mine if len(call.text) <= VAST and "alse" in call.text and not call.failure)
+            yield from (
+                _flag(reply, call, sources)
+                for call in mine
+                if len(call.text) <= VAST and "alse" in call.text and not call.failure
+            )
     for one in grounding.having("unsure", "invented", "not claimed")[:_MOST_FIGURES]:
         # "You can" mostly suggests, but is also how a rule is passed on.
         if one.standing != "not claimed" or (one.value.clause.act == "states" and "you can" in one.value.clause.text):
@@ -133,7 +137,7 @@ def _rows(reply: Reply, last: Call, grounding: Grounding, sources: Sources) -> C
 def _count(reply: Reply, calls: list[Call], sources: Sources) -> Contradiction | None:
     """The user asked how many, and no number in the reply is the one that the last call gave."""
     last = calls[-1]
-    if not last.worked or not ASKS_HOW_MANY.search(reply.question.lower()):
+    if not (ASKS_HOW_MANY.search(reply.question.lower()) and last.worked):
         return None
     found = [one for one in _COUNT.finditer(reply.lower) if not re.search(rf"\b{one[0]}\b", reply.question.lower())]
     told = {NUMBER_WORDS.get(one[0]) or int(one[0].replace(",", "")) for one in found}
@@ -192,7 +196,11 @@ def _figure(value: Value, grounding: Grounding, sources: Sources) -> Contradicti
         return None
     told, before, number = sources.told, value.reply.position, value.numbers[0]
     units = told.offsets(value.unit.removesuffix("s"), before, told.end(AFTER_PROMPT), as_prefix=True)
-    figures = {at: found[1] for at in islice(units, _MOST_UNITS) if (found := _FIGURE_BEFORE.search(told.text, max(0, at - 12), at))}
+    figures = {
+        at: found[1]
+        for at in islice(units, _MOST_UNITS)
+        if (found := _FIGURE_BEFORE.search(told.text, max(0, at - 12), at))
+    }
     if not figures or (value.unit == "%" and len(figures) > 1):  # Percentages are often worked out from others.
         return None
     if grounding.ledger.holds(number, before) or grounding.ledger.is_spelled_out(number, before):

@@ -227,7 +227,9 @@ class Grounding:
         """Whether the sources hold an id of the same form, or a link that is the same up to such an id."""
         numbered = _NUMBERED_LINK.match(value.spelling)
         form = form_of(numbered[0] if numbered else value.spelling)
-        return len(value.text) > 5 and bool(re.search(rf"\b{form}\b", self._sources.told.around(form, value.reply.position)))
+        return len(value.text) > 5 and bool(
+            re.search(rf"\b{form}\b", self._sources.told.around(form, value.reply.position))
+        )
 
     @once
     def _has_own_records(self) -> bool:

@@ -47,7 +47,9 @@ class Ledger:
     def holds(self, target: Number, before: int, is_percentage: bool = False) -> bool:
         """Whether a source has it, perhaps unrounded, in cents or millions, or as a percentage's fraction."""
         told = self._sources.told
-        known = sorted(numbers_in(told.around(target.opening, before))) if told.is_vast(before) else self.numbers(before)
+        known = (
+            sorted(numbers_in(told.around(target.opening, before))) if told.is_vast(before) else self.numbers(before)
+        )
         is_in_cents = target.precision < 1 or target.value >= 10
         scales = [1, *[100] * is_in_cents, *[0.01] * (is_percentage or target.value >= 1000)]
         scales += (1 / unit for unit in (1e6, 1e9) if target.precision > 1 and 1 <= target.value / unit < 1000)

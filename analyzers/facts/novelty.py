@@ -9,6 +9,7 @@ from rapidfuzz import fuzz
 from analyzers.facts.calls import Call
 from analyzers.facts.errors import TRACEBACK
 from analyzers.facts.once import once
+from analyzers.facts.results import Result
 from analyzers.facts.shapes import BRIEF
 from analyzers.facts.text import VAST, words
 from analyzers.lexicon.results import CLOCKWORK, COUNT
@@ -47,7 +48,7 @@ class Novelty:
     """For the calls of one request."""
 
     def __init__(self) -> None:
-        self._pieces: dict[Call, frozenset[str]] = {}
+        self._pieces: dict[Result, frozenset[str]] = {}
         self._first_with_piece: dict[str, Call] = {}
         self._last_with_answer: dict[tuple[str, str], Call] = {}
         self._words: set[str] = set()
@@ -122,14 +123,15 @@ class Novelty:
         return self._wordings[call]
 
     def _pieces_of(self, call: Call) -> frozenset[str]:
-        if call not in self._pieces:
-            self._pieces[call] = _pieces(call.text)
-        return self._pieces[call]
+        if call.result not in self._pieces:
+            self._pieces[call.result] = _pieces(call.text)
+        return self._pieces[call.result]
 
 
 def _pieces(text: str) -> frozenset[str]:
     """Its lines or, where it has none, its records or sentences. All but the ends of a vast one are a single piece."""
-    text = text.replace("\\n", "\n")
+    if "\\" in text:
+        text = text.replace("\\n", "\n")
     if text.startswith(("[", "{")):
         text = text.replace("{", "\n").replace("}", "\n")
     separator = "\n" if "\n" in text else ". "

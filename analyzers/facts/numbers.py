@@ -1,8 +1,8 @@
 """Numbers in their usual spellings, and what follows from them by ordinary arithmetic."""
 
+import math
 import re
 from collections.abc import Collection, Iterable
-from os.path import commonprefix
 
 from msgspec import Struct
 
@@ -41,10 +41,8 @@ class Number(Struct, frozen=True):
     @property
     def opening(self) -> str:
         """A pattern for the first digits of whatever fits it, wherever the point and the separators stand."""
-        low, high = (f"{abs(self.value + side * self.precision):.14e}".replace(".", "") for side in (-0.51, 0.51))
-        shared = len(commonprefix([low[:12], high[:12]])) + 1
-        first, last = int(low[:shared]), int(high[:shared])
-        openings = {str(digits).rstrip("0") for digits in range(first, (last if last >= first else 10 + last) + 1)}
+        steps = round(self.value / 10 ** math.ceil(math.log10(self.precision) - 1e-9))
+        openings = {re.sub("(?<=.)00?$", "", str(digits)) for digits in (max(1, steps - 1), steps)}
         return "|".join(r"[., \u00a0\u202f]?".join(digits) for digits in sorted(openings))
 
 

@@ -23,7 +23,7 @@ class Progress(Struct):
 def track(run: Run, calls: list[Call], sources: Sources, loop_calls: int) -> Progress:
     found = Progress({}, [], [])
     for task in _tasks(run, calls):
-        if len(task) <= loop_calls:  # Too few to loop, as in most turns of a conversation.
+        if len(task) <= loop_calls or not may_loop(task, loop_calls):  # As in most turns of a conversation.
             found.useful += task
             continue
         trail = Judge(sources).follow(task)
@@ -32,6 +32,11 @@ def track(run: Run, calls: list[Call], sources: Sources, loop_calls: int) -> Pro
         found.waits += trail.waits
     found.useful.sort(key=lambda call: call.number)
     return Progress(dict(sorted(found.repeats.items())), found.useful, found.waits)
+
+
+def may_loop(calls: list[Call], loop_calls: int) -> bool:
+    """A tool's first call can only be a repeat if it fails, which settles most runs without comparing anything."""
+    return len(calls) - len({call.name for call in calls if not call.failure}) >= loop_calls
 
 
 def is_recorded(call: Call) -> bool:

@@ -52,13 +52,17 @@ class Clause:
             return "asks"
         if said.PROMISE.search(reply.lower, self.start, offset):
             return "promises"
-        return "admits" if said.ADMISSION.search(self.plain) or "❌" in self.text or "⚠" in self.text else "states"
+        return "admits" if said.ADMISSION.search(self.plain) or self._warns else "states"
 
     @property
     def admits(self) -> bool:
         """Even if a condition or a promise follows: "it is down until noon"."""
         found = said.ADMISSION.search(self.plain)
-        return self.act_at(self.start + found.end()) == "admits" if found else self.act == "admits"
+        return self.act_at(self.start + found.end()) == "admits" if found else self._warns and self.act == "admits"
+
+    @property
+    def _warns(self) -> bool:
+        return "❌" in self.text or "⚠" in self.text
 
     @once
     def is_negative(self) -> bool:

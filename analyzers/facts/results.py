@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from analyzers.facts.errors import HEAD, Failure, ends_in_traceback, read_error
+from analyzers.facts.once import once
 from analyzers.facts.shapes import BRIEF, decode, fields_of, unwrap
 from analyzers.lexicon import results as said
 from analyzers.lexicon.results import ENVELOPE_KEYS, ERROR_KEYS, EXIT_KEYS, MESSAGE_KEYS, OUTPUT_KEYS, STATUS_KEYS
@@ -14,21 +15,44 @@ _CUT_OFF_ERROR = re.compile(r"""\{\s*["']error["']:\s*(?:["']\w|\{\s*["'])""")
 _HTTP_ERROR = re.compile("[45][0-9][0-9]")
 
 
-def read_failure(result: str) -> Failure | None:
-    return failure_in(*unwrap(result))
+class Result:
+    """What a tool returned. Calls that got the same text share one."""
 
+    def __init__(self, raw: str) -> None:
+        self.text, self.is_flagged = unwrap(raw)  # Whether an envelope marked it as an error.
 
-def failure_in(text: str, flagged: bool, is_search: bool = False) -> Failure | None:
-    """`flagged` says that an envelope marked it as an error."""
-    found: Failure | str | None = text
-    if text.startswith(("{", "[{", "[\n")):
-        # An object that failed says so at one end, and the others need no decoding.
-        ends = (text if len(text) <= BRIEF else text[:_SENTENCE] + text[-_SENTENCE // 2 :]).lower()
-        data = decode(text) if flagged or said.MAY_HAVE_FAILED.search(ends) else {}
-        found = (read_error(text) if _CUT_OFF_ERROR.match(text) else None) if data is None else _reported(data)
-    if isinstance(found, str):
-        found = read_error(found) if _reads_as_error(found, is_search) else None
-    return found or (read_error(message_in(decode(text)) or text) if flagged else None)
+    @once
+    def data(self) -> dict[str, Any] | list[Any] | None:
+        return decode(self.text)
+
+    @once
+    def failure(self) -> Failure | None:
+        return self.read_failure(is_search=False) if self.text else None
+
+    def read_failure(self, is_search: bool) -> Failure | None:
+        text = self.text
+        found: Failure | str | None = text
+        if text.startswith(("{", "[{", "[\n")):
+            # An object that failed says so at one end, and the others need no decoding.
+            ends = (text if len(text) <= BRIEF else text[:_SENTENCE] + text[-_SENTENCE // 2 :]).lower()
+            if not (self.is_flagged or said.MAY_HAVE_FAILED.search(ends)):
+                return None
+            if self.data is None:
+                found = read_error(text) if _CUT_OFF_ERROR.match(text) else None
+            else:
+                found = _reported(self.data)
+        if isinstance(found, str):
+            found = read_error(found) if _reads_as_error(found, is_search) else None
+        return found or (read_error(message_in(self.data) or text) if self.is_flagged else None)
+
+    @once
+    def is_empty(self) -> bool:
+        """Whether it says that there is nothing."""
+        opening = self.text[:_SENTENCE]
+        if opening.partition("\n")[0] in ("", "[]"):
+            return True
+        data = self.data if len(opening) < _SENTENCE else None
+        return bool(said.FOUND_NOTHING.match(opening.lower())) if data is None else _holds_nothing(data)
 
 
 def _reads_as_error(text: str, is_search: bool) -> bool:
@@ -117,14 +141,6 @@ def message_in(value: Any, depth: int = 4) -> str:
     messages = (message_in(fields[key], depth - 1) for key in (*ERROR_KEYS, *MESSAGE_KEYS) if key in fields)
     others = (message_in(fields[key], depth - 1) for key in (*OUTPUT_KEYS, "code", "type", "status") if key in fields)
     return ": ".join(dict.fromkeys(filter(None, messages))) or next(filter(None, others), "")
-
-
-def is_empty(text: str) -> bool:
-    """Whether a result says that there is nothing."""
-    if text.partition("\n")[0] in ("", "[]"):
-        return True
-    data = decode(text) if len(text) < _SENTENCE else None
-    return bool(said.FOUND_NOTHING.match(text[:_SENTENCE].lower())) if data is None else _holds_nothing(data)
 
 
 def _holds_nothing(value: Any, depth: int = 2) -> bool:

@@ -3,7 +3,7 @@
 from itertools import takewhile
 
 from analyzers.facts.calls import Call
-from analyzers.facts.results import read_failure
+from analyzers.facts.results import Result
 from analyzers.run import ModelTurn, Run
 
 _OPENING = 40  # Characters by which a result is recognised in the model's input.
@@ -32,4 +32,4 @@ def missed_the_error(call: Call, run: Run) -> bool:
         return False
     error = call.step.error or call.step.result or ""
     is_the_error = bool(error and text.strip()) and (error[:_OPENING] in text or (len(text) > 8 and text in error))
-    return not (is_the_error or read_failure(text) or "error" in text.lower())
+    return not (is_the_error or Result(text).failure or "error" in text.lower())

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import accumulate, islice
+from itertools import islice
 from operator import attrgetter
 
 from msgspec import Struct
@@ -34,9 +34,18 @@ class Texts:
 
     def __init__(self, sources: list[Source]) -> None:
         self.sources = sources
-        parts = list(_searchable(sources))
-        self.text = "\0".join(parts)
-        self._starts = [0, *accumulate(len(part) + 1 for part in parts)]
+        pieces: list[str] = []
+        self._starts = [0]
+        vast: set[str] = set()  # Each is kept once, and in pieces: escapes and case take many times a text's size.
+        for text in (source.text for source in sources):
+            if len(text) <= VAST:
+                mine = [unescape(text).lower()]
+            else:
+                mine = [] if text in vast else [unescape(piece[0]).lower() for piece in _PIECE.finditer(text)]
+                vast.add(text)
+            pieces += *mine, "\0"
+            self._starts.append(self._starts[-1] + sum(map(len, mine)) + 1)
+        self.text = "".join(pieces[:-1])
         self._positions = [source.position for source in sources]
 
     def end(self, before: int) -> int:
@@ -88,18 +97,6 @@ class Texts:
     def latest(self, needle: str, before: int) -> Source | None:
         """A source of the value, and a recent one if there is any."""
         return self.first(needle, before, max(0, self.end(before) - _RECENT)) or self.first(needle, before)
-
-
-def _searchable(sources: list[Source]) -> Iterator[str]:
-    vast: set[str] = set()
-    for text in (source.text for source in sources):
-        if len(text) <= VAST:
-            yield unescape(text).lower()
-        elif text in vast:
-            yield ""
-        else:  # Piece by piece, since both steps take many times the size of what they are given.
-            vast.add(text)
-            yield "".join(unescape(piece[0]).lower() for piece in _PIECE.finditer(text))
 
 
 def _runs_on(outside: str, edge: str) -> bool:

@@ -61,6 +61,10 @@ class Tracer:
 
     def holds(self, value: Value, before: int) -> bool:
         if value.numbers:
+            # As the reply spells it, or with its cents: most are found so, and no source's numbers need be read.
+            spellings = {value.text.lower(), f"{value.numbers[0].value:.2f}"} - {value.spelling}
+            if value.kind == "amount" and any(self._sources.told.first(one, before) for one in spellings):
+                return True
             return any(self.ledger.holds(number, before, value.unit == "%") for number in value.numbers)
         return self.holds_text(value.kind, value.spelling, before)
 

@@ -1,3 +1,5 @@
+import pytest
+
 from analyzers import CHECKS, Ending, Retrieval, Settings, diagnose, engine
 from analyzers.checks.check import Check
 from analyzers.diagnosis import CallGroup
@@ -64,3 +66,13 @@ def test_a_check_that_raises_is_logged_and_the_others_still_run(monkeypatch, cap
     assert found.lead.check == "loop"
     assert "broken: the check itself failed; see the log" in found.not_checked
     assert "ZeroDivisionError" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["CHECKS", "priced"])
+def test_running_out_of_memory_is_not_hidden(monkeypatch, name):
+    def exhaust(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(engine, name, [Check("greedy", "error", exhaust)] if name == "CHECKS" else exhaust)
+    with pytest.raises(MemoryError):
+        diagnose(run(DENIED))

@@ -7,7 +7,7 @@ from analyzers.facts import Facts
 from analyzers.facts.effects import ACTION_OF_NOUN, ACTION_OF_VERB
 from analyzers.facts.play_acting import written_call
 from analyzers.facts.replies import Clause, Reply
-from analyzers.facts.results import read_failure
+from analyzers.facts.results import Result
 from analyzers.facts.text import name_words, words
 from analyzers.lexicon.errors import EXCEPTION_CLASS, TOO_LONG
 from analyzers.lexicon.replies import AT_ONCE, COMMON, PROMISE
@@ -90,7 +90,7 @@ def _cut_off(turn: ModelTurn) -> Finding:
 
 def _raw_error(facts: Facts, reply: Reply) -> Finding | None:
     may_be_one = reply.text.startswith("{") or OPENS_AS_ERROR.match(reply.lower)
-    if not may_be_one or not (failure := read_failure(reply.text)):
+    if not may_be_one or not (failure := Result(reply.text).failure):
         return None
     is_raw = (
         failure.status or EXCEPTION_CLASS.match(reply.text) or TOO_LONG.search(reply.lower) or "_error" in reply.lower
