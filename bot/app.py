@@ -11,25 +11,30 @@ from functools import partial
 from aiohttp import web
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
-from bot.alerts import digest, review, states, upkeep
+from bot.alerts import digest, expiry, states
 from bot.alerts.pagers import pagers_for
 from bot.alerts.sender import Sender
 from bot.config import Config, ConfigError
-from bot.health import Health
+from bot.health import HealthRoutes
+from bot.review import examine
+from bot.review.reviewer import Reviewer
 from bot.slack.app import SlackApp
 from bot.slack.delivery import courier_for
+from bot.sources import bodies
 from bot.sources.access import require_token_if_exposed
 from bot.sources.intake import Intake
 from bot.sources.misdirected import server_log
 from bot.sources.pollers import Pollers
 from bot.sources.receivers import Receivers
-from bot.store import Db, Store, Unavailable, outbox, reviews
+from bot.store import Db, Store, StoreError, Unavailable, outbox, reviews
 from bot.store.runs import RunRecord
+from bot.workers import TIERS, Workers
 
 log = logging.getLogger(__name__)
 
 IDLE_SECONDS = 0.05
 RETRY_SECONDS = 1
+TEND_SECONDS = 0.5
 # Inside the 10 s that Docker allows between SIGTERM and SIGKILL. What is left over waits in the store.
 DRAIN_SECONDS = 5
 
@@ -38,8 +43,11 @@ class Bot:
     def __init__(self, store: Store, config: Config, env: Mapping[str, str] = os.environ) -> None:
         self.store = store
         self.config = config
-        self._pollers = Pollers(store, config, env)
-        self._intake = Intake(store, config)
+        self._workers = Workers()
+        self._reviewer = Reviewer(store, config, self._workers)
+        self._disk = expiry.DiskWatch(store, config.defaults.channel)
+        self._pollers = Pollers(store, config, self._workers, env)
+        self._intake = Intake(store, config, self._workers)
         self._receivers = Receivers(store, config, self._intake)
         self._stop = asyncio.Event()
 
@@ -48,19 +56,22 @@ class Bot:
         """Run until the block ends, then drain. Yields the port that it listens on."""
         require_token_if_exposed(self.config, host)
         async with AsyncExitStack() as cleanup:
+            cleanup.enter_context(self._workers)
             cleanup.push_async_callback(self._pollers.close)
-            slack = SlackApp(self.config, self.store, self.fetch)
+            slack = SlackApp(self.config, self.store, self._workers, self.fetch)
             cleanup.push_async_callback(slack.close)
+            await self._workers.start(bodies.__name__, examine.__name__)
             runner = await self._listen(host, port, slack)
             await slack.start()
-            work = asyncio.gather(self._keep(self._review), self._keep(self._post), self._keep(self._poll))
+            work = asyncio.gather(*map(self._keep, (self._review, self._post, self._poll, self._tend)))
             scheduler = self._schedule()
             try:
                 yield runner.addresses[0][1]
             finally:
                 scheduler.shutdown()
                 await runner.cleanup()
-                await self.drain()
+                if not self.store.is_migrating:
+                    await self.drain()
                 self._stop.set()
                 with suppress(TimeoutError):
                     await asyncio.wait_for(work, 2 * RETRY_SECONDS)
@@ -70,7 +81,7 @@ class Bot:
         """Inside `serving`, take OTLP over gRPC as well. Yields its port, or None if it cannot be had."""
         from bot.sources.grpc_receiver import GrpcReceiver  # Slow to import, and only `serve` needs it.
 
-        receiver = GrpcReceiver(self._intake, self.config.token, self._receivers.responses)
+        receiver = GrpcReceiver(self._intake, self.config.token)
         try:
             yield await receiver.start(host, port)
         finally:
@@ -79,7 +90,7 @@ class Bot:
     async def fetch(self, trace_id: str) -> RunRecord | None:
         """Get a run that is not stored from the sources, and diagnose it."""
         for found in await self._pollers.fetch(trace_id):
-            if record := await self.store.write(review.review_now, self.config, found, time.time()):
+            if record := await self._reviewer.review_now(found):
                 return record
         return None
 
@@ -90,7 +101,7 @@ class Bot:
             await asyncio.sleep(IDLE_SECONDS)
 
     async def _listen(self, host: str, port: int, slack: SlackApp) -> web.AppRunner:
-        health = Health(self.store, self.config, slack, self._receivers.responses)
+        health = HealthRoutes(self.store, self.config, slack, self._intake, self._disk)
         app = web.Application()
         app.add_routes([*self._receivers.routes(), *health.routes()])
         if self.config.slack_over_http:
@@ -119,18 +130,20 @@ class Bot:
         return scheduler
 
     async def _job(self, work: Callable[[Db, Config, float], object]) -> None:
-        with suppress(asyncio.CancelledError):  # Shutting down cancels jobs; the next start runs them.
+        with suppress(asyncio.CancelledError, StoreError):  # Shutting down cancels jobs; the next start runs them.
             await self.store.write(work, self.config, time.time())
 
     async def _expire(self) -> None:
-        with suppress(asyncio.CancelledError):
-            await upkeep.expire(self.store, self.config.retention, time.time())
+        with suppress(asyncio.CancelledError, StoreError):
+            await expiry.expire(self.store, self.config.retention, time.time())
 
     async def _keep(self, work: Callable[[], Awaitable[None]]) -> None:
         """Do the work over and over until the bot stops, whatever it raises."""
         while not self._stop.is_set():
             try:
                 await work()
+            except StoreError:  # It could not be migrated, which `serve` reports.
+                return
             except Unavailable as error:
                 log.warning("The database is unavailable: %s", error)
                 await asyncio.sleep(RETRY_SECONDS)
@@ -139,11 +152,18 @@ class Bot:
                 await asyncio.sleep(RETRY_SECONDS)
 
     async def _review(self) -> None:
-        if await self.store.read(reviews.next_due, time.time()):
-            while await self.store.write(lambda db: review.review_due(db, self.config, time.time())):
-                if self._stop.is_set():
-                    return
-        await asyncio.sleep(IDLE_SECONDS)
+        if await self._leads():
+            await self.store.write(reviews.release_all)  # Whoever claimed them has gone.
+            await asyncio.gather(*(self._keep(partial(self._review_tier, tier)) for tier in range(len(TIERS))))
+
+    async def _review_tier(self, tier: int) -> None:
+        if not await self._reviewer.review_due(tier):
+            await asyncio.sleep(IDLE_SECONDS * (1 + tier))
+
+    async def _tend(self) -> None:
+        self._workers.stop_idle()
+        await self._disk.check(time.time())
+        await asyncio.sleep(TEND_SECONDS)
 
     async def _post(self) -> None:
         if await self._leads():

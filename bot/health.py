@@ -10,11 +10,13 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_l
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from bot.alerts.expiry import DiskWatch
 from bot.alerts.paging import describe
 from bot.config import PAGERDUTY, WEBHOOK, Config
 from bot.privacy import mask
 from bot.slack.app import SlackApp
 from bot.sources.access import Refusal, authorise
+from bot.sources.intake import Intake
 from bot.store import Db, Store, agents, cases, counters, incidents, outbox, reviews, sources
 from bot.store.agents import Agent, Tally
 
@@ -24,6 +26,7 @@ LATE_MESSAGE_SECONDS = 120
 LABELLED_AGENTS = 50
 LABEL_LIMIT = 100
 
+MIGRATING = "the database is being upgraded; runs are taken, and will be reviewed afterwards"
 COUNTERS = {
     "spans_received": "Spans received or polled, resends included.",
     "runs_diagnosed": "Runs given their first diagnosis.",
@@ -42,6 +45,8 @@ class Snapshot(Collector):
     responses: dict[int, int]
     socket_connected: bool | None  # None unless Socket Mode is in use.
     write_error: str | None
+    disk_is_low: bool = False
+    turned_away: str | None = None  # Why, if a sender has just been asked to come back.
     open_incidents: list[incidents.Incident] = field(default_factory=list)
     last_hour: dict[Agent, Tally] = field(default_factory=dict)
     scores: list[cases.Score] = field(default_factory=list)
@@ -49,6 +54,12 @@ class Snapshot(Collector):
     def problems(self) -> Iterator[str]:
         if self.write_error:
             yield f"the database cannot be written: {self.write_error}"
+        if self.disk_is_low:
+            yield "the disk is nearly full"
+        if self.turned_away:
+            yield f"senders are being turned away: {self.turned_away}"
+        if self.backlog.is_late:
+            yield f"reviews are {self.backlog.late_seconds:.0f} s behind; traces waiting: {self.backlog.traces}"
         for channel, error in self.waiting.blocked.items():
             who = "a pager" if channel in (PAGERDUTY, WEBHOOK) else "Slack"
             yield f"{who} refuses messages for {channel}: {error}; run `agentrun doctor`"
@@ -60,7 +71,7 @@ class Snapshot(Collector):
             if source.error:
                 yield f"{source.name} cannot be polled: {source.error}"
         if self.backlog.set_aside:
-            yield f"traces set aside as unreadable: {self.backlog.set_aside}; see the log"
+            yield f"traces set aside without a review: {self.backlog.set_aside}; see the log"
 
     def collect(self) -> Iterator[Metric]:
         for name, meaning in COUNTERS.items():
@@ -70,6 +81,8 @@ class Snapshot(Collector):
             responses.add_metric([str(status)], number)
         yield responses
         yield _gauge("backlog_traces", "Traces with spans that no review has seen.", self.backlog.traces)
+        yield _gauge("backlog_late_seconds", "Since the longest waiting of them was due.", self.backlog.late_seconds)
+        yield _gauge("disk_low", "Whether the disk is nearly full.", self.disk_is_low)
         yield _gauge("set_aside_traces", "Traces that could not be reviewed.", self.backlog.set_aside)
         yield _gauge("database_writable", "Whether the last write succeeded.", not self.write_error)
         yield _gauge("outbox_messages", "Messages and edits waiting for Slack.", self.waiting.pending)
@@ -119,11 +132,12 @@ class Snapshot(Collector):
 
 
 @dataclass
-class Health:
+class HealthRoutes:
     store: Store
     config: Config
     slack: SlackApp
-    responses: Counter[int]
+    intake: Intake
+    disk: DiskWatch
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -134,7 +148,7 @@ class Health:
 
     async def _healthz(self, _: web.Request) -> web.Response:
         """200 even when degraded: a restart would mend none of these, and spans are still wanted."""
-        problems = list((await self.store.read(self._snapshot)).problems())
+        problems = [MIGRATING] if self.store.is_migrating else list((await self.store.read(self._snapshot)).problems())
         return web.json_response({"status": "degraded" if problems else "ok", "problems": problems})
 
     async def _metrics(self, _: web.Request) -> web.Response:
@@ -162,12 +176,14 @@ class Health:
     def _snapshot(self, db: Db) -> Snapshot:
         return Snapshot(
             totals=counters.totals(db),
-            backlog=reviews.backlog(db),
+            backlog=reviews.backlog(db, time.time()),
             waiting=outbox.state(db),
             polled=sources.states(db),
-            responses=dict(self.responses),
+            responses=dict(self.intake.responses),
             socket_connected=self.slack.connected if self.config.slack_app_token else None,
             write_error=self.store.write_error,
+            disk_is_low=self.disk.is_low,
+            turned_away=self.intake.turned_away(),
         )
 
 

@@ -97,8 +97,10 @@ def _describe(db: Db, incident: Incident, record: RunRecord, finding: Finding) -
         incident.example, incident.show_content = record.id, True
         incident.family, incident.headline = finding.family, hide_quotes(finding.headline)
         incident.outage = outage if incident.usual is None else incident.outage
-    if outage and outage == incident.outage and incident.check != finding.check and incident.runs:
-        incident.check, incident.cause = FAILING_TOOL, outage  # With several symptoms, it goes by their cause.
+    has_several_symptoms = outage and outage == incident.outage and incident.check != finding.check and incident.runs
+    by_cause = incident.pattern._replace(check=FAILING_TOOL, cause=outage)
+    if has_several_symptoms and not incidents.is_open(db, by_cause, besides=incident.id):
+        incident.check, incident.cause = FAILING_TOOL, outage
     if incident.check == FAILING_TOOL:
         incident.family, incident.headline = "error", faults.failing_headline(incident.tool)
 

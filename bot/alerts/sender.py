@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from bot.alerts.announce import Alert, Summary, load_alert, load_summary
 from bot.alerts.courier import Courier, DeliveryError, Trouble
@@ -23,7 +23,10 @@ STOP_SECONDS = 1
 
 
 class Sender:
-    """Waits are kept in memory alone, so that a restart tries at once."""
+    """Waits are kept in memory alone, so that a restart tries at once.
+
+    It insists on recording how an attempt went: to forget that a message went out is to risk sending it twice.
+    """
 
     def __init__(self, store: Store, chat: Courier, pagers: Mapping[str, Courier]) -> None:
         self._store = store
@@ -70,10 +73,10 @@ class Sender:
             return False
         if item.unsure_since and (receipt := await self._courier(lane).find(item)):
             # It may show an earlier revision, so an edit must follow.
-            await self._record(outbox.mark_sent, item._replace(revision=0), receipt, time.time())
+            await self._store.insist(outbox.mark_sent, item._replace(revision=0), receipt, time.time())
             return True
         if alert and alert.void and not item.ts:
-            await self._record(_drop_if_void, item, time.time())
+            await self._store.insist(_drop_if_void, item, time.time())
             return True
         try:
             receipt = await self._courier(lane).send(item)
@@ -84,7 +87,7 @@ class Sender:
         del self._failures[lane]
         if item.admin_error:
             log.info("Messages for %s are taken again", lane.channel)
-        await self._record(outbox.mark_sent, item, receipt, time.time())
+        await self._store.insist(outbox.mark_sent, item, receipt, time.time())
         return True
 
     async def _failed(self, lane: Lane, item: Item, alert: Alert | Summary | None, error: DeliveryError) -> None:
@@ -92,31 +95,23 @@ class Sender:
         now = time.time()
         match error.trouble:
             case Trouble.GONE if alert and alert.open:
-                await self._record(outbox.post_anew, item, now)
+                await self._store.insist(outbox.post_anew, item, now)
             case Trouble.GONE:  # Nobody needs to see a settled incident's message again.
-                await self._record(outbox.give_up_edit, item, now)
+                await self._store.insist(outbox.give_up_edit, item, now)
             case Trouble.REJECTED:
                 log.error("Put off a message (%s) for %s: %s", item.kind, lane.channel, error)
-                await self._record(outbox.mark_unsent, item, now + _backoff(item.attempts), None)
+                await self._store.insist(outbox.mark_unsent, item, now + _backoff(item.attempts), None)
             case Trouble.ADMIN:
                 if error.code != item.admin_error:
                     log.error("Messages for %s are refused: %s. Run `agentrun doctor`", lane.channel, error)
                 self._back_off(lane)
-                await self._record(outbox.mark_unsent, item, now, error.code)
+                await self._store.insist(outbox.mark_unsent, item, now, error.code)
             case Trouble.BUSY | Trouble.UNSURE:
                 log.warning("A message for %s was not taken, and will be tried again: %s", lane.channel, error)
                 if not error.retry_after:
                     self._back_off(lane)
                 if error.trouble is Trouble.BUSY:
-                    await self._record(outbox.mark_unsent, item, now, item.admin_error)
-
-    async def _record(self, work: Callable[..., None], *args: object) -> None:
-        """Insist on it: to forget that a message went out is to risk sending it twice."""
-        while True:
-            try:
-                return await self._store.write(work, *args)
-            except Unavailable:
-                await asyncio.sleep(FIRST_BACKOFF_SECONDS)
+                    await self._store.insist(outbox.mark_unsent, item, now, item.admin_error)
 
     def _courier(self, lane: Lane) -> Courier:
         return self._pagers.get(lane.channel, self._chat)

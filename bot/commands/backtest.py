@@ -9,15 +9,16 @@ from rich.console import Console
 from rich.progress import Progress
 
 from analyzers.wording import count
-from bot.alerts.backtest import Arrival, arrivals, replay
 from bot.alerts.faults import finding_for
-from bot.commands.logs import set_up_output
 from bot.commands.options import Failure, db_option, file_config_option, reported
 from bot.commands.printing import one_line
 from bot.config import TERMINAL, Config, seconds_in
+from bot.logs import set_up_output
+from bot.review.backtest import Arrival, arrivals, replay
 from bot.slack.messages.figures import amounts
 from bot.sources.pollers import Pollers, SourceError
 from bot.store import Db, Store, counters, incidents, runs
+from bot.workers import Workers
 
 
 def _seconds(_context: click.Context, _parameter: click.Parameter, text: str) -> float:
@@ -44,7 +45,7 @@ def backtest(seconds: float, db: Path, config: Config) -> None:
 async def _backtest(stored: Store | None, polled: Store, scratch: Store, config: Config, since: float) -> None:
     with Progress(console=Console(stderr=True), transient=True) as progress:
         async with AsyncExitStack() as cleanup:
-            pollers = Pollers(polled, config)
+            pollers = Pollers(polled, config, cleanup.enter_context(Workers()))
             cleanup.push_async_callback(pollers.close)
             if not stored and not pollers.names:
                 raise Failure("there is no history: name a database with --db, or set a source's variables")

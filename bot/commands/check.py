@@ -9,12 +9,11 @@ import msgspec
 from analyzers import diagnose
 from analyzers.traces import GZIP_MAGIC, BadInput, Runs, Span, TooLarge, decode, inflate, unread_scopes
 from analyzers.wording import count
-from bot.commands.logs import set_up_output
 from bot.commands.options import file_config_option
 from bot.commands.printing import Tally, as_text, print_problem, print_result, with_progress
 from bot.config import Config
+from bot.logs import printable, set_up_output
 from bot.privacy import scrub, strip_run
-from bot.slack.text import printable
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".pb", ".binpb", ".gz")
 MAX_FILE_BYTES = 256 << 20  # Once inflated. A file is held in memory several times over.

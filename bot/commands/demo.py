@@ -7,8 +7,8 @@ import aiohttp
 import click
 
 from bot.app import Bot
-from bot.commands.logs import set_up_output
 from bot.config import load_config
+from bot.logs import set_up_output
 from bot.slack.answers import Answers
 from bot.slack.membership import Reader
 from bot.slack.terminal import print_message

@@ -5,12 +5,11 @@ from pathlib import Path
 
 import click
 
-from bot.commands.logs import set_up_output
 from bot.commands.options import config_option, db_option, reported
 from bot.config import Config
+from bot.logs import printable, set_up_output
 from bot.privacy import scrub
 from bot.slack.probe import Result, explain, probe_slack
-from bot.slack.text import printable
 from bot.sources.pollers import probe
 from bot.store import Store, outbox, scopes
 

@@ -8,7 +8,7 @@ from analyzers.minimal import minimise
 from analyzers.traces import build_run, dump_run
 from bot.commands.options import Failure, existing_db_option, file_config_option, reported
 from bot.config import Config
-from bot.store import Db, cases, chains, database, reviews, runs, sessions, spans
+from bot.store import Db, Store, cases, database, reviews, runs, sessions, spans
 
 
 @click.command()
@@ -21,8 +21,8 @@ def export(trace_id: str | None, wrong: bool, minimal: bool, db: Path, config: C
     """Print a stored run in a form that `agentrun check` reads."""
     if bool(trace_id) == wrong:
         raise click.UsageError("give either a trace id or --wrong")
-    with reported():
-        database.prepare(db)
+    with reported(), Store(db) as store:
+        store.opened.result()
     with database.connect(db) as connection:
         for name in [trace_id] if trace_id else cases.trace_ids(connection):
             run = _stored_run(connection, name)
@@ -38,14 +38,13 @@ def _stored_run(db: Db, trace_id: str) -> Run:
     trace = reviews.find(db, trace_id)
     if trace is None:
         raise Failure(f"no stored run has the trace id {trace_id!r}")
-    stored = spans.load(db, [trace.id]) if trace.run is None else runs.spans_of(db, trace.run)
-    if not stored:
+    if not trace.spans:
         raise Failure(f"the content of run {trace_id!r} has expired")
+    record = runs.find(db, trace_id)
     try:
-        run = build_run(stored, quiet=True, history=chains.history(db, trace.id))
+        run = sessions.read(db, record) if record else build_run(spans.load(db, [trace.id]), quiet=True)
     except Exception as error:
         raise Failure(f"run {trace_id!r} cannot be read: {error!r}") from error
     if run is None:
         raise Failure(f"trace {trace_id!r} holds no agent's steps")
-    record = runs.find(db, trace_id)
-    return sessions.with_history(db, run, record.id, record.seen_at) if record else run
+    return run

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from analyzers.wording import count
-from bot.alerts import upkeep
+from bot.alerts import expiry
 from bot.commands.options import Failure, existing_db_option, reported
 from bot.store import Store
 
@@ -20,13 +20,13 @@ def forget(trace_id: str | None, user: str | None, db: Path) -> None:
         raise click.UsageError("give either a trace id or --user")
     with reported(), Store(db) as store:
         if user:
-            runs = asyncio.run(upkeep.forget_user(store, user, time.time()))
+            runs = asyncio.run(expiry.forget_user(store, user, time.time()))
             if not runs:
                 raise Failure(f"no stored run has the user id {user!r}")
             click.echo(
                 f"Forgot {count(runs, 'run')} of user {user!r}. Backups, and their own platform, still have them."
             )
-        elif asyncio.run(upkeep.forget(store, trace_id or "", time.time())):
+        elif asyncio.run(expiry.forget(store, trace_id or "", time.time())):
             click.echo(f"Forgot run {trace_id!r}. Backups, and its own platform, still have it.")
         else:
             raise Failure(f"no stored run has the trace id {trace_id!r}")

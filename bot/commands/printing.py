@@ -14,7 +14,7 @@ import click
 from analyzers import Diagnosis, Ending
 from analyzers.wording import count, duration
 from bot.commands.options import Failure
-from bot.slack.text import printable
+from bot.logs import printable
 
 T = TypeVar("T")
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import click
 
 from bot.app import Bot
-from bot.commands.logs import set_up_output
 from bot.commands.options import config_option, db_option, reported
 from bot.config import Config, ConfigError
+from bot.logs import set_up_output
 from bot.sources.access import require_token_if_exposed
 from bot.store import Store
 
@@ -49,5 +49,9 @@ async def _serve(bot: Bot, host: str, port: int, grpc_port: int | None) -> None:
         gc.freeze()  # Spares every later collection a walk over the libraries' objects.
         alerts = "go to Slack" if bot.config.slack_bot_token else "print here, since SLACK_BOT_TOKEN is not set"
         log.info("Listening on http://%s:%d. Alerts %s.", address, bound, alerts)
-        await stop.wait()
+        if bot.store.is_migrating:
+            log.info("Upgrading the database. Runs are taken meanwhile, and reviewed afterwards.")
+        stopped = asyncio.create_task(stop.wait())
+        await next(asyncio.as_completed([stopped, bot.store.wait_until_open()]))  # A failed migration ends the bot.
+        await stopped
         log.info("Stopping")

@@ -251,5 +251,11 @@ def _status(db: Db) -> Status:
     last = max(agents.known(db), key=lambda agent: agent.last_seen, default=None)
     unread, scores = scopes.unread(db, time.time()), cases.scores(db)
     return Status(
-        incidents.open_incidents(db), sources.states(db), reviews.backlog(db), outbox.state(db), last, unread, scores
+        incidents.open_incidents(db),
+        sources.states(db),
+        reviews.backlog(db, time.time()),
+        outbox.state(db),
+        last,
+        unread,
+        scores,
     )

@@ -24,6 +24,7 @@ from bot.slack.listeners import command, incident, steps
 from bot.slack.listeners.replying import Services
 from bot.slack.socket_mode import SocketMode
 from bot.store import Store
+from bot.workers import Workers
 
 log = logging.getLogger(__name__)
 
@@ -32,11 +33,11 @@ REMEMBERED_REQUESTS = 10_000
 
 
 class SlackApp:
-    def __init__(self, config: Config, store: Store, fetch: Fetch) -> None:
+    def __init__(self, config: Config, store: Store, workers: Workers, fetch: Fetch) -> None:
         self._config = config
         self._seen: OrderedDict[bytes, None] = OrderedDict()
         self._bolt = self._build()
-        services = Services(config, store, web_client(config, config.slack_bot_token))
+        services = Services(config, store, workers, web_client(config, config.slack_bot_token))
         command.register(self._bolt, services, fetch)
         incident.register(self._bolt, services)
         steps.register(self._bolt, services)

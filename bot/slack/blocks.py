@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
+from bot.logs import printable
 from bot.privacy import mask
 from bot.slack.flatten import as_markup
 from bot.slack.text import (
@@ -16,7 +17,6 @@ from bot.slack.text import (
     clip_markup,
     escape_outside_blocks,
     literal,
-    printable,
 )
 
 Block = dict[str, Any]

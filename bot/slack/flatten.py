@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from bot.slack.text import escape, printable, unlinked
+from bot.logs import printable
+from bot.slack.text import escape, unlinked
 
 Spell = Callable[[dict[str, Any]], str]
 

@@ -5,10 +5,10 @@ from contextlib import suppress
 import click
 
 from bot.config import TERMINAL
+from bot.logs import printable
 from bot.slack.blocks import Message
 from bot.slack.flatten import as_text
 from bot.slack.render import render
-from bot.slack.text import printable
 from bot.store.outbox import Item, Receipt
 
 

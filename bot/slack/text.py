@@ -6,13 +6,12 @@
 import re
 from datetime import UTC, datetime
 
+from bot.logs import printable
 from bot.privacy import mask
 
 TEXT_LIMIT = 3000
 
 _JOINER = "\u2060"  # Invisible, and enough to keep Slack from seeing a word as a link, mention or emoji.
-# Control codes, overrides of the writing direction, and lone surrogates.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _OPENS_MENTION_OR_LINK = re.compile(r"<(?=[!@#]|[a-zA-Z]{1,12}://|mailto:)")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 # mrkdwn has no escape character, so its markers become look-alikes. An underscore within a word is no marker.
@@ -59,10 +58,6 @@ def when(timestamp: float) -> str:
     """A moment, which each reader sees in their own time zone."""
     moment = datetime.fromtimestamp(timestamp, UTC)
     return f"<!date^{timestamp:.0f}^{{date_short_pretty}} {{time}}|{moment:%b} {moment.day} {moment:%H:%M} UTC>"
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub("", text)
 
 
 def clip(text: str, limit: int) -> str:

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-from collections import Counter
 from collections.abc import AsyncIterator
 from functools import partial
 from typing import Any
@@ -41,10 +40,9 @@ Context = grpc.aio.ServicerContext[bytes, bytes]
 
 
 class GrpcReceiver:
-    def __init__(self, intake: Intake, token: str, responses: Counter[int]) -> None:
+    def __init__(self, intake: Intake, token: str) -> None:
         self._intake = intake
         self._token = token
-        self._responses = responses
         self._reads = asyncio.Semaphore(CONCURRENT_READS)
         self._server = grpc.aio.server(options=_OPTIONS)
         for signal, service in _SERVICES.items():
@@ -69,10 +67,9 @@ class GrpcReceiver:
             authorise({name: str(value) for name, value in context.invocation_metadata() or ()}, self._token)
             reply = await self._accept(signal, await self._read(context))
         except Exception as error:
-            refusal = Refusal.of(error, f"{signal} over gRPC")
-            self._responses[refusal.status] += 1
+            refusal = self._intake.refuse(error, f"{signal} over gRPC")
             await context.abort(_CODES.get(refusal.status, grpc.StatusCode.INVALID_ARGUMENT), str(refusal))
-        self._responses[200] += 1
+        self._intake.responses[200] += 1
         return reply
 
     async def _read(self, context: Context) -> bytes:
@@ -89,5 +86,5 @@ class GrpcReceiver:
         if signal == "metrics":
             return b""
         logs = signal == "logs"
-        receipt = await self._intake.accept(message, "", partial(decode_otlp, is_json=False, logs=logs))
-        return reply_to(receipt, logs=logs).SerializeToString()
+        accepted = await self._intake.accept(message, "", partial(decode_otlp, is_json=False, logs=logs))
+        return reply_to(accepted, logs=logs).SerializeToString()

@@ -2,7 +2,6 @@
 
 import json
 import time
-from collections import Counter
 from collections.abc import Awaitable, Callable
 from functools import partial
 
@@ -30,7 +29,6 @@ class Receivers:
         self._store = store
         self._token = config.token
         self._intake = intake
-        self.responses: Counter[int] = Counter()
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -46,13 +44,13 @@ class Receivers:
             try:
                 authorise(request.headers, self._token)
                 response = await handler(request)
+                self._intake.responses[response.status] += 1
             except Exception as error:
                 path = "/".join(request.path.split("/")[:3])  # Without the trace id, which may name a person.
-                refusal = Refusal.of(error, f"{request.method} {path}")
+                refusal = self._intake.refuse(error, f"{request.method} {path}")
                 response = explain(request, str(refusal))
                 response.set_status(refusal.status)
                 response.headers.update(refusal.headers or {})
-            self.responses[response.status] += 1
             return response
 
         return guarded
@@ -61,16 +59,16 @@ class Receivers:
         if request.content_type not in (JSON, PROTOBUF, "application/protobuf"):
             raise Refusal(415, f"Content-Type must be {PROTOBUF} or {JSON}")
         is_json = request.content_type == JSON
-        receipt = await self._intake.receive(request, partial(decode_otlp, is_json=is_json, logs=logs))
-        reply = reply_to(receipt, logs=logs)
+        accepted = await self._intake.receive(request, partial(decode_otlp, is_json=is_json, logs=logs))
+        reply = reply_to(accepted, logs=logs)
         if is_json:
             return web.json_response(text=MessageToJson(reply, indent=None))
         return web.Response(body=reply.SerializeToString(), content_type=PROTOBUF)
 
     async def _post_runs(self, request: web.Request) -> web.Response:
-        receipt = await self._intake.receive(request, decode)
-        problems = receipt.problems[:SHOWN_PROBLEMS]
-        return web.json_response({"trace_ids": receipt.trace_ids, "rejected": receipt.rejected, "problems": problems})
+        accepted = await self._intake.receive(request, decode)
+        problems = accepted.problems[:SHOWN_PROBLEMS]
+        return web.json_response({"trace_ids": accepted.trace_ids, "rejected": accepted.rejected, "problems": problems})
 
     async def _get_run(self, request: web.Request) -> web.Response:
         return await self._store.read(_describe_run, request.match_info["trace_id"])
@@ -87,7 +85,7 @@ def _describe_run(db: Db, trace_id: str) -> web.Response:
     if trace is None:
         return web.json_response({"error": "no run has this trace id"}, status=404)
     if trace.set_aside:
-        return web.json_response({"status": f"set aside: reading it raised {trace.set_aside}"}, status=202)
+        return web.json_response({"status": f"set aside: {trace.set_aside}"}, status=202)
     record = runs.find(db, trace_id)
     if trace.changed or record is None:
         return web.json_response({"status": "waiting for more spans, or for its review"}, status=202)

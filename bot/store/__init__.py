@@ -4,7 +4,7 @@ from sqlite3 import OperationalError as DatabaseFault
 
 from sqlite_utils import Database as Db
 
-from bot.store.database import StoreError, Unavailable
+from bot.store.database import StoreError, Unavailable, is_damage
 from bot.store.store import Store
 
-__all__ = ["DatabaseFault", "Db", "Store", "StoreError", "Unavailable"]
+__all__ = ["DatabaseFault", "Db", "Store", "StoreError", "Unavailable", "is_damage"]

@@ -1,18 +1,22 @@
 """Opening the database file, and bringing its schema up to date."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
 
+import msgspec
+import zstandard
 from sqlite_utils import Database, Migrations
 
-from bot.store.schema.functions import with_safe_errors
+from bot.store import disk
+from bot.store.schema.functions import field_of, with_safe_errors
 
 # Exporters give up after 10 s in all, so a locked database must be reported in time for a retry.
 BUSY_SECONDS = 2
 OWNER_ONLY = 0o600
+OLDEST_SQLITE = (3, 35)  # For `returning`.
 
 
 class StoreError(Exception):
@@ -23,14 +27,30 @@ class Unavailable(Exception):
     """The database cannot be used just now: it is locked, or the disk is full. Nothing was changed."""
 
 
+class Full(Unavailable):
+    pass
+
+
 def connect(path: Path) -> Database:
     """A connection to a database that `prepare` has been over."""
     connection = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
     connection.executescript(
         "pragma synchronous = full; pragma secure_delete = on; pragma temp_store = memory;"
-        "pragma journal_size_limit = 16777216"
+        "pragma journal_size_limit = 16777216; pragma foreign_keys = on"
     )
     return Database(connection, execute_plugins=False)
+
+
+def reader(path: Path) -> Database:
+    db = connect(path)
+    db.execute("pragma query_only = on")
+    return db
+
+
+def is_damage(error: Exception) -> bool:
+    """Whether a page is corrupt, or what was read from it is not what was written."""
+    is_corrupt = isinstance(error, sqlite3.DatabaseError) and "CORRUPT" in getattr(error, "sqlite_errorname", "")
+    return is_corrupt or isinstance(error, zstandard.ZstdError | msgspec.DecodeError)
 
 
 @contextmanager
@@ -43,21 +63,41 @@ def transaction(db: Database) -> Iterator[None]:
     except sqlite3.OperationalError as error:
         if error.sqlite_errorcode == sqlite3.SQLITE_ERROR:  # A mistake in the SQL, which no retry will mend.
             raise
-        raise Unavailable(str(error)) from error
+        # A quota or a limit on a file's size shows as a write that failed.
+        is_full = error.sqlite_errorcode in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE)
+        raise (Full if is_full else Unavailable)(str(error)) from error
     finally:
         db.rollback()
 
 
-def prepare(path: Path) -> None:
-    """Create the database or migrate it. One that a newer release wrote, or another program, is left untouched."""
-    migrations = _migrations()
-    try:
+def upsert(db: Database, table: str, row: Mapping[str, object]) -> None:
+    """By its `id`."""
+    db.execute(_upsert(table, tuple(row)), list(row.values()))
+
+
+@cache
+def _upsert(table: str, names: tuple[str, ...]) -> str:
+    columns = [f'"{name}"' for name in names]
+    return f"""insert into {table} ({", ".join(columns)}) values ({", ".join("?" * len(columns))})
+        on conflict (id) do update set {", ".join(f"{column} = excluded.{column}" for column in columns[1:])}"""
+
+
+def prepare(path: Path) -> bool:
+    """Create the database if there is none, and say whether it needs migrating.
+
+    One that a newer release wrote, or another program, is left untouched.
+    """
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        needed = ".".join(map(str, OLDEST_SQLITE))
+        raise StoreError(f"this Python has SQLite {sqlite3.sqlite_version}, and agentrun needs {needed} or later")
+    with _opening(path):
         if not path.exists():
             path.touch(OWNER_ONLY)
+        disk.tend_reserve(path)
         with connect(path) as db:
-            pending = migrations.pending(db)
-            applied = {migration.name for migration in migrations.applied(db)}
-            if applied - {script.stem for script in _scripts()}:
+            applied = {migration.name for migration in _migrations().applied(db)}
+            known = {script.stem for script in _scripts()}
+            if applied - known:
                 raise StoreError(f"{path} was written by a newer agentrun; upgrade to open it")
             if not applied and db.table_names():
                 raise StoreError(f"{path} is another program's database")
@@ -65,17 +105,36 @@ def prepare(path: Path) -> None:
             if not applied:
                 db.execute("pragma auto_vacuum = incremental")
             db.execute("pragma journal_mode = wal").fetchall()
-            if pending:
-                with transaction(db):
-                    migrations.apply(db)
+            if not applied:
+                migrate(db, path)
+    return bool(applied and known - applied)
+
+
+def migrate(db: Database, path: Path) -> None:
+    """In one transaction, so that a kill leaves the database as it was."""
+    with _opening(path):
+        db.execute("pragma temp_store = file")  # Building an index would else hold all of it in memory.
+        with transaction(db):
+            _migrations().apply(db)
+        db.execute("pragma temp_store = memory")
+
+
+@contextmanager
+def _opening(path: Path) -> Iterator[None]:
+    try:
+        yield
     except (OSError, sqlite3.DatabaseError, Unavailable) as error:
         raise StoreError(f"cannot open the database {path}: {error}") from error
 
 
-def empty_log(path: Path) -> bool:
-    """Old copies of deleted rows linger in the write-ahead log. Empty it; false if a reader was in the way."""
-    with connect(path) as db:
-        return not db.execute("pragma wal_checkpoint(truncate)").fetchone()[0]
+def empty_log(path: Path, *, shrink: bool = True) -> bool:
+    """Old copies of deleted rows linger in the write-ahead log. Empty it; false if a reader was in the way.
+
+    Without `shrink`, its file keeps its size and is only written over from the start.
+    """
+    with connect(path) as db, suppress(sqlite3.OperationalError):
+        return not db.execute(f"pragma wal_checkpoint({'truncate' if shrink else 'restart'})").fetchone()[0]
+    return False
 
 
 def back_up(path: Path, target: Path) -> None:
@@ -106,4 +165,5 @@ def _migrations() -> Migrations:
 
 def _run_script(script: Path, db: Database) -> None:
     db.register_function(with_safe_errors)
+    db.register_function(field_of)
     db.executescript(script.read_text(encoding="utf-8"))

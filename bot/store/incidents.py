@@ -5,11 +5,12 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 import msgspec
-from msgspec.structs import astuple
+from msgspec.structs import asdict, astuple
 from sqlite_utils import Database
 
 from analyzers import Ending
 from bot.config import SILENT_AGENT
+from bot.store.database import upsert
 
 EXPIRY_BATCH = 500
 # The first incidents of an outage are enough to find its message by, however many agents it goes on to hit.
@@ -126,10 +127,21 @@ def select(db: Database, condition: str, values: Sequence[Any] = ()) -> list[Inc
 
 
 def save(db: Database, incident: Incident) -> None:
-    """A new incident is given its id."""
-    values = [incident.id or None, *astuple(incident)[1:]]
-    cursor = db.execute(f"replace into incidents ({_COLUMNS}) values ({', '.join('?' * len(values))})", values)
-    incident.id = cursor.lastrowid or incident.id
+    """A new incident is given its id. One that would open a pattern a second time gives way to the first."""
+    if incident.state is State.OPEN and is_open(db, incident.pattern, besides=incident.id):
+        incident.state = State.WITHDRAWN
+    if incident.id:
+        upsert(db, "incidents", asdict(incident))
+    else:
+        values = astuple(incident)[1:]
+        statement = f"insert into incidents ({_COLUMNS.partition(', ')[2]}) values ({', '.join('?' * len(values))})"
+        (incident.id,) = db.execute(f"{statement} returning id", values).fetchone()
+
+
+def is_open(db: Database, pattern: Pattern, *, besides: int) -> bool:
+    query = """select 1 from incidents where (channel, agent, environment, "check", cause, tool) = (?, ?, ?, ?, ?, ?)
+        and state = 'open' and id != ?"""
+    return db.execute(query, [*pattern, besides]).fetchone() is not None
 
 
 def get(db: Database, incident: int) -> Incident | None:
@@ -230,7 +242,7 @@ def good_runs(db: Database, incident: Incident, since: float, until: float) -> i
         ) latest where ending = :finished and alert_family is not :family and {worked}
         and not instr(',' || coalesce(alerts, '') || ',' || coalesce(notes, '') || ',', ',' || :check || ',')
         and has_content >= coalesce((select has_content from runs where id = :example), 0)""",
-        msgspec.structs.asdict(incident) | {"since": since, "until": until, "finished": Ending.FINISHED},
+        asdict(incident) | {"since": since, "until": until, "finished": Ending.FINISHED},
     ).fetchone()
     return int(count)
 

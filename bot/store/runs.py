@@ -12,6 +12,7 @@ from analyzers.diagnosis import Waste
 from analyzers.history import HISTORY_RUNS
 from analyzers.traces import Span, normal_id
 from bot.store import reviews, spans
+from bot.store.database import upsert
 
 # Enough to find a run by; a pasted document would only bloat the index.
 SEARCHED_CHARACTERS = 2000
@@ -51,13 +52,21 @@ class RunRecord(msgspec.Struct):
         return reviews.shown_id(self.diagnosis.trace_id, self.id)
 
 
+class RunRow(NamedTuple):
+    """A run as it is written, which a worker prepares."""
+
+    columns: dict[str, object]
+    question: str
+    agent_term: str
+
+
 def to_record(row: tuple[Any, ...]) -> RunRecord:
     """From a row of `RECORD_COLUMNS`."""
     return RunRecord(row[0], row[1], row[2], row[3], _decode_diagnosis(row[4]), *row[5:])
 
 
-def save(db: Database, record: RunRecord, run: Run, past: PastRun, version: Version) -> None:
-    row = {
+def row_of(record: RunRecord, run: Run, past: PastRun, version: Version) -> RunRow:
+    columns = {
         "id": record.id,
         "trace_id": run.trace_id,
         "request_id": normal_id(run.request_id) or None,
@@ -69,15 +78,18 @@ def save(db: Database, record: RunRecord, run: Run, past: PastRun, version: Vers
         "turn_at": run.start or record.seen_at,
         "user_id": record.user_id,
         "session_id": record.session_id,
-        "ending": run.ending,
+        "ending": run.ending.value,
         "past": _encode(past),
         **version._asdict(),
         **_columns_of(record.diagnosis),
     }
-    db.execute(f"replace into runs ({', '.join(row)}) values ({', '.join('?' * len(row))})", list(row.values()))
-    question = searchable(run.question[:SEARCHED_CHARACTERS])
-    agent = search_term(run.agent, run.environment)
-    db.execute("replace into questions (rowid, text, agent) values (?, ?, ?)", [record.id, question, agent])
+    return RunRow(columns, searchable(run.question[:SEARCHED_CHARACTERS]), search_term(run.agent, run.environment))
+
+
+def save(db: Database, row: RunRow) -> None:
+    upsert(db, "runs", row.columns)
+    statement = "replace into questions (rowid, text, agent) values (?, ?, ?)"
+    db.execute(statement, [row.columns["id"], row.question, row.agent_term])
 
 
 def set_diagnosis(db: Database, run: int, diagnosis: Diagnosis) -> None:

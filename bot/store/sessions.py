@@ -1,47 +1,63 @@
 """The runs of one user, or of one conversation."""
 
 from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 from sqlite_utils import Database
 
 from analyzers import Run
 from analyzers.traces import build_run
 from analyzers.traces.sessions import EARLIER_RUNS, carries_history, with_earlier
-from bot.store import chains, runs
+from bot.store import joins, runs, spans
 from bot.store.agents import Agent
 from bot.store.runs import RunRecord
 
 # Earlier runs are read again for each new turn, so a conversation of huge ones is cut short.
-EARLIER_BYTES = 16 << 20
+EARLIER_BYTES = 64 << 20
+TOO_LONG = "the conversation's earlier turns are too large to read again"
 
 
-def with_history(db: Database, run: Run, run_id: int, seen_at: float) -> Run:
-    """The run, with the earlier turns that its session's stored runs hold."""
-    if not run.session_id:
-        return run
-    rows = db.execute(
-        f"""select id, (select total(bytes) from traces where run = runs.id) from runs
+class Turn(NamedTuple):
+    """A run's place in its session."""
+
+    session_id: str
+    agent: str
+    environment: str
+    at: float
+    tie: int  # Runs that give no time of their own, and arrived together, keep the order in which they came.
+    run: int
+
+    @classmethod
+    def of(cls, run: Run, run_id: int, seen_at: float) -> Self:
+        return cls(run.session_id, run.agent, run.environment, run.start or seen_at, 0 if run.start else run_id, run_id)
+
+
+def earlier(db: Database, turn: Turn) -> dict[int, int]:
+    """The stored runs before a turn, the latest first, each with its size."""
+    query = f"""select id, (select coalesce(sum(bytes), 0) from traces where run = runs.id) from runs
         where session_id != '' and (session_id, agent, environment) = (?, ?, ?) and (turn_at, id) < (?, ?) and id != ?
-        order by turn_at desc, id desc limit {EARLIER_RUNS}""",
-        # Runs that give no time of their own, and arrived together, keep the order in which they came.
-        [run.session_id, run.agent, run.environment, run.start or seen_at, 0 if run.start else run_id, run_id],
-    ).fetchall()
-    if carries_history(run, len(rows)):
+        order by turn_at desc, id desc limit {EARLIER_RUNS}"""
+    return dict(db.execute(query, turn)) if turn.session_id else {}
+
+
+def with_history(db: Database, run: Run, earlier_runs: dict[int, int]) -> Run:
+    if carries_history(run, len(earlier_runs)):
         return run
     previous, room = [], EARLIER_BYTES
-    for earlier, size in rows:
+    for other, size in earlier_runs.items():
         if (room := room - size) < 0:
+            run.gaps.append(TOO_LONG)
             break
-        if stored := build_run(runs.spans_of(db, earlier), quiet=True):
+        if stored := build_run(runs.spans_of(db, other), quiet=True):
             previous.append(stored)
     return with_earlier(run, previous[::-1])
 
 
 def read(db: Database, record: RunRecord) -> Run | None:
     """A run as its review saw it. None once its content has expired."""
-    spans = runs.spans_of(db, record.id)
-    run = build_run(spans, quiet=True, history=chains.history(db, record.id)) if spans else None
-    return run and with_history(db, run, record.id, record.seen_at)
+    history = spans.load(db, [trace.id for trace in joins.history(db, joins.link_of(db, record.id))])
+    run = build_run(runs.spans_of(db, record.id), quiet=True, history=history)
+    return run and with_history(db, run, earlier(db, Turn.of(run, record.id, record.seen_at)))
 
 
 def later(db: Database, run: int) -> list[int]:

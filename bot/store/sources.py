@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlite_utils import Database
 
 from analyzers.traces import normal_id
-from bot.store.spans import SETTLE_SECONDS
+from bot.store.reviews import SETTLE_SECONDS
 
 # A mark's time only decides when it is pruned, so it is not written again at every poll.
 REFRESH_SECONDS = 3600
@@ -117,7 +117,8 @@ def due(db: Database, source: str, now: float, limit: int) -> list[Awaited]:
 
 def make_live(db: Database, trace_id: str, now: float) -> None:
     """Let a new run alert although someone looked it up, and so stored it as history, before the poller came to it."""
-    query = "update traces set backfill = 0, changed = 1, due_at = ? where trace_id = ? and backfill and spans > 0"
+    query = """update traces set backfill = 0, changed = 1, revision = revision + 1, due_at = ?
+        where trace_id = ? and backfill and spans > 0"""
     db.execute(query, [now + SETTLE_SECONDS, normal_id(trace_id)])
 
 

@@ -6,14 +6,16 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from sqlite_utils import Database
 
-from bot.store.database import OWNER_ONLY, connect, prepare, transaction
+from bot.store import disk, inbox, spans
+from bot.store.database import OWNER_ONLY, Full, Unavailable, connect, migrate, prepare, reader, transaction
+from bot.store.packing import Batch
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -21,16 +23,17 @@ Job = tuple[Callable[[Database], Any], Future[Any]]
 
 # Writes that are waiting share one commit, and so one sync to disk, until it has been open this long.
 GROUP_COMMIT_SECONDS = 0.05
+RETRY_SECONDS = 1
 
 
 class Store:
     """Runs functions of a connection: `await store.write(save, run)` calls `save(db, run)` in a transaction.
 
-    All writes, and the work around them, share one thread: under the GIL a second one would only get in its way.
+    All writes share one thread. A migration is its first job, which reads and writes wait for, but senders do not.
     """
 
     def __init__(self, path: Path) -> None:
-        prepare(path)
+        self.is_migrating = prepare(path)
         self.path = path
         self._db = connect(path)
         self.salt: bytes = self._db.execute("select salt from installation").fetchone()[0]
@@ -40,18 +43,55 @@ class Store:
         self._reader = threading.local()
         self._connections = [self._db.conn]
         self._leads = False
+        self._inbox = threading.Lock()
+        self._wanted_room = 0
         self.write_error: str | None = None  # Why the last commit failed, if it did.
+        self.opened = self._writer.submit(self._open)
 
     async def write(self, work: Callable[Concatenate[Database, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Return once the work is on disk. If anything is raised, such as `Unavailable`, none of it is."""
+        await self.wait_until_open()
         future: Future[T] = Future()
         self._jobs.append((lambda db: work(db, *args, **kwargs), future))
         self._writer.submit(self._commit_group)
         return await asyncio.wrap_future(future)
 
+    async def insist(self, work: Callable[Concatenate[Database, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """A write that is tried for as long as the database is unavailable."""
+        while True:
+            try:
+                return await self.write(work, *args, **kwargs)
+            except Unavailable:
+                await asyncio.sleep(RETRY_SECONDS)
+
     async def read(self, work: Callable[Concatenate[Database, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Run the work on one snapshot, without waiting for any write."""
+        await self.wait_until_open()
         return await asyncio.wrap_future(self._readers.submit(self._read, lambda db: work(db, *args, **kwargs)))
+
+    async def wait_until_open(self) -> None:
+        """Raises StoreError if it could not be migrated."""
+        if not self.opened.done():
+            await asyncio.shield(asyncio.wrap_future(self.opened))
+        self.opened.result()
+
+    def hold_while_migrating(self, batches: list[Batch]) -> bool:
+        """Put spans on disk, to be added when the migration is over. False if it is over already."""
+        with self._inbox:
+            if self.is_migrating:
+                inbox.put(self.path, batches)
+            return self.is_migrating
+
+    def require_room(self, db: Database, size: int) -> None:
+        """A disk that is filled to the last byte has no room to delete anything in."""
+        if disk.room(db, self.path) < 2 * size + disk.low_mark(self.path) / 4:
+            self._wanted_room = max(self._wanted_room, 2 * size)
+            raise Unavailable("the disk is nearly full")
+
+    def take_wanted_room(self) -> int:
+        """What writes have lacked since this was last asked."""
+        wanted, self._wanted_room = self._wanted_room, 0
+        return wanted
 
     def lead(self) -> bool:
         """Whether this process is the one that posts and polls. The lead is taken if free, and held until it ends."""
@@ -71,6 +111,8 @@ class Store:
         return self._leads
 
     def close(self) -> None:
+        while self.is_migrating and not wait([self.opened], timeout=0.05).done:
+            self._db.conn.interrupt()
         self._writer.shutdown()
         self._readers.shutdown()
         for connection in self._connections:
@@ -82,10 +124,23 @@ class Store:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _open(self) -> None:
+        if self.is_migrating:
+            migrate(self._db, self.path)
+        self._empty_inbox()
+        with self._inbox:
+            self.is_migrating = False
+        self._empty_inbox()
+        inbox.remove(self.path)
+
+    def _empty_inbox(self) -> None:
+        for batch in inbox.take(self.path):
+            with transaction(self._db):
+                spans.add(self._db, batch, time.time())
+
     def _read(self, work: Callable[[Database], T]) -> T:
         if not hasattr(self._reader, "db"):
-            self._reader.db = connect(self.path)
-            self._reader.db.execute("pragma query_only = on")
+            self._reader.db = reader(self.path)
             self._connections.append(self._reader.db.conn)
         with self._reader.db.atomic():
             return work(self._reader.db)
@@ -106,6 +161,9 @@ class Store:
                         self._attempt(work, future, answers)
         except Exception as error:
             self.write_error = str(error)
+            if isinstance(error, Full):
+                disk.release_reserve(self.path)
+                self._wanted_room = max(self._wanted_room, 1)
             unstarted = [self._jobs.popleft()[1] for _ in range(waiting)]
             for future in (*answers, *filter(Future.set_running_or_notify_cancel, unstarted)):
                 future.set_exception(error)

@@ -159,7 +159,7 @@ def test_a_day_with_silent_unchecked_or_unreadable_runs_is_not_quiet(desk):
     desk.review(None, "experiment", ago=3 * DAY, environment="dev")
     desk.review(None, "blind", has_content=False, environment="prod")
     desk.receive(transcript())
-    desk.do(reviews.mark_reviewed, 1, None, None, set_aside="KeyError")
+    desk.do(reviews.mark_reviewed, reviews.get(desk.db, 1), None, None, set_aside="KeyError")
     text = text_of(at_nine(desk))
     assert all(
         line in text for line in ("silent:* dead-job and gone ran", "runs of blind in prod (1)", "be read:* 1 trace")

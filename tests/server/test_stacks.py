@@ -9,9 +9,9 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2_grpc import LogsServiceStub
 
 from analyzers.traces import Span
-from bot.alerts.review import review_due
 from bot.config import Config
-from bot.store import database, spans
+from bot.store import database
+from tests.support.pipeline import add_spans, review_all
 from tests.support.recordings import STACKS, requests_in, spans_in
 from tests.support.server import Server, agentrun, checks_in, wait_for
 
@@ -76,9 +76,8 @@ def test_a_chain_is_joined_though_its_start_comes_last(tmp_path):
 def test_doctor_names_an_ai_library_whose_spans_were_dropped(tmp_path):
     database.prepare(tmp_path / "agentrun.db")
     with database.connect(tmp_path / "agentrun.db") as db:
-        spans.add(db, [Span("t2", "s1", name="step", start=1, end=2, scope="crewai.flows")], time.time() - 60)
-        spans.add(db, [Span("t3", "s1", name="GET", start=1, end=2, scope="flask")], time.time() - 60)
-        while review_due(db, Config(), time.time()):
-            pass
+        add_spans(db, [Span("t2", "s1", name="step", start=1, end=2, scope="crewai.flows")], time.time() - 60)
+        add_spans(db, [Span("t3", "s1", name="GET", start=1, end=2, scope="flask")], time.time() - 60)
+        review_all(db, Config(), time.time())
     report = agentrun("doctor", cwd=tmp_path).stdout
     assert ("Spans from crewai.flows – 1 dropped" in report, "flask" in report) == (True, False)

@@ -17,6 +17,7 @@ from bot.slack.app import SlackApp
 from bot.slack.listeners import replying
 from bot.slack.messages.mutes import mutes_message
 from bot.store import Unavailable, incidents, mutes
+from tests.support.pipeline import WORKERS
 from tests.support.server import wait_for
 from tests.support.slack import Slack, text_of
 from tests.support.slack_api import APP_TOKEN, MEMBER, OUTSIDER, SIGNING_SECRET
@@ -47,7 +48,7 @@ def desk(tmp_path, slack):
 def listening(desk, slack, *, http=False):
     """The Bolt app, on the stand-in's event loop."""
     secret = {"slack_signing_secret": SIGNING_SECRET} if http else {"slack_app_token": APP_TOKEN}
-    app = SlackApp(replace(desk.config, **secret), desk.store, fetch=lambda _: asyncio.sleep(0))
+    app = SlackApp(replace(desk.config, **secret), desk.store, WORKERS, fetch=lambda _: asyncio.sleep(0))
     with ExitStack() as cleanup:
         if http:
             routes = web.Application()

@@ -6,10 +6,11 @@ import pytest
 from analyzers.traces import Span
 from bot.alerts import states
 from bot.slack import answers
-from bot.store import Unavailable, digests, retention, reviews, scopes, spans
+from bot.store import Unavailable, digests, retention, reviews, scopes
 from bot.store.incidents import State, open_incidents
 from bot.store.runs import Version
 from tests.support.commands import TRACE, content_in, listening, transcript
+from tests.support.pipeline import add_spans
 from tests.support.slack import text_of
 from tests.support.slack_api import MEMBER, OTHER_CHANNEL, OUTSIDER
 from tests.support.slack_incidents import DAY, looping
@@ -32,8 +33,8 @@ def stocked(tmp_path_factory):
     with listening(tmp_path_factory.mktemp("stocked")) as office:
         record = office.add(transcript(url="https://traces.example/t/1"))
         office.db.execute("update runs set request_id = 'req_42'")
-        office.do(spans.add, [Span("stray-copy", CHILD.upper())], office.now)
-        office.do(reviews.mark_reviewed, reviews.find(office.db, "stray-copy").id, record.id, None)
+        office.do(add_spans, [Span("stray-copy", CHILD.upper())], office.now)
+        office.do(reviews.mark_reviewed, reviews.find(office.db, "stray-copy"), record.id, None)
         office.add(transcript("4f2b0000", bad=0, question="Which sweets are in stock? Mail ada@example.org"))
         yield office
 
@@ -153,8 +154,8 @@ def test_a_run_that_waits_for_its_review_can_be_tried_again(office):
 
 def test_a_trace_that_was_set_aside_says_so_here_and_in_the_status(office):
     office.receive(transcript())
-    office.do(reviews.mark_reviewed, 1, None, None, set_aside="KeyError")
-    assert "set aside, so nothing in it has been checked" in office.ask(TRACE)
+    office.do(reviews.mark_reviewed, reviews.get(office.db, 1), None, None, set_aside="reading it raised KeyError")
+    assert "set aside, since reading it raised KeyError. Nothing in it has been checked" in office.ask(TRACE)
     assert "Set aside as unreadable: 1 trace" in office.ask("status")
 
 

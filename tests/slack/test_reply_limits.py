@@ -141,7 +141,7 @@ def test_the_digest(text, size, figure):
 @for_any_input
 def test_the_lists_and_the_status(text, size, figure):
     record, tally, incidents = record_of(text, size, figure), tally_of(size, figure), incidents_of(text, size)
-    one, trace = Agent(text, text, NOW), Trace(1, text[:256], None, NOW, None, True, False, None, None)
+    one, trace = Agent(text, text, NOW), Trace(1, text[:256], None, NOW, None, True, False, None, None, *[0] * 10)
     health = agent.Health(
         one, tally, tally, tally, figure, [record] * size, [Release(text, text, 9, size % 9, figure)] * 3
     )
@@ -159,7 +159,7 @@ def test_the_lists_and_the_status(text, size, figure):
             Status(
                 incidents,
                 [source] * size,
-                Backlog(size, size),
+                Backlog(size, size, size),
                 outgoing,
                 one,
                 {text: size},

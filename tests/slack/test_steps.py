@@ -70,7 +70,7 @@ def test_a_run_that_has_expired_or_is_gone_says_so(office):
     alert = alert_of(office)
     office.do(retention.expire_content, time.time())
     assert "expired after 14 days" in text_of(press(office, alert, "Show steps"))
-    office.do(retention.delete_run, 1)
+    office.do(retention.discard_run, 1)
     assert "has been deleted" in text_of(press(office, alert, "Show steps"))
 
 

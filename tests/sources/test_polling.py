@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.alerts import upkeep
+from bot.alerts import expiry
 from bot.config import RetentionConfig
 from bot.sources.pollers import probe
 from bot.store import sources
@@ -60,7 +60,7 @@ def test_a_run_is_imported_once(platform, bot):
     trace = add_run(platform, 1, bot.now + 20)
     bot.poll()
     bot.record(trace)
-    bot.run(upkeep.expire(bot.store, RetentionConfig(), bot.now + 1000 * 24 * HOUR))
+    bot.run(expiry.expire(bot.store, RetentionConfig(), bot.now + 1000 * 24 * HOUR))
     bot.restart()
     bot.poll(12)
     bot.poll(5, after=HOUR)
@@ -71,7 +71,7 @@ def test_a_forgotten_run_stays_forgotten_though_it_goes_on(platform, bot):
     *calls, root = looping_run(1, bot.now + 20)
     platform.steps += calls
     bot.poll()
-    bot.run(upkeep.forget(bot.store, root.trace, bot.now))
+    bot.run(expiry.forget(bot.store, root.trace, bot.now))
     platform.steps.append(root)
     bot.poll(2)
     assert bot.run(bot.pollers.fetch(root.trace)) == []

@@ -14,6 +14,7 @@ import pytest
 from bot.config import Config, ConfigError
 from bot.sources.pollers import Pollers, api
 from bot.store import Store, Unavailable, sources, spans
+from tests.support.pipeline import WORKERS
 from tests.support.platforms import KEY, Feed, Langfuse, LangSmith, Phoenix, looping_run
 from tests.support.polling import Polling
 from tests.support.server import Server, wait_for
@@ -203,7 +204,7 @@ def test_another_project_starts_afresh(platform, bot):
 )
 def test_a_wrong_variable_is_named_and_its_value_is_not(tmp_path, env, named):
     with Store(tmp_path / "db") as store, pytest.raises(ConfigError, match=named) as raised:
-        Pollers(store, Config(), env)
+        Pollers(store, Config(), WORKERS, env)
     assert KEY not in str(raised.value)
 
 

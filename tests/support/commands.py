@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from analyzers.traces import decode_document
-from bot.alerts.review import review_now
+from bot.slack import stored_steps
 from bot.slack.app import SlackApp
-from bot.store import spans
+from tests.support.pipeline import WORKERS, add_spans, review_now
 from tests.support.server import wait_for
 from tests.support.slack import Slack, text_of
 from tests.support.slack_api import APP_TOKEN
@@ -59,7 +59,7 @@ class Office(Desk):
         self.now = time.time() - 60
 
     def receive(self, run):
-        self.do(spans.add, decode_document(run).spans, self.now)
+        self.do(add_spans, decode_document(run).spans, self.now)
 
     def add(self, run):
         self.receive(run)
@@ -79,7 +79,8 @@ def listening(folder, **options):
     with Slack() as slack, Office(folder, slack, **options) as office:
 
         async def start():
-            app = SlackApp(replace(office.config, slack_app_token=APP_TOKEN), office.store, office.fetch)
+            app = SlackApp(replace(office.config, slack_app_token=APP_TOKEN), office.store, WORKERS, office.fetch)
+            await WORKERS.start(stored_steps.__name__)
             await app.start()
             return app
 

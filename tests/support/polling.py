@@ -3,13 +3,13 @@
 import asyncio
 import time
 
-from bot.alerts.review import review_due
 from bot.config import Config
 from bot.sources.pollers import Pollers
 from bot.sources.pollers.environment import Environment
 from bot.sources.pollers.platforms import PLATFORMS
 from bot.sources.pollers.poller import Poller
 from bot.store import Store, reviews, runs, sources
+from tests.support.pipeline import WORKERS, review_all
 
 INTERVAL = 30
 UNPACED = {"AGENTRUN_POLL_REQUESTS_PER_MINUTE": "600000"}
@@ -45,8 +45,7 @@ class Polling:
         return self.run(self.store.write(work, *args))
 
     def record(self, trace_id):
-        while self.write(review_due, Config(), time.time() + 2):
-            pass
+        self.write(review_all, Config(), time.time() + 2)
         return self.write(runs.find, trace_id)
 
     def trace(self, trace_id):
@@ -69,9 +68,9 @@ class Polling:
 
     def _start(self):
         self.store = Store(self.path)
-        self.pollers = Pollers(self.store, Config(), self.env)
+        self.pollers = Pollers(self.store, Config(), WORKERS, self.env)
         (self._platform,) = filter(None, (kind.configured(Environment(self.env)) for kind in PLATFORMS))
-        self._poller = Poller(self._platform, self.store, Config(), INTERVAL)
+        self._poller = Poller(self._platform, self.store, Config(), WORKERS, INTERVAL)
         self.write(sources.activate, {self._platform.name: self._platform.target}, self.now)
 
     def _stop(self):

@@ -76,6 +76,7 @@ class Desk:
 
     def __init__(self, folder, slack=None, channel=CHANNEL):
         self.store = Store(folder / "agentrun.db")
+        self.store.opened.result()
         self.db = connect(self.store.path)
         self.db.execute("pragma synchronous = off")
         to_slack = {"slack_api_url": f"{slack.url}/api/", "slack_bot_token": BOT_TOKEN} if slack else {}
@@ -102,7 +103,7 @@ class Desk:
         record = RunRecord(run, environment, url, seen_at, diagnosis, seen_at - ran_ago, user)
         stored = Run(trace_id=diagnosis.trace_id, agent=agent, ending=fields.get("ending", Ending.FINISHED))
         with transaction(self.db):
-            runs.save(self.db, record, stored, PastRun(seen_at), version)
+            runs.save(self.db, runs.row_of(record, stored, PastRun(seen_at), version))
             save_tools(self.db, record, faults.outages(diagnosis))
             incidents.record(self.db, self.config, record, self.now)
             for pattern in rates.suspects(self.config, record):

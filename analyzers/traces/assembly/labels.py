@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from analyzers.traces.span import Span
+from analyzers.traces.dialects import gathered
+from analyzers.traces.documents.header import canonical
+from analyzers.traces.span import DOCUMENT, Span
 from analyzers.traces.values import as_dict, as_name, dig, first, parsed
 
 # For each label: the attributes that are meant for it, best first, and its names in a platform's free-form metadata.
@@ -43,6 +45,13 @@ def labels_of(spans: Sequence[Span]) -> dict[str, Any]:
         found.update({key: span.attributes[key] for key in _ALL_KEYS.intersection(span.attributes)})
     metadata = _metadata(spans[0].attributes)
     return {label: as_name(first(found, *_KEYS[label]) or first(metadata, *_LABELS[label][1])) for label in _LABELS}
+
+
+def session_of(spans: Sequence[Span]) -> str:
+    """The session that some spans of one trace name, without reading them into a run."""
+    if document := as_dict(spans[0].attributes.get(DOCUMENT)):
+        return as_name(canonical(document).get("session_id"))
+    return str(labels_of(gathered(sorted(spans, key=lambda span: not span.is_root)))["session_id"])
 
 
 def _metadata(attributes: dict[str, Any]) -> dict[str, Any]:

@@ -20,6 +20,7 @@ class Decoded(Struct):
     spans: list[Span] = []
     problems: list[str] = []  # One for each run or span that was left out, by its position.
     other_logs: int = 0  # Log records that tell nothing of a run, and were dropped.
+    cut_traces: list[str] = []  # Those that lost a span for its size.
 
 
 class Batch:
@@ -73,6 +74,7 @@ class Batch:
         if max(len(span.trace_id), len(span.span_id), len(span.parent_id)) > limits.MAX_ID_LENGTH:
             raise TooLarge(f"an id is longer than {limits.MAX_ID_LENGTH} characters")
         if size > limits.MAX_SPAN_BYTES:
+            self.decoded.cut_traces.append(span.trace_id)
             raise TooLarge(f"larger than {limits.MAX_SPAN_BYTES // 2**20} MiB")
         spans = self.decoded.spans
         spans.append(span)

@@ -18,6 +18,7 @@ from bot.slack.client import TIMEOUT_SECONDS, call
 from bot.slack.membership import Reader, slack_membership
 from bot.slack.messages.lookup import plain_message
 from bot.store import Store, Unavailable
+from bot.workers import Workers
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +42,7 @@ class Services:
 
     config: Config
     store: Store
+    workers: Workers
     client: AsyncWebClient
 
     def reader(self, body: Payload) -> Reader:

@@ -4,12 +4,12 @@ import re
 
 from slack_bolt.async_app import AsyncApp
 
-from bot.config import Config
 from bot.slack.blocks import Block, notice_view
 from bot.slack.listeners.replying import Payload, Services, listen
-from bot.slack.messages.steps import TURN_PAGE, read_page, steps_view
-from bot.store import Db, runs, sessions
-from bot.store.runs import RunRecord
+from bot.slack.messages.steps import TURN_PAGE, read_page
+from bot.slack.stored_steps import stored_steps_view
+from bot.store import runs
+from bot.workers import OutOfTime
 
 
 def register(app: AsyncApp, services: Services) -> None:
@@ -18,7 +18,11 @@ def register(app: AsyncApp, services: Services) -> None:
         if record is None:
             return notice_view("This run has been deleted.")
         refusal = await services.reader(body).refusal_of(record)
-        return await services.store.read(_view, services.config, record, refusal, start)
+        days = services.config.retention.content_days
+        try:
+            return await services.workers.run(0, stored_steps_view, services.store.path, record, refusal, start, days)
+        except (OutOfTime, MemoryError):
+            return notice_view("This run is too large to show here. `agentrun export` prints it.")
 
     async def show_steps(body: Payload, action: Payload) -> None:
         await services.open_dialog(body, page(body, action["value"]))
@@ -28,11 +32,3 @@ def register(app: AsyncApp, services: Services) -> None:
 
     listen(app.action("show_steps"), show_steps)
     listen(app.action(re.compile(f"^{TURN_PAGE}_")), turn_page)
-
-
-def _view(db: Db, config: Config, record: RunRecord, refusal: str, start: int | None) -> Block:
-    run = sessions.read(db, record)
-    if run is None:
-        days = config.retention.content_days
-        return notice_view(f"This run's steps expired after {days:g} days. /agentrun still has its diagnosis.")
-    return steps_view(run, record.diagnosis, record.shown_id, refusal=refusal, start=start)

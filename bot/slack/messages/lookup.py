@@ -72,10 +72,7 @@ def unknown_message(typed: str, *, meant: str | None, summary_days: float, faili
 def undiagnosed_message(trace: Trace) -> Message:
     retry = actions(report_button(trace.shown_id, "Try again"))
     if trace.set_aside:
-        text = (
-            f"That trace is stored, but could not be read ({trace.set_aside}) and was set aside, so nothing in it "
-            "has been checked. The log says why. It is tried again each time agentrun starts."
-        )
+        text = f"That trace is stored, but was set aside, since {trace.set_aside}. Nothing in it has been checked."
         return plain_message(text)
     if trace.changed:
         text = "That run has arrived, but is not diagnosed yet. Try again in a few seconds."

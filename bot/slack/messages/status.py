@@ -80,8 +80,10 @@ def _backlog(status: Status) -> Iterator[str]:
     oldest = f", the oldest for {duration(outgoing.oldest_seconds)}" if outgoing.pending else ""
     waiting = f"{count(outgoing.pending, 'message')} waiting to be sent{oldest}"
     yield f"*Backlog:* {count(status.backlog.traces, 'trace')} to diagnose, {waiting}"
+    if status.backlog.is_late:
+        yield f"⚠️ Reviews are {duration(status.backlog.late_seconds)} behind."
     if status.backlog.set_aside:
-        yield f"⚠️ Set aside as unreadable: {count(status.backlog.set_aside, 'trace')}. The log says why."
+        yield f"⚠️ Set aside without a review: {count(status.backlog.set_aside, 'trace')}. The log says why."
     for scope, dropped in list(status.unread_scopes.items())[:LISTED_SCOPES]:
         yield f"⚠️ Dropped as no agent's: {count(dropped, 'span')} from {one_line(scope, 100)}. Run `agentrun doctor`."
     for channel, error in outgoing.blocked.items():

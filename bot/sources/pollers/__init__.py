@@ -17,6 +17,8 @@ from bot.sources.pollers.platform import Platform
 from bot.sources.pollers.platforms import PLATFORMS
 from bot.sources.pollers.poller import Poller
 from bot.store import Db, Store, sources, spans
+from bot.store.packing import Batch
+from bot.workers import Workers
 
 __all__ = ["Pollers", "Probe", "SourceError", "probe"]
 
@@ -37,12 +39,13 @@ class Probe(NamedTuple):
 class Pollers:
     """Every source that the environment configures. Raises ConfigError if one is half set."""
 
-    def __init__(self, store: Store, config: Config, env: Mapping[str, str] = os.environ) -> None:
+    def __init__(self, store: Store, config: Config, workers: Workers, env: Mapping[str, str] = os.environ) -> None:
         self._store = store
+        self._workers = workers
         self._platforms = _configured(env)
         self.names = [platform.name for platform in self._platforms]
         interval = Environment(env).number("AGENTRUN_POLL_SECONDS") or DEFAULT_POLL_SECONDS
-        self._pollers = [Poller(platform, store, config, interval) for platform in self._platforms]
+        self._pollers = [Poller(platform, store, config, workers, interval) for platform in self._platforms]
 
     async def run(self, stop: asyncio.Event) -> None:
         """A pass that is cut short loses nothing: the next start does it again."""
@@ -59,7 +62,11 @@ class Pollers:
         if not traces.is_id(trace_id):
             return []
         found = await asyncio.gather(*(self._find(platform, trace_id) for platform in self._platforms))
-        return await self._store.write(_add_history, found) if any(found) else []
+        return (
+            await self._store.write(_add_history, [batch for batches in found for batch in batches])
+            if any(found)
+            else []
+        )
 
     async def backfill(self, since: float, until: float, progress: Callable[[str, float], None]) -> None:
         """Store as history the runs with a span that started between two times. Raises SourceError.
@@ -76,14 +83,18 @@ class Pollers:
         for platform in self._platforms:
             await platform.aclose()
 
-    async def _find(self, platform: Platform, trace_id: str) -> list[Span]:
+    async def _find(self, platform: Platform, trace_id: str) -> list[Batch]:
         try:
             async with asyncio.timeout(PATIENCE_SECONDS):
                 found = await platform.find(trace_id)
+            return await self._prepared(platform, found, [trace_id])
         except (SourceError, TimeoutError) as error:
             log.warning("Cannot look up a trace in %s: %s", platform.name, str(error) or "no answer in time")
             return []
-        return (await traces.prepare(platform, found, [trace_id], self._store.salt))[trace_id]
+
+    async def _prepared(self, platform: Platform, found: list[Span], trace_ids: list[str]) -> list[Batch]:
+        ready = await traces.prepare(platform, found, trace_ids, self._store.salt, self._workers)
+        return [batch for fetched in ready.values() for batch in fetched.batches]
 
     async def _backfill(
         self, platform: Platform, since: float, until: float, progress: Callable[[str, float], None]
@@ -100,7 +111,7 @@ class Pollers:
 
     async def _backfill_traces(self, platform: Platform, trace_ids: list[str]) -> None:
         try:
-            ready = await traces.prepare(platform, await platform.traces(trace_ids), trace_ids, self._store.salt)
+            ready = await self._prepared(platform, await platform.traces(trace_ids), trace_ids)
         except Unreadable as error:
             if len(trace_ids) == 1:
                 log.warning("Left out trace %s of %s: %s", trace_ids[0], platform.name, error)
@@ -108,7 +119,7 @@ class Pollers:
             for trace_id in trace_ids:
                 await self._backfill_traces(platform, [trace_id])
         else:
-            await self._store.write(_add_history, ready.values())
+            await self._store.write(_add_history, ready)
 
 
 async def probe(env: Mapping[str, str] = os.environ) -> list[Probe]:
@@ -133,6 +144,7 @@ def _configured(env: Mapping[str, str]) -> list[Platform]:
     return [platform for kind in PLATFORMS if (platform := kind.configured(Environment(env)))]
 
 
-def _add_history(db: Db, found: Iterable[list[Span]]) -> list[str]:
-    kept = [span for trace in found if trace and not sources.is_forgotten(db, trace[0].trace_id) for span in trace]
-    return spans.add(db, kept, time.time(), backfill=True).traces
+def _add_history(db: Db, found: Iterable[Batch]) -> list[str]:
+    """Each batch is one trace."""
+    kept = [batch for batch in found if not sources.is_forgotten(db, batch.traces[0].trace_id)]
+    return [batch.traces[0].trace_id for batch in kept if not spans.add(db, batch, time.time(), backfill=True)]

@@ -9,13 +9,13 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from analyzers.traces import Span
-from analyzers.traces.dialects import gathered
 from bot.sources.pollers import traces
 from bot.sources.pollers.errors import SourceError, Unreadable
 from bot.sources.pollers.platform import Platform
+from bot.sources.pollers.traces import Fetched
 from bot.store import Db, Store, counters, sources, spans
 from bot.store.sources import Awaited, Position, mark_of
+from bot.workers import Workers
 
 log = logging.getLogger(__name__)
 
@@ -48,11 +48,12 @@ class _Progress:
 
 
 class Importer:
-    def __init__(self, platform: Platform, store: Store, interval: float, reach: float) -> None:
+    def __init__(self, platform: Platform, store: Store, workers: Workers, interval: float, reach: float) -> None:
         """After downtime, it goes back `reach` seconds at most."""
         self._platform = platform
         self._name = platform.name
         self._store = store
+        self._workers = workers
         self._interval = interval
         self._reach = reach
 
@@ -113,12 +114,12 @@ class Importer:
         trace_ids = [entry.trace.trace_id for entry in batch]
         try:
             found = await self._platform.traces(trace_ids) if batch else []
+            ready = await traces.prepare(self._platform, found, trace_ids, self._store.salt, self._workers)
         except SourceError as error:
             await self._store.write(self._put_off, batch, error, now)
             if not isinstance(error, Unreadable):
                 raise
-            found, batch = [], []
-        ready = await traces.prepare(self._platform, found, trace_ids, self._store.salt)
+            ready, batch = {}, []
         await self._store.write(self._save, batch, ready, position, now, progress)
 
     def _queue(self, db: Db, history: list[_Wanted], now: float) -> None:
@@ -145,7 +146,7 @@ class Importer:
         self,
         db: Db,
         batch: Sequence[_Wanted],
-        ready: dict[str, list[Span]],
+        ready: dict[str, Fetched],
         position: Position,
         now: float,
         progress: _Progress,
@@ -156,24 +157,22 @@ class Importer:
             sources.release(db, self._name, trace_id)
             if sources.is_forgotten(db, trace_id):
                 continue
-            is_history = self._is_history(ready[trace_id], position)
-            if spans.add(db, ready[trace_id], time.time(), backfill=is_history).refused:
+            fetched = ready[trace_id]
+            is_history = self._is_history(fetched, position)
+            self._store.require_room(db, sum(packed.size for packed in fetched.batches))
+            if any(spans.add(db, packed, time.time(), backfill=is_history) for packed in fetched.batches):
                 log.warning("Trace %s of %s is over the limit for one run", trace_id, self._name)
                 continue
-            if ready[trace_id] and not is_history:
+            if fetched.batches and not is_history:
                 sources.make_live(db, trace_id, time.time())
-            if self._platform.lists_by_time and not _has_ended(ready[trace_id]) and now - changed_at < OPEN_SECONDS:
+            if self._platform.lists_by_time and not fetched.has_ended and now - changed_at < OPEN_SECONDS:
                 due_at = now + max(self._interval, now - changed_at)
                 sources.await_trace(db, self._name, Awaited(trace_id, changed_at), due_at)
         if batch:
             sources.set_fetch_error(db, self._name, None)
         sources.advance(db, self._name, progress.cursor, progress.swept_at)
 
-    def _is_history(self, trace: list[Span], position: Position) -> bool:
+    def _is_history(self, trace: Fetched, position: Position) -> bool:
         if not self._platform.lists_by_time and position.cursor is not None:
             return False  # It was not in the first reply, whatever its times say.
-        return all((span.end or span.start or 0) < position.first_at for span in trace)
-
-
-def _has_ended(trace: list[Span]) -> bool:
-    return any(span.end is not None for span in gathered(trace) if span.is_root)
+        return trace.ended_at < position.first_at

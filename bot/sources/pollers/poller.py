@@ -9,6 +9,7 @@ from bot.sources.pollers.errors import SourceError
 from bot.sources.pollers.importer import Importer
 from bot.sources.pollers.platform import Platform
 from bot.store import Db, Store, Unavailable, outbox, sources
+from bot.workers import Workers
 
 log = logging.getLogger(__name__)
 
@@ -18,12 +19,12 @@ MAX_BACKOFF_INTERVALS = 10
 
 
 class Poller:
-    def __init__(self, platform: Platform, store: Store, config: Config, interval: float) -> None:
+    def __init__(self, platform: Platform, store: Store, config: Config, workers: Workers, interval: float) -> None:
         self._name = platform.name
         self._store = store
         self._channel = config.defaults.channel
         self._interval = interval
-        self._importer = Importer(platform, store, interval, reach=config.retention.content_days * DAY)
+        self._importer = Importer(platform, store, workers, interval, reach=config.retention.content_days * DAY)
 
     async def run(self) -> None:
         intervals = 1

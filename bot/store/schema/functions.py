@@ -16,6 +16,10 @@ def with_safe_errors(stored: bytes) -> bytes:
         return stored
 
 
+def field_of(stored: bytes, name: str) -> Any:
+    return msgspec.msgpack.decode(stored).get(name)
+
+
 def _reworded(value: Any) -> Any:
     if isinstance(value, list):
         return [_reworded(item) for item in value]

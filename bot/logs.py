@@ -2,10 +2,17 @@
 
 import io
 import logging
+import re
 import sys
 
 from bot.privacy import scrub
-from bot.slack.text import printable
+
+# Control codes, overrides of the writing direction, and lone surrogates.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("", text)
 
 
 class _SafeFormatter(logging.Formatter):

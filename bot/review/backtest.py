@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from analyzers.traces import Span
-from bot.alerts import review, states
+from bot.alerts import states
 from bot.config import Config
+from bot.review.reviewer import review_inline
 from bot.store import Db, Store, reviews, spans
+from bot.store.packing import Batch, pack
 
 # Nothing more will come for the last runs, but they have not been silent for long enough to have stalled.
 AFTERWARDS_SECONDS = 2 * reviews.QUIET_SECONDS
@@ -31,7 +32,7 @@ async def arrivals(store: Store, since: float) -> list[Arrival]:
 async def replay(history: list[Arrival], scratch: Store, config: Config, advance: Callable[[], None]) -> None:
     now = ticked_at = 0.0
     for now, store, trace in sorted(history, key=lambda arrival: arrival.at):
-        await scratch.write(_arrive, config, await store.read(spans.load, [trace]), now)
+        await scratch.write(_arrive, config, await store.read(_packed, trace), now)
         if now - ticked_at >= TICK_SECONDS:
             await scratch.write(states.tick, config, ticked_at := now)
         advance()
@@ -41,12 +42,17 @@ async def replay(history: list[Arrival], scratch: Store, config: Config, advance
 def _arrival(db: Db, trace: reviews.Trace) -> float:
     if not trace.backfill:
         return trace.arrived_at
-    ended_at = max(span.end or span.start or 0 for span in spans.load(db, [trace.id]))
+    ended_at = max(span.end or span.start or 0 for span in spans.stream(db, [trace.id]))
     return min(ended_at or trace.arrived_at, trace.arrived_at)
 
 
-def _arrive(db: Db, config: Config, arrived: list[Span], now: float) -> None:
+def _packed(db: Db, trace: int) -> list[Batch]:
+    return pack(spans.stream(db, [trace]))
+
+
+def _arrive(db: Db, config: Config, arrived: list[Batch], now: float) -> None:
     # Each earlier trace is reviewed at its own time, as the bot would have.
-    while (waiting := reviews.next_due(db, now)) and waiting.due_at is not None:
-        review.review_due(db, config, waiting.due_at)
-    spans.add(db, arrived, now)
+    while waiting := reviews.due(db, 0, now):
+        review_inline(db, config, waiting[0].due_at or now)
+    for batch in arrived:
+        spans.add(db, batch, now)

@@ -5,9 +5,11 @@ import pytest
 
 from analyzers import Ending
 from analyzers.traces import Span, decode
-from bot.alerts import dismissal, review, upkeep
+from bot.alerts import dismissal, expiry
 from bot.config import Config, RetentionConfig
-from bot.store import Store, counters, incidents, outbox, reviews, runs, spans
+from bot.review import examine
+from bot.store import Store, counters, incidents, outbox, reviews, runs
+from tests.support.pipeline import add_spans, review_all
 from tests.support.server import example
 from tests.support.traffic import agent_run, as_protobuf, trace_id_of
 
@@ -26,18 +28,18 @@ class Pipeline:
 
     def receive(self, run, **options):
         body = json.dumps(run).encode() if isinstance(run, dict) else as_protobuf(run)
-        self.do(spans.add, decode(body).spans, self.now, **options)
+        self.do(add_spans, decode(body).spans, self.now, **options)
         return self.wait(1)
 
     def wait(self, seconds):
         self.now += seconds
-        return sum(iter(lambda: self.do(review.review_due, Config(), self.now), 0))
+        return self.do(review_all, Config(), self.now)
 
     def diagnosis(self, trace_id):
         return self.do(runs.find, trace_id).diagnosis
 
     def expire(self, days):
-        asyncio.run(upkeep.expire(self.store, RetentionConfig(), NOW + days * DAY))
+        asyncio.run(expiry.expire(self.store, RetentionConfig(), NOW + days * DAY))
 
     def on_disk(self):
         return b"".join(path.read_bytes() for path in self.store.path.parent.iterdir())
@@ -97,7 +99,7 @@ def test_a_run_that_never_ends_is_stalled_if_its_sender_exports_roots(bot, sends
 def test_a_run_that_arrives_span_by_span_is_reviewed_only_now_and_then(bot):
     reviewed = 0
     for span in agent_run(1, calls=100):
-        bot.do(spans.add, decode(as_protobuf([span])).spans, bot.now)
+        bot.do(add_spans, decode(as_protobuf([span])).spans, bot.now)
         reviewed += bot.wait(0.3)
     assert 5 < reviewed < 25
 
@@ -127,25 +129,25 @@ def test_a_pushed_run_alerts_and_expires_by_its_arrival_whatever_its_times_say(b
 
 
 def test_a_trace_that_is_no_agents_is_dropped_and_counted(bot):
-    bot.do(spans.add, [Span("web", "1", name="GET /", start=1, end=2, attributes={"http.route": "/"})], bot.now)
+    bot.do(add_spans, [Span("web", "1", name="GET /", start=1, end=2, attributes={"http.route": "/"})], bot.now)
     bot.wait(1)
-    bot.wait(review.NO_AGENT_ENDED_SECONDS)
+    bot.wait(examine.NO_AGENT_ENDED_SECONDS)
     assert (bot.do(reviews.find, "web"), bot.do(counters.totals)["traces_dropped"]) == (None, 1)
 
 
 def test_a_run_that_makes_a_reader_raise_is_set_aside_and_tried_again_on_request(bot, monkeypatch):
-    def broken(own_spans, quiet, build_run=review.build_run):
+    def broken(own_spans, quiet, build_run=examine.build_run):
         return 1 / 0 if own_spans[0].trace_id == "poison" else build_run(own_spans, quiet=quiet)
 
     with monkeypatch.context() as patch:
-        patch.setattr(review, "build_run", broken)
+        patch.setattr(examine, "build_run", broken)
         bot.receive(example("loop", trace_id="poison"))
         bot.receive(example("loop", trace_id="next"))
-    assert bot.do(reviews.find, "poison").set_aside == "ZeroDivisionError"
-    assert (bot.do(reviews.backlog), bot.diagnosis("next").lead.check) == ((0, 1), "loop")
+    assert bot.do(reviews.find, "poison").set_aside == "reading it raised ZeroDivisionError"
+    assert (bot.do(reviews.backlog, bot.now), bot.diagnosis("next").lead.check) == ((0, 1, 0), "loop")
     bot.do(reviews.retry_set_aside, bot.now)
     bot.wait(1)
-    assert (bot.do(reviews.backlog), bot.diagnosis("poison").lead.check) == ((0, 0), "loop")
+    assert (bot.do(reviews.backlog, bot.now), bot.diagnosis("poison").lead.check) == ((0, 0, 0), "loop")
 
 
 def test_content_expires_first_and_the_summary_later(bot):
@@ -170,7 +172,7 @@ def test_expiry_gives_the_space_back(bot):
 def test_forgetting_leaves_no_byte_of_the_run(bot):
     bot.receive(example("healthy"))
     bot.receive(example("loop", trace_id="regretted"))
-    assert asyncio.run(upkeep.forget(bot.store, "REGRETTED", bot.now))
+    assert asyncio.run(expiry.forget(bot.store, "REGRETTED", bot.now))
     assert not [word for word in (b"regretted", b"larkfield", b"invoices:read") if word in bot.on_disk().lower()]
     assert bot.diagnosis(example("healthy")["trace_id"]).tool_calls == 1
 
@@ -213,8 +215,8 @@ def test_an_earlier_run_of_the_session_is_a_source_whichever_arrives_first(bot, 
 def test_forgetting_a_user_leaves_no_byte_of_their_conversations_reviewed_or_not(bot):
     for run in FOUND, ASKED_AGAIN, example("healthy", user_id="u-stays"):
         bot.receive(run)
-    bot.do(spans.add, decode(json.dumps(example("loop", user_id="u-regret")).encode()).spans, bot.now)
-    assert asyncio.run(upkeep.forget_user(bot.store, "u-regret", bot.now)) == 3
+    bot.do(add_spans, decode(json.dumps(example("loop", user_id="u-regret")).encode()).spans, bot.now)
+    assert asyncio.run(expiry.forget_user(bot.store, "u-regret", bot.now)) == 3
     assert not [word for word in (b"u-regret", b"larkfield", b"chat-1", b"balance") if word in bot.on_disk().lower()]
     assert bot.do(runs.find, example("healthy")["trace_id"]).user_id == "u-stays"
 
@@ -229,7 +231,7 @@ def test_a_forgotten_turn_is_not_quoted_by_the_diagnosis_of_a_later_one(bot):
     bot.receive(FOUND)
     bot.receive(turn(2, "Which order was it?", "It was order ZK-88421.", {"note": "nothing"}))
     assert bot.diagnosis("turn2").lead.values
-    asyncio.run(upkeep.forget(bot.store, "turn1", bot.now))
+    asyncio.run(expiry.forget(bot.store, "turn1", bot.now))
     assert bot.diagnosis("turn2") == bot.diagnosis("turn2").without_content()
 
 

@@ -1,0 +1,1 @@
+"""Stored spans become diagnoses: `reviewer` claims traces, `examine` reads them in a worker, and `commit` keeps it."""

@@ -1,0 +1,206 @@
+"""Processes for work whose cost depends on what was sent, so that it can be limited and cannot take the bot down."""
+
+import asyncio
+import gc
+import math
+import multiprocessing
+import os
+import resource
+import signal
+import threading
+import time
+import traceback
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import asynccontextmanager, contextmanager, suppress
+from pathlib import Path
+from pkgutil import resolve_name
+from types import FrameType
+from typing import Any, NamedTuple, TypeVar
+
+from bot.logs import set_up_output
+
+T = TypeVar("T")
+
+
+class Tier(NamedTuple):
+    """Work starts in the first tier that its size fits, and moves up when it runs out of time there."""
+
+    seconds: float  # Of CPU time.
+    bytes: float
+
+
+# Each kind of work has one worker at a time in each tier, so light work never waits for heavy.
+TIERS = (Tier(0.4, 2 << 20), Tier(4, 32 << 20), Tier(120, math.inf))
+MEMORY_BYTES = 2 << 30
+# Work that waits, or is starved of CPU, is stopped after so many times its limit.
+WALL_CLOCK_FACTOR = 4
+# Native code cannot be interrupted. Its worker is killed this much later.
+KILL_SECONDS = 5
+# Workers that have been idle for this long are stopped, but for one.
+IDLE_SECONDS = 60
+
+TOO_SLOW = f"it takes more than {TIERS[-1].seconds:g} s"
+TOO_BIG = "it takes more memory than a worker may have"
+
+
+class OutOfTime(BaseException):
+    """Not an `Exception`, so that no guard around a check takes it for that check's own failure."""
+
+
+class WorkerDied(Exception):
+    pass
+
+
+def tier_for(size: float) -> int:
+    return next(number for number, tier in enumerate(TIERS) if size <= tier.bytes)
+
+
+class Worker:
+    """A pool of one process, so that its death is the doing of one known job, and costs no other."""
+
+    def __init__(self) -> None:
+        self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _set_up)
+        self._pid: int | None = None
+        self.idle_since = time.monotonic()
+
+    async def load(self, module: str) -> None:
+        """Once this returns the process is up, and has imported the module."""
+        self._pid = await self.run(len(TIERS) - 1, _load, module)
+
+    async def run(self, tier: int, work: Callable[..., T], *args: object) -> T:
+        """The work holds itself to the tier with `limited`."""
+        try:
+            async with asyncio.timeout(TIERS[tier].seconds * WALL_CLOCK_FACTOR + KILL_SECONDS):
+                return await asyncio.wrap_future(self._pool.submit(work, *args))
+        except BrokenExecutor as error:
+            self._pid = None
+            raise WorkerDied from error
+        except (TimeoutError, asyncio.CancelledError) as error:
+            self.stop()
+            raise OutOfTime if isinstance(error, TimeoutError) else error from None
+
+    @property
+    def is_up(self) -> bool:
+        return self._pid is not None
+
+    def stop(self) -> None:
+        for process in multiprocessing.active_children():
+            if process.pid == self._pid:
+                process.kill()
+        self._pid = None
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+
+class Workers:
+    """Started when they are needed. Use it in `with`."""
+
+    def __init__(self) -> None:
+        self._idle: list[tuple[str, Worker]] = []
+        self._turns: dict[tuple[str, int], asyncio.Lock] = {}
+
+    @asynccontextmanager
+    async def one(self, module: str) -> AsyncIterator[Worker]:
+        """A worker that is ready to run the module's functions."""
+        worker = await self._ready(module)
+        try:
+            yield worker
+        finally:
+            worker.idle_since = time.monotonic()
+            if worker.is_up:
+                self._idle.append((module, worker))
+            else:
+                worker.stop()
+
+    async def start(self, *modules: str) -> None:
+        """Have a worker ready for each, so that the first job does not wait for one."""
+        started = await asyncio.gather(*map(self._ready, modules))
+        self._idle += zip(modules, started, strict=True)
+
+    async def run(self, size: int, work: Callable[..., T], *args: Any) -> T:
+        """Raises what the work raises, or `OutOfTime`, `MemoryError` or `WorkerDied`."""
+        tier = tier_for(size)
+        while True:
+            try:
+                turn = self._turns.setdefault((work.__module__, tier), asyncio.Lock())
+                async with turn, self.one(work.__module__) as worker:
+                    return await worker.run(tier, _run_limited, tier, work, *args)
+            except OutOfTime:
+                if (tier := tier + 1) == len(TIERS):
+                    raise
+
+    def stop_idle(self, seconds: float = IDLE_SECONDS, keep: int = 1) -> None:
+        self._idle.sort(key=lambda entry: entry[1].idle_since)
+        while len(self._idle) > keep and time.monotonic() - self._idle[0][1].idle_since >= seconds:
+            self._idle.pop(0)[1].stop()
+
+    def __enter__(self) -> "Workers":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop_idle(0, keep=0)
+
+    async def _ready(self, module: str) -> Worker:
+        while True:
+            # One that has done this work before has its caches filled.
+            self._idle.sort(key=lambda entry: entry[0] == module)
+            is_new = not self._idle
+            worker = Worker() if is_new else self._idle.pop()[1]
+            try:
+                await worker.load(module)
+            except WorkerDied:  # While it was idle, which is no job's doing.
+                worker.stop()
+                if is_new:
+                    raise
+            else:
+                return worker
+
+
+@contextmanager
+def limited(tier: int) -> Iterator[None]:
+    """In a worker: raise `OutOfTime` once the block has used up the tier's time."""
+    seconds = TIERS[tier].seconds
+    timers = {signal.ITIMER_PROF: seconds, signal.ITIMER_REAL: seconds * WALL_CLOCK_FACTOR}
+    try:
+        for timer, limit in timers.items():
+            signal.setitimer(timer, limit, limit)
+        yield
+    finally:
+        for timer in timers:
+            signal.setitimer(timer, 0)
+
+
+def _run_limited(tier: int, work: Callable[..., T], *args: object) -> T:
+    with limited(tier):
+        return work(*args)
+
+
+def _load(module: str) -> int:
+    resolve_name(module)
+    return os.getpid()
+
+
+def _set_up() -> None:
+    set_up_output()
+    for number in signal.SIGINT, signal.SIGTERM:  # Sent to the whole group, while the bot still has to drain.
+        signal.signal(number, signal.SIG_IGN)
+    for number in signal.SIGPROF, signal.SIGALRM:
+        signal.signal(number, _interrupt)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    with suppress(ValueError):  # A lower limit is in force already.
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    with suppress(OSError):  # When a container runs out of memory, Linux is to kill a worker and not the bot.
+        Path("/proc/self/oom_score_adj").write_text("1000")
+    gc.freeze()
+
+
+def _interrupt(_: int, frame: FrameType | None) -> None:
+    """An import is left to finish: it is paid once, and half of one would spoil the worker."""
+    if not any("importlib" in caller.f_code.co_filename for caller, _ in traceback.walk_stack(frame)):
+        raise OutOfTime
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(0)
