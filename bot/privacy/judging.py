@@ -9,7 +9,7 @@ _REMARKS = frozenset(
     """absent accepted active ambiguous any bad blank bool boolean broken bytes compromised correct default denied
     different disabled empty enabled error expired failed false fine forbidden good gone header hidden inactive
     incorrect insecure int integer invalid long lost malformed mandatory masked mismatch missing n/a necessary
-    needed new nil no none not null number ok okay old optional present private provided redacted rejected
+    needed new nil no none not null number ok okay old optional placeholder present private provided redacted rejected
     required reset revoked right safe secretstr secure sent set short stale str string strong success text timeout
     todo true unauthorized unavailable unchanged undefined unknown unset updated valid varchar weak wrong yes""".split()  # noqa: SIM905
 )
@@ -18,21 +18,26 @@ _SENTENCE_WORDS = _REMARKS - {"correct", "good", "long", "new", "old", "right", 
     was your""".split()  # noqa: SIM905
 )
 _STAND_IN = re.compile(
-    r"""[\W_xX]*                                              # blanked out
+    r"""[\W_]{0,5} | [xX*•●#?_.\s-]*                          # blanked out
     | .*(?:\*{3}|•{3}).* | .*(?:\.{3}|…)                      # shortened
     | <.*> | \[[A-Za-z _-]*\] | \{[\w.\[\]'"]*\} | \{\{.* | \$[{(].* | \$[A-Z_][A-Z0-9_]*
     | %s | %\(\w+\)s | %\w+% | \$[a-z_]*(?:pass|password|token|secret|key)
-    | (?i:(?:your|insert|enter|replace)[ _-][a-z _-]* | [a-z_-]+[_-]here | placeholder)
+    | (?i:(?:your|insert|enter|replace)[ _-][a-z _-]* | [a-z_-]+[_-]here)
     | [A-Z_]*(?:_KEY|_TOKEN|_SECRET|_PASSWORD)                # the name of the variable that holds it
     """,
     re.VERBOSE | re.DOTALL,
 )
+_LETTERS_AND_DIGITS = re.compile(r"(?=\D*+\d)[^A-Za-z]*+[A-Za-z]")
+_SPACE = re.compile(r"\s")
+_PLAIN = re.compile(r"[A-Za-z][a-z_ -]*|[A-Z_]+|[\d.:/ -]+")
 _IDENTIFIER = re.compile(r"[A-Za-z_]+(?:[.-][A-Za-z_]+)*|[A-Za-z_]\w*(?:\.[a-z_]+\d?)+")
 _LOCATION = re.compile(r"(?:~|\.{1,2})?/[a-z._-]+(?:/|$)|[A-Z]:\\|\w+://|arn:|0x[0-9a-fA-F]{40}$")
 
 
 def is_stand_in(value: str) -> bool:
     """An agent that sends YOUR_API_KEY has made a mistake, and the diagnosis must be able to show it."""
+    if value.isalnum():
+        return value.lower() in _REMARKS or not value.strip("xX")
     return bool(value.lower() in _REMARKS or _STAND_IN.fullmatch(value) or PLACEHOLDER.search(value))
 
 
@@ -53,16 +58,16 @@ def is_identifier(value: str) -> bool:
 
 def is_generated(value: str) -> bool:
     """Whether a machine might have made it up: the test for names that also have harmless meanings."""
-    if len(value) < 6 or re.search(r"\s", value) or is_location(value):
+    if len(value) < 6 or _SPACE.search(value) or is_location(value):
         return False
-    if re.search("[A-Za-z]", value) and re.search(r"\d", value):
+    if _LETTERS_AND_DIGITS.match(value):
         return True
     return len(value) >= 16 and (value.isalnum() or _has_random_case(value)) and not _is_camel_case(value)
 
 
 def is_distinctive(secret: str) -> bool:
     """Whether the same characters elsewhere must be the same secret. "admin" and "1234" need not be."""
-    if re.fullmatch(r"[A-Za-z][a-z_ -]*|[A-Z_]+|[\d.:/ -]+", secret):
+    if _PLAIN.fullmatch(secret):
         return len(secret) >= (8 if secret.isdigit() else 16)
     return len(secret) >= 6
 

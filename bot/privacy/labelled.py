@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from bot.privacy.found import PLACEHOLDER, Found
 from bot.privacy.judging import is_generated, is_identifier, is_location, is_message, is_stand_in
-from bot.privacy.names import NAME, Kind, name_at
+from bot.privacy.names import NAME, NAME_ENDING, Kind, name_at
 
 # A value with no quotes is judged by its start, so that a long line of near misses is not read again for each.
 JUDGED_CHARACTERS = 200
@@ -40,15 +40,15 @@ _JOINT = re.compile(
       | (?P<spaced>[ ]+)(?!-)""",
     re.VERBOSE,
 )
-_NAME_ENDING = re.compile(f"{NAME}$")
 _FLAG_START = re.compile(rf"--[\w-]{{0,30}}?(?={NAME}(?![\w-]))")
 _FLAG = re.compile(r"--[\w-]*$")
+_IN_QUERY = re.compile(r"[?&][\w.-]*$")
 _COMPLAINT = re.compile(r"(?i:invalid|wrong|incorrect|bad|missing|expired|no|enter|for)(?: \w+)? [\w-]*$")
 _OPENING = re.compile(rf"(?:\[\s*|SecretStr\()?[bru]?({_QUOTE}|`)")
 _AS_JSON = {'"': '\\"', "\\'": "'"}  # Where Python's single quotes escape differently.
 _NEXT_ITEM = re.compile(rf"\s*,\s*({_QUOTE})")
 # In a query string or a connection string, & and ; start the next pair; elsewhere they can be part of a password.
-_BARE = re.compile(r"""(?![(\[{])(?:[^\s"'`\\<>&;,]|[&;,](?![\w .-]{1,40}=|[\s"'\\&]|$)|\\(?![\\nrt"']))++""")
+_BARE = re.compile(r"""(?![(\[{])(?:[^\s"'`\\<>&;,]++|[&;,](?![\w .-]{1,40}=|[\s"'\\&]|$)|\\(?![\\nrt"']))++""")
 _CALL = re.compile(r"[A-Za-z_][\w.]*+(?:\(.*\)|\[.*\]|[(\[](?:$|\n|\\n))")
 _NEXT_WORD = re.compile(r"""(?:\\*["'`])?([^\s"'`\\(<\[]{1,200}?)(?=[.,;:)]?(?:[\s"'`\\]|$))""")
 _SECOND_OF_PAIR = re.compile(rf"{_QUOTE}(?:\w+ )?([\w=+/.-]+){_QUOTE}\s*[)\]]")
@@ -63,7 +63,7 @@ _JAR_ENTRY = re.compile(r"""(?<![\w.-])(?!name|domain|path|expir|url)[\w.-]++\\*
 
 def secrets_after_key(text: str, start: int, end: int) -> list[Found]:
     """The secrets in the value of the JSON key between these positions."""
-    name = _NAME_ENDING.search(text, max(start, end - 40), end - 1)
+    name = NAME_ENDING.search(text, max(start, end - 40), end - 1)
     return secrets_at(text, name.start()) if name else []
 
 
@@ -145,8 +145,9 @@ def _unquoted(kind: Kind, text: str, joint: re.Match[str], before: str, name: st
         kind = Kind.TOKEN
     if not _is_secret(Kind.KEY if scheme and kind is Kind.AUTHORIZATION else kind, value):
         return []
-    value = (_BARE.match(text, start) or bare)[0].rstrip(closers)
-    is_query = joint["equals"] and re.search(r"[?&][\w.-]*$", before)
+    if bare.end() == start + JUDGED_CHARACTERS:
+        value = (_BARE.match(text, start) or bare)[0].rstrip(closers)
+    is_query = joint["equals"] and "%" in value and _IN_QUERY.search(before)
     return [Found(start, start + len(value), unquote(value) if is_query else value)]
 
 
@@ -157,7 +158,7 @@ def _is_literal(word: str, kind: Kind, joint: re.Match[str], before: str, name: 
         return not word.isupper() and word not in ("flag", "option", "argument", "and", "or", "is", "to")
     if joint["equals"] and name.isupper():
         return not text.startswith((",", ")"), end)
-    if joint["assigned"] or word.lower() == name.lower() or "." in word or ("_" in word and _NAME_ENDING.search(word)):
+    if joint["assigned"] or word.lower() == name.lower() or "." in word or ("_" in word and NAME_ENDING.search(word)):
         return False
     if joint["equals"]:
         return not text.startswith((",", ")"), end)

@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum, auto
+from functools import lru_cache
 
 
 class Kind(Enum):
@@ -19,35 +20,53 @@ _KEY_USES = (
 )
 _TOKEN_USES = "access|auth|refresh|bearer|api|session|security|bot|private|secret"
 _ACCOUNTS = "db|sql|redis|smtp|mail|ftp|user|admin|root|login"  # Unlike boarding_pass or first_pass.
+# The first that fits counts, so that "secret_key" is not "secret".
 _ENDINGS = {
-    Kind.PASSWORD: rf"(?i:pass(?:word|wd|phrase|code)|pwd|secret|(?:{_ACCOUNTS})[_.-]?(?:pass|pw))|_PASS|_PW",
     Kind.KEY: rf"(?i:(?:{_KEY_USES})[ _.-]?key|(?:{_TOKEN_USES})[_.-]?token)",
+    Kind.PASSWORD: rf"(?i:pass(?:word|wd|phrase|code)|pwd|secret|(?:{_ACCOUNTS})[_.-]?(?:pass|pw))|_PASS|_PW",
     Kind.TOKEN: r"(?i:token|credentials?|secrets|passwords|api[_-]?keys|(?:access|auth|api)[_-]?tokens|auth|jwt)|_KEY",
     Kind.PIN: r"(?i:pin|cv[vc])",
     Kind.AUTHORIZATION: r"(?i:authorization)",
     Kind.COOKIE: r"(?i:cookies?)",
 }
 _QUALIFIER = r"(?i:[_-]?(?:\d|confirm|confirmation|hash|value|base|prod|dev|test))?"
-_NAMES = {kind: re.compile(f"(?:{ending}){_QUALIFIER}(?![A-Za-z0-9])") for kind, ending in _ENDINGS.items()}
 
 # How a name ends. What comes before is free: DB_PASSWORD, x-api-key, clientSecret.
 NAME = f"(?:{'|'.join(_ENDINGS.values())}){_QUALIFIER}"
 
+_NAME = re.compile(
+    "(?:"
+    + "|".join(f"(?P<{kind.name}>{ending})" for kind, ending in _ENDINGS.items())
+    + f"){_QUALIFIER}(?![A-Za-z0-9])"
+)
+NAME_ENDING = re.compile(f"{NAME}$")
+
+_PLAIN_TOKENS = (
+    "page|paging|pagination|next|prev|previous|continuation|continue|cursor|sync|resume|scroll|delta|idempotency"
+    "|request|cancel|cancellation|first|last|max|per|start|end|stop|[be]os|pad|unk|sep|cls|mask|unexpected"
+)
 _HARMLESS = re.compile(
-    r"(?:page|paging|pagination|next|prev|previous|continuation|continue|cursor|sync|resume|scroll|delta|idempotency"
-    r"|request|cancel|cancellation|first|last|max|per|start|end|stop|[be]os|pad|unk|sep|cls|mask"
-    r"|unexpected)[ _.-]?token"
+    rf"(?:(?:{_PLAIN_TOKENS})[ _.-]?token"
     r"|(?:public|publishable|primary|foreign|partition|sort|cache|object|s3|issue|project|idempotency)_key"
     r"|(?:prior|pre|payment)[ _.-]?auth(?:orization)?|[a-z]pin|oldpwd"
-    r"|(?:has|is|use|show|needs?|requires?|forgot)[_-](?:password|secret)"
+    r"|(?:has|is|use|show|needs?|requires?|forgot)[_-](?:password|secret))$"
 )
+_WORD_BEFORE = re.compile(r"[ _.-]?\d?[A-Za-z]*")  # Read backwards.
 
 
 def name_at(text: str, position: int) -> tuple[Kind, int] | None:
     """The kind of the name whose telling part starts here, and where the name ends."""
-    ends = {kind: match.end() for kind, pattern in _NAMES.items() if (match := pattern.match(text, position))}
-    if not ends:
+    if not (name := _NAME.match(text, position)):
         return None
-    kind = max(ends, key=ends.__getitem__)  # "secret_key" is not "secret".
-    whole = text[max(0, position - 16) : ends[kind]].lower()
-    return None if any(found.end() == len(whole) for found in _HARMLESS.finditer(whole)) else (kind, ends[kind])
+    before = _WORD_BEFORE.match(text[max(0, position - 16) : position][::-1])
+    assert before and name.lastgroup
+    return None if _is_harmless(before[0][::-1] + name[0]) else (Kind[name.lastgroup], name.end())
+
+
+def ends_in_name(text: str) -> bool:
+    return bool(NAME_ENDING.search(text, max(0, len(text) - 30)))
+
+
+@lru_cache(maxsize=256)
+def _is_harmless(name: str) -> bool:
+    return bool(_HARMLESS.search(name.lower()))

@@ -106,13 +106,14 @@ _SHAPES = [
     Shape(r"redis-cli ", rf"""redis-cli{_ARGUMENTS} -a \\*["']?({_ARGUMENT})"""),
     Shape(r"(?i:identified by |with password )|PASSWORD '", r"(?i:identified by|(?:with )?password) '([^'\n]{1,200})'"),
 ]
-_COMPILED = [(re.compile(shape.pattern, re.ASCII), shape) for shape in _SHAPES]
+_ANY_SHAPE = re.compile("|".join(f"(?:{shape.pattern})" for shape in _SHAPES), re.ASCII)
 
 HINTS = [shape.hint for shape in _SHAPES]
 
 
 def secret_at(text: str, position: int) -> list[Found]:
-    for pattern, shape in _COMPILED:
-        if (match := pattern.match(text, position)) and shape.is_secret(match[1]) and not is_stand_in(match[1]):
-            return [Found(*match.span(1), shape.plain(match[1]))]
+    if (match := _ANY_SHAPE.match(text, position)) and (group := match.lastindex):
+        shape, value = _SHAPES[group - 1], match[group]
+        if shape.is_secret(value) and not is_stand_in(value):
+            return [Found(*match.span(group), shape.plain(value))]
     return []

@@ -1,125 +1,151 @@
-"""Removing secrets: first those that show what they are, then the same values wherever else they stand."""
+"""Removing a run's secrets: first those that show what they are, then the same values wherever else they stand."""
 
-import json
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from urllib.parse import quote, quote_plus
+from collections.abc import Iterator
+from operator import attrgetter
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
-from analyzers.traces import Span, normal_id
-from bot.privacy import labelled, shapes
-from bot.privacy.found import Found, placeholder
+from analyzers.traces import Event, Span, normal_id
+from bot.privacy.evident import Evident
 from bot.privacy.judging import is_distinctive
-from bot.privacy.rewriting import Edit, compile_hints, rewrite
+from bot.privacy.names import ends_in_name
+from bot.privacy.recurring import Recurring
+from bot.privacy.rewriting import Editor, Rewriter
 
-# Most spans hold no hint of a secret, and one scan clears this many of them.
-SPANS_PER_SCAN = 32
-# RE2 compiles a pattern of this size within its default memory. It is room for about a thousand keys.
-MAX_RECURRING_CHARACTERS = 40_000
-# A span is one level of JSON, and its strings hold up to three more.
-ESCAPE_LEVELS = 4
+T = TypeVar("T", str, list[Span])
 
-_HINTS = compile_hints([*shapes.HINTS, *labelled.HINTS])
-_WORD_EDGE = re.compile(r"(?<![A-Za-z0-9])|(?![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})")
-_encode = msgspec.json.Encoder().encode
-_decode = msgspec.json.Decoder(Span).decode
+# Most texts are short and hold no hint of a secret, and one search clears many of them.
+TEXTS_PER_SEARCH = 256
+LONGEST_SHORT_TEXT = 4096
+# A name is a hint only with a value after it, so each text is given one.
+SEPARATOR = "=\0\n"
+# Weeding out repeats takes a third as long as the search, and pays only where there is a history to repeat.
+FEWEST_TO_WEED = 1024
 
 
 def strip_secrets(spans: list[Span], salt: bytes) -> list[Span]:
     """The same spans with a placeholder for each secret. Those that were passed in are not changed."""
+    trace_ids = {sent: normal_id(sent) for sent in {span.trace_id for span in spans}}
     traces: dict[str, list[Span]] = defaultdict(list)
     for span in spans:
-        traces[normal_id(span.trace_id)].append(span)
+        traces[trace_ids[span.trace_id]].append(span)
     stripped = {trace_id: iter(strip_run(trace, salt)) for trace_id, trace in traces.items()}
-    return [next(stripped[normal_id(span.trace_id)]) for span in spans]
+    return [next(stripped[trace_ids[span.trace_id]]) for span in spans]
 
 
 def strip_run(spans: list[Span], salt: bytes = b"") -> list[Span]:
     """The same for spans that are known to be one run's, whatever their traces."""
-    evident = _Evident(salt)
-    stripped: list[Span] = []
-    for first in range(0, len(spans), SPANS_PER_SCAN):
-        group = spans[first : first + SPANS_PER_SCAN]
-        stripped += [_rewrite_span(span, evident) for span in group] if _HINTS.search(_encode(group)) else group
-    if recurring := evident.recurring():
-        return [_rewrite_span(span, recurring) for span in stripped]
-    return stripped
+    return _stripped(spans, salt)
 
 
 def scrub(text: str, salt: bytes = b"") -> str:
     """The same for one text, such as a line of the log."""
-    evident = _Evident(salt)
-    text = rewrite(text, evident)
-    recurring = evident.recurring()
-    return rewrite(text, recurring) if recurring else text
+    return _stripped(text, salt)
 
 
-def _rewrite_span(span: Span, editor: "_Evident | _Recurring") -> Span:
-    old = _encode(span).decode()
-    new = rewrite(old, editor)
-    if new == old:
-        return span
-    return replace(_decode(new), trace_id=span.trace_id, span_id=span.span_id, parent_id=span.parent_id)
+def _stripped(content: T, salt: bytes) -> T:
+    evident = Evident(salt)
+    content = _Pass(evident).over(content)
+    if secrets := list(filter(is_distinctive, evident.secrets)):
+        content = _Pass(Recurring(secrets, salt)).over(content)
+    return content
 
 
-class _Evident:
-    """Replaces what its shape or its name gives away, and remembers it."""
+class _Pass:
+    """One editor's work on a run. Each distinct text is read once, and nothing is copied unless it changes."""
 
-    hints = _HINTS
+    def __init__(self, editor: Editor) -> None:
+        self._editor = editor
+        self._rewrite = Rewriter(editor).rewrite
+        self._changes: dict[str, str] = {}
+        self._names: set[str] = set()  # Texts that may label the value after them as a secret.
 
-    def __init__(self, salt: bytes) -> None:
-        self._salt = salt
-        self._placeholders: dict[str, str] = {}
+    def over(self, content: T) -> T:
+        for text in self._worth_reading(*_texts_in(content)):
+            if (new := self._rewrite(text)) is not text:
+                self._changes[text] = new
+            if ends_in_name(text):
+                self._names.add(text)
+        changed: T = self._changed(content) if self._changes or self._names else content
+        return changed
 
-    def at_hint(self, text: str, start: int, end: int) -> Iterator[Edit]:
-        return self._edits(shapes.secret_at(text, start) or labelled.secrets_at(text, start))
+    def _worth_reading(self, short: list[str], long: set[str]) -> Iterator[str]:
+        yield from long
+        if len(short) >= FEWEST_TO_WEED:
+            short = list(set(short))
+        for first in range(0, len(short), TEXTS_PER_SEARCH):
+            group = short[first : first + TEXTS_PER_SEARCH]
+            search = self._editor.hints(SEPARATOR.join([*group, ""]))
+            hint, end = search(0), 0
+            for text in group:
+                if hint is None:
+                    break
+                end += len(text) + len(SEPARATOR)
+                if hint < end:
+                    yield text
+                    hint = search(end)
 
-    def after_string(self, text: str, start: int, end: int) -> Iterator[Edit]:
-        return self._edits(labelled.secrets_after_key(text, start, end))
+    def _changed(self, value: Any) -> Any:
+        match value:
+            case str():
+                return self._changes.get(value, value)
+            case dict():
+                return self._changed_fields(value)
+            case list():
+                items = [self._item(before, item) for before, item in zip([None, *value], value, strict=False)]
+                return value if items == value else items
+            case Span():
+                return replace(value, **{field: self._changed(getattr(value, field)) for field in _SPAN_FIELDS})
+            case Event():
+                return replace(value, name=self._changed(value.name), attributes=self._changed(value.attributes))
+        return value
 
-    def recurring(self) -> "_Recurring | None":
-        spellings = {}
-        room = MAX_RECURRING_CHARACTERS
-        for secret in sorted(filter(is_distinctive, self._placeholders), key=len):
-            forms = dict.fromkeys(_spellings(secret), self._placeholders[secret])
-            room -= sum(map(len, forms))
-            if room < 0:
-                break
-            spellings.update(forms)
-        return _Recurring(spellings) if spellings else None
+    def _changed_fields(self, fields: dict[str, Any]) -> dict[str, Any]:
+        changed, before = {}, None
+        for key, value in fields.items():
+            name = before if key in ("value", "Value") and isinstance(before, str) else key
+            new = self._as_json({name: value}).popitem()[1] if name in self._names else self._changed(value)
+            changed[self._changes.get(key, key)], before = new, value
+        return fields if changed == fields else changed
 
-    def _edits(self, secrets: Iterable[Found]) -> Iterator[Edit]:
-        for found in secrets:
-            text = self._placeholders[found.secret] = placeholder(found.secret, self._salt)
-            yield Edit(found.start, found.end, found.quote + text + found.quote)
+    def _item(self, before: object, item: object) -> Any:
+        is_named = isinstance(before, str) and before in self._names
+        return self._as_json([before, item])[1] if is_named else self._changed(item)
 
-
-class _Recurring:
-    """Replaces known secrets where nothing marks them."""
-
-    def __init__(self, placeholders: dict[str, str]) -> None:
-        self._placeholders = placeholders
-        self.hints = compile_hints(map(_literal, placeholders))
-
-    def at_hint(self, text: str, start: int, end: int) -> Iterator[Edit]:
-        known = self._placeholders.get(text[start:end])
-        if known and _WORD_EDGE.match(text, start) and _WORD_EDGE.match(text, end):
-            yield Edit(start, end, known)
-
-    def after_string(self, text: str, start: int, end: int) -> list[Edit]:
-        return []
+    def _as_json(self, pair: Any) -> Any:
+        """A name and its value are judged as they would be in a text."""
+        old = msgspec.json.encode(pair).decode()
+        new = self._rewrite(old)
+        return pair if new is old else msgspec.json.decode(new)
 
 
-def _literal(text: str) -> str:
-    return "".join(rf"\x{byte:02x}" for byte in text.encode("ascii", "replace"))
+_SPAN_FIELDS = ("name", "error", "attributes", "events", "resource", "scope")
+_span_content = attrgetter(*_SPAN_FIELDS)
 
 
-def _spellings(secret: str) -> Iterator[str]:
-    yield from (secret, quote(secret, safe="", errors="replace"), quote_plus(secret, errors="replace"))
-    for ascii_only in (True, False):
-        escaped = secret
-        for _ in range(ESCAPE_LEVELS):
-            yield (escaped := json.dumps(escaped, ensure_ascii=ascii_only)[1:-1])
+def _texts_in(content: object) -> tuple[list[str], set[str]]:
+    """The short ones, keys among them, and the long ones."""
+    short: list[str] = []
+    long: set[str] = set()
+    keys: set[str] = set()
+    values: list[Any] = [content]
+    for value in values:
+        kind = type(value)
+        if kind is str:
+            if len(value) > LONGEST_SHORT_TEXT:
+                long.add(value)
+            else:
+                short.append(value)
+        elif kind is dict:
+            keys.update(value)
+            values += value.values()
+        elif kind is list:
+            values += value
+        elif kind is Span:
+            values += filter(None, _span_content(value))
+        elif kind is Event:
+            values += value.name, value.attributes
+    return [*short, *keys], long

@@ -4,7 +4,7 @@ import os
 import platform
 import sys
 
-from tests.benchmarks import diagnosis, ingest, queries, responsiveness
+from tests.benchmarks import diagnosis, ingest, queries, responsiveness, secrets
 
 
 def stored_runs():
@@ -21,6 +21,7 @@ BENCHMARKS = {
     "alert": responsiveness.alert_delay,
     "ack": responsiveness.acknowledgement,
     "queries": stored_runs,
+    "secrets": secrets.everything,
 }
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

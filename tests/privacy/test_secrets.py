@@ -1,5 +1,8 @@
+import base64
 import json
+import random
 import re
+from functools import partial
 
 import pytest
 from hypothesis import given, settings
@@ -8,6 +11,7 @@ from hypothesis import strategies as st
 from analyzers.traces import Event, Span
 from bot.privacy import scrub, strip_secrets
 from bot.privacy.found import PLACEHOLDER, placeholder
+from bot.privacy.rewriting import WINDOW
 
 SALT = b"0123456789abcdef"
 RANDOM = "q7Zk2LmX9vTb4RwY8nHc3JdF6sGa1PeU5oKi"
@@ -221,9 +225,51 @@ def test_ids_stay_even_when_a_secret_equals_them():
     assert strip_secrets([span], SALT) == [Span(*["abc123def"] * 3, attributes={"token": hidden("abc123def")})]
 
 
-def test_more_secrets_than_can_be_remembered_are_all_stripped():
-    text = "\n".join(f"password={RANDOM}{n}" for n in range(3000))
-    assert RANDOM not in scrub(text)
+def test_any_number_of_secrets_go_where_they_recur():
+    keys = [f"{RANDOM}{n}" for n in range(8000)]
+    span = strip_one(attributes={"named": "\n".join(f"password={key}" for key in keys), "bare": " ".join(keys)})
+    assert span.attributes["bare"] == " ".join(map(hidden, keys))
+
+
+@pytest.mark.parametrize("secret", ["пароль-мой", "!@#$%^&*()", "äpfel123", "a-b-c-d-1", "pass word 99", RANDOM * 50])
+@pytest.mark.parametrize("place", ["§", "one\n§\ttwo", "是§。", "?q=%20§"])
+def test_a_secret_of_any_spelling_goes_where_it_recurs(secret, place):
+    for depth in range(3):
+        span = strip_one(attributes={"password": secret, "said": wrapped(place.replace("§", secret), depth)})
+        assert span.attributes["said"] == wrapped(place.replace("§", hidden(secret)), depth)
+
+
+def test_one_traces_secret_stays_in_another_traces_text():
+    said = {"said": "build Tr0ub4dor"}
+    spans = [Span("a-1", "1", attributes={"password": "Tr0ub4dor"}), Span("b", "2", attributes=said)]
+    _, other, same = strip_secrets([*spans, Span("A1", "3", attributes=said)], SALT)
+    assert (other.attributes, same.attributes) == (said, {"said": f"build {hidden('Tr0ub4dor')}"})
+
+
+@pytest.mark.parametrize("shift", range(0, 70, 7))
+def test_a_secret_across_the_edge_of_a_window_goes(shift):
+    filler = "." * (WINDOW - shift)
+    span = strip_one(attributes={"named": f"{filler} token={RANDOM}", "bare": f"{filler} {RANDOM}"})
+    assert list(span.attributes.values()) == [f"{filler} token={hidden(RANDOM)}", f"{filler} {hidden(RANDOM)}"]
+
+
+@pytest.mark.parametrize("write", [json.dumps, repr, partial(json.dumps, indent=1), lambda value: value])
+def test_each_copy_of_a_history_loses_its_secrets_and_keeps_its_image(write):
+    image = base64.b64encode(random.Random(0).randbytes(600_000)).decode()
+
+    def spans(show):
+        history = [{"role": "user", "content": f"data:image/png;base64,{image}"}]
+        for n in range(6):
+            result = f"{'and so on ' * 150} token={show(f'{RANDOM}{n}')} then {show(f'{RANDOM}5')}"
+            history.append({"role": "tool", "content": result, "password": show(f"hunter{n}")})
+        return [Span("t", str(n), attributes={"input": write(history[:n])}) for n in range(1, 8)]
+
+    assert strip_secrets(spans(str), SALT) == spans(hidden)
+
+
+def test_a_hint_inside_a_named_value_does_not_save_the_rest_of_it():
+    cookie = "a_cookie_with_quite_a_long_name_for_its_token=§; n=§"
+    assert scrub(json.dumps({"Cookie": cookie.replace("§", "ab1")}), SALT).count(hidden("ab1")) == 2
 
 
 PIECES = ["password", "token", "Cookie", "Authorization", "--secret", "value", "Bearer ", " is ", "://", "@", "hunter2"]
