@@ -5,7 +5,7 @@ Run, with `dialects` to say what each span means. Transcripts and lists of steps
 """
 
 from analyzers.traces.assembly import build_run
-from analyzers.traces.assembly.labels import session_of
+from analyzers.traces.assembly.header import session_of
 from analyzers.traces.chains import Chain, Link, link_of
 from analyzers.traces.compact import compacted
 from analyzers.traces.decoders import decode, decode_document, decode_otlp

@@ -40,10 +40,10 @@ def link_of(spans: Iterable[Span]) -> Link | None:
         return None
     _, first = next(model_calls(spans))
     given = input_of(first)
-    results = [entry.call_id for entry in given if entry.role == "tool"]
-    is_only_news = not any(entry.requests for entry in given)
+    results = [message.call_id for message in given if message.role == "tool"]
+    is_only_news = not any(message.requests for message in given)
     follows = previous_response_of(first) or (_one_of(results) if is_only_news else "")
-    call = _one_of(request.call_id for entry in output_of(last) for request in entry.requests)
+    call = _one_of(request.call_id for message in output_of(last) for request in message.requests)
     return Link(normal_id(span.trace_id), hashed(response), hashed(call), hashed(follows), not (follows and results))
 
 

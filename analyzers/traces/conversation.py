@@ -4,10 +4,10 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 
 from analyzers.run import ModelTurn, Run, Step, ToolCall, UserMessage
-from analyzers.traces.endings import cut_off
 from analyzers.traces.handoffs import with_handoffs
-from analyzers.traces.messages import Entry, Request
+from analyzers.traces.messages import ChatMessage, ToolRequest
 from analyzers.traces.payloads import ATTACHMENT, finish_reason_in, tokens_in
+from analyzers.traces.statuses import cut_off
 from analyzers.traces.values import REDACTED, as_dict, as_name, as_text, as_time, first
 
 HISTORY_IS_ELSEWHERE = "the earlier turns are kept by the model's provider, and are not in the trace"
@@ -26,32 +26,36 @@ def answer_from(arguments: object) -> str | None:
     return as_text(values[0] if len(values) == 1 else arguments)
 
 
-def without_answer_tool(text: str | None, requests: Sequence[Request]) -> tuple[str | None, Sequence[Request]]:
+def without_answer_tool(text: str | None, requests: Sequence[ToolRequest]) -> tuple[str | None, Sequence[ToolRequest]]:
     for request in requests:
         if is_answer_tool(request.name):
             return answer_from(request.arguments), [other for other in requests if not is_answer_tool(other.name)]
     return text, requests
 
 
-def instructions_in(entries: Iterable[Entry]) -> str | None:
-    return "\n\n".join(dict.fromkeys(entry.text for entry in entries if entry.role == "system" and entry.text)) or None
+def instructions_in(messages: Iterable[ChatMessage]) -> str | None:
+    return "\n\n".join(dict.fromkeys(one.text for one in messages if one.role == "system" and one.text)) or None
 
 
-def latest_question(entries: Sequence[Entry]) -> slice:
+def latest_question(messages: Sequence[ChatMessage]) -> slice:
     """Where the last unbroken stretch of user messages lies."""
-    stop = len(entries)
-    while stop and entries[stop - 1].role != "user":
+    stop = len(messages)
+    while stop and messages[stop - 1].role != "user":
         stop -= 1
     start = stop
-    while start and entries[start - 1].role in ("user", "system"):
+    while start and messages[start - 1].role in ("user", "system"):
         start -= 1
     return slice(start, stop)
 
 
-def steps_in(entries: Iterable[Entry]) -> list[Step]:
+def question_in(messages: Sequence[ChatMessage]) -> str:
+    return "\n".join(one.text for one in messages[latest_question(messages)] if one.role == "user" and one.text)
+
+
+def steps_in(messages: Iterable[ChatMessage]) -> list[Step]:
     conversation = _Conversation()
-    for entry in entries:
-        conversation.add(entry)
+    for message in messages:
+        conversation.add(message)
     steps = (step for step in conversation.steps if not (isinstance(step, ToolCall) and is_answer_tool(step.name)))
     return with_handoffs(steps, conversation.speakers)
 
@@ -66,34 +70,34 @@ class _Conversation:
         self._by_id: dict[str, deque[ToolCall]] = defaultdict(deque)  # Some models give every call the same id.
         self._answered: set[int] = set()
 
-    def add(self, entry: Entry) -> None:
+    def add(self, message: ChatMessage) -> None:
         # A message is stamped when it is complete, so its step began with the message before it.
-        time = as_time(first(entry.message, "timestamp", "created_at", "time")) if len(entry.message) > 2 else None
-        if entry.role == "user" and entry.text is not None:
-            self.steps.append(UserMessage(entry.text, start=time, end=time))
-        elif entry.role == "assistant":
-            self._add_turn(entry, time)
-        elif entry.role == "tool":
-            self._add_result(entry, time)
+        time = as_time(first(message.raw, "timestamp", "created_at", "time")) if len(message.raw) > 2 else None
+        if message.role == "user" and message.text is not None:
+            self.steps.append(UserMessage(message.text, start=time, end=time))
+        elif message.role == "assistant":
+            self._add_turn(message, time)
+        elif message.role == "tool":
+            self._add_result(message, time)
         self._time = time
 
-    def _add_turn(self, entry: Entry, time: float | None) -> None:
+    def _add_turn(self, message: ChatMessage, time: float | None) -> None:
         self._turns += 1
-        text, requests = without_answer_tool(entry.text, entry.requests)
+        text, requests = without_answer_tool(message.text, message.requests)
         turn = ModelTurn(text=text, calls_tools=bool(requests), start=self._time, end=time)
-        if len(entry.message) > 2:
-            turn.model = as_name(entry.message.get("model"))
-            turn.input_tokens, turn.output_tokens = tokens_in(entry.message)
-            turn.cut_off = cut_off(reason := finish_reason_in(entry.message))
+        if len(message.raw) > 2:
+            turn.model = as_name(message.raw.get("model"))
+            turn.input_tokens, turn.output_tokens = tokens_in(message.raw)
+            turn.cut_off = cut_off(reason := finish_reason_in(message.raw))
             turn.has_stopped = bool(reason) and not turn.cut_off
-            self.speakers[self._turns] = as_name(entry.message.get("name"))
-        if not (text or requests or turn.has_stopped or turn.cut_off) and entry.message.get("content", "") is None:
+            self.speakers[self._turns] = as_name(message.raw.get("name"))
+        if not (text or requests or turn.has_stopped or turn.cut_off) and message.raw.get("content", "") is None:
             turn.text = None  # With no finish reason beside it, a null may be content that was withheld.
         self.steps.append(turn)
-        if not entry.requests:
+        if not message.requests:
             return
         self._latest = deque()
-        for request in entry.requests:
+        for request in message.requests:
             call = ToolCall(
                 request.name or "tool", request.arguments, call_id=request.call_id, turn=self._turns, start=time
             )
@@ -105,27 +109,27 @@ class _Conversation:
                 same_id.append(call)
             self.steps.append(call)
 
-    def _add_result(self, entry: Entry, time: float | None) -> None:
-        asked = self._by_id.get(entry.call_id) or self._latest
+    def _add_result(self, message: ChatMessage, time: float | None) -> None:
+        asked = self._by_id.get(message.call_id) or self._latest
         while asked and id(asked[0]) in self._answered:
             asked.popleft()
         if asked:
             call = asked.popleft()
-        elif entry.call_id in self._by_id:
+        elif message.call_id in self._by_id:
             return  # Bedrock's instrumentation sends each result twice.
         else:
-            call = ToolCall(entry.name or "tool", call_id=entry.call_id)
+            call = ToolCall(message.name or "tool", call_id=message.call_id)
             self.steps.append(call)
         self._answered.add(id(call))
-        call.result, call.error, call.end = entry.text, "" if entry.failed else None, time
+        call.result, call.error, call.end = message.text, "" if message.failed else None, time
 
 
-def message_gaps(entries: Iterable[Entry]) -> list[str]:
+def message_gaps(messages: Iterable[ChatMessage]) -> list[str]:
     gaps = []
-    for entry in entries:
-        if entry.unread:
+    for message in messages:
+        if message.unread:
             gaps.append("a message has a part that was withheld or is of an unknown kind")
-        elif entry.text is None and entry.role in ("system", "user"):
+        elif message.text is None and message.role in ("system", "user"):
             gaps.append("the text of a message was not recorded")
     return gaps
 

@@ -47,17 +47,17 @@ def fragment(spans: Iterable[Span], run: Run) -> Fragment | None:
     if (call := next(model_calls(spans), None)) is None:
         return None
     span, reading = call
-    entries = input_of(reading)
-    question = latest_question(entries)
-    before = [entry for entry in entries[question.stop :] if entry.role == "assistant"]
+    messages = input_of(reading)
+    question = latest_question(messages)
+    before = [message for message in messages[question.stop :] if message.role == "assistant"]
     said = before or output_of(reading)
-    request = next((entry.requests[0] for entry in said if entry.requests), None)
+    request = next((message.requests[0] for message in said if message.requests), None)
     if not question.stop or not (request or (said and said[0].text)):
         return None
     opening = json.dumps([request.name, request.arguments], sort_keys=True) if request else said[0].text
     return Fragment(
         trace_id=normal_id(span.trace_id),
-        key=hashed(f"{entries[question.stop - 1].text}\0{opening}"),
+        key=hashed(f"{messages[question.stop - 1].text}\0{opening}"),
         lone=not span.parent_id and span.start == run.start and span.end == run.end,
         start=run.start,
         end=run.end,

@@ -5,7 +5,7 @@ import json
 import math
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -15,11 +15,14 @@ from analyzers.traces.limits import MAX_NESTING, MAX_VALUES_PER_BODY
 
 _STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
 _WEB_ADDRESS = re.compile(r"https?://[^\s/<>|\x00-\x1f][^\s<>|\x00-\x1f]{0,2900}", re.IGNORECASE)
-LONGEST_REPR = 200_000  # Python's parser takes hundreds of bytes for each one that it reads.
+_LONGEST_REPR = 200_000  # Python's parser takes hundreds of bytes for each one that it reads.
 REDACTED = "__REDACTED__"  # OpenInference's mark, which may also stand for one field of a value.
 _WITHHELD = (REDACTED, "<REDACTED>", "[REDACTED]", "<elided>", "redacted-by-litellm")
 _LAST_SECOND = 1e11  # The year 5138. A larger epoch number is in milliseconds or finer.
 _LARGEST_COUNT = 2**40  # Sums of counts must still fit SQLite's integers.
+_PYTHON_STRING = r"""(?:'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")"""
+# What Python cannot parse stands in angle brackets. An enum's member has its value there.
+_STRING_OR_OPAQUE = re.compile(rf"({_PYTHON_STRING})|<[\w.]++: ({_PYTHON_STRING})>|<[^<>]*+>")
 
 
 def as_dict(value: object) -> dict[str, Any]:
@@ -112,13 +115,38 @@ def parsed(value: Any) -> Any:
 def parsed_repr(value: Any) -> Any:
     """Like `parsed`, for senders that may write a Python dictionary or list with `str`."""
     value = parsed(value)
-    if not isinstance(value, str) or not value.startswith(("{'", "[{'")) or len(value) > LONGEST_REPR:
+    if not isinstance(value, str) or not value.startswith(("{'", "[{'")):
         return value
+    return _from_python(value, ast.literal_eval) or value
+
+
+def parsed_object(text: Any) -> dict[str, Any] | None:
+    """From a `repr` such as `Message(role=<Role.USER: 'user'>, parts=(...))`, each object as a dictionary."""
+    if not isinstance(text, str) or len(text) > _LONGEST_REPR:
+        return None
+    fields = _from_python(_STRING_OR_OPAQUE.sub(lambda match: match[1] or match[2] or "None", text), _fields)
+    return fields if isinstance(fields, dict) else None
+
+
+def _from_python(source: str, evaluate: Callable[[ast.expr], Any]) -> Any:
+    """Nothing is run. None if it cannot be parsed."""
+    if len(source) > _LONGEST_REPR:
+        return None
     try:
         with warnings.catch_warnings(action="ignore"):
-            return parsed(as_text(storable(ast.literal_eval(value))))
+            return parsed(as_text(storable(evaluate(ast.parse(source, mode="eval").body))))
     except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
-        return value
+        return None
+
+
+def _fields(node: ast.expr | None) -> Any:
+    if isinstance(node, ast.Call):
+        return {keyword.arg: _fields(keyword.value) for keyword in node.keywords}
+    if isinstance(node, ast.Dict):
+        return {str(_fields(key)): _fields(value) for key, value in zip(node.keys, node.values, strict=True)}
+    if isinstance(node, (ast.List, ast.Tuple, ast.Set)):
+        return [_fields(item) for item in node.elts]
+    return ast.literal_eval(node) if isinstance(node, (ast.Constant, ast.UnaryOp)) else None
 
 
 def count_json_values(text: str) -> int:

@@ -4,14 +4,13 @@ from collections.abc import Iterable, Sequence
 from heapq import merge
 
 from analyzers.run import Ending, ModelTurn, Phase, Run, Step, ToolCall, UserMessage
+from analyzers.traces.assembly.content import name_of
 from analyzers.traces.assembly.copies import fold_copies
 from analyzers.traces.assembly.delegates import mark_delegates
+from analyzers.traces.assembly.enclosing import fill_from_enclosing
 from analyzers.traces.assembly.ending import ending_of, is_over, roots_of
-from analyzers.traces.assembly.labels import labels_of
-from analyzers.traces.assembly.lane import Lane
-from analyzers.traces.assembly.naming import agent_name
-from analyzers.traces.assembly.outline import fill_from_outline
-from analyzers.traces.assembly.steps import name_of
+from analyzers.traces.assembly.header import header_of
+from analyzers.traces.assembly.timeline import Timeline
 from analyzers.traces.assembly.tree import STEP_KINDS, Node, tree_of
 from analyzers.traces.assembly.unrolling import unrolled
 from analyzers.traces.conversation import HISTORY_IS_ELSEWHERE, conversation_gaps
@@ -19,9 +18,9 @@ from analyzers.traces.dialects import gathered
 from analyzers.traces.documents import read_document
 from analyzers.traces.records import with_records
 from analyzers.traces.span import DOCUMENT, DOCUMENT_SPAN, Span
-from analyzers.traces.values import as_count, as_name, web_address
+from analyzers.traces.values import web_address
 
-_TURNS_PER_LANE = 1_000_000  # Keeps the turn numbers of different agents apart.
+_TURNS_PER_AGENT = 1_000_000  # Keeps the turn numbers of different agents apart.
 
 
 def build_run(spans: Iterable[Span], *, quiet: bool, history: Sequence[Span] = ()) -> Run | None:
@@ -59,9 +58,9 @@ def _is_an_agents(node: Node) -> bool:
 
 
 def _assemble(nodes: list[Node], quiet: bool) -> Run:
-    lanes = _lanes(nodes)
-    gaps = [gap for lane in lanes.values() for gap in lane.gaps]
-    main = lanes.pop(None)
+    timelines = _timelines(nodes)
+    gaps = [gap for timeline in timelines.values() for gap in timeline.gaps]
+    main = timelines.pop(None)
     own = [node for node in nodes if node.delegate is None]
     steps = sorted((node for node in own if node.kind in STEP_KINDS), key=_start)
     roots = roots_of(nodes)
@@ -72,20 +71,20 @@ def _assemble(nodes: list[Node], quiet: bool) -> Run:
     if steps and steps[-1].reading.hands_to:  # The agent that took over was stopped before its first step.
         enclosing += [node for node in own if node.kind == "agent" and _start(node) >= _start(steps[-1])]
 
-    run = _header(own, roots)
+    run = header_of(own, roots)
     run.ending = Ending.RUNNING
     if is_over(roots, steps, main, quiet):
         run.ending, run.error = ending_of(nodes, enclosing, main)
     if run.ending is Ending.PAUSED:
         main.drop(main.unfinished_calls())  # They are waiting for approval, and have not run.
-    elif main.waiting and not any(node.kind == "tool" for node in nodes):
+    elif main.latest.waiting and not any(node.kind == "tool" for node in nodes):
         main.add_unrecorded_calls()  # A bare client's last calls, whose results no model was given.
-    run.steps, run.earlier = main.finish(), main.earlier
-    run.instructions = "\n\n".join(main.instructions) or None
-    run.tools = None if main.tools is None else list(main.tools.values())
-    fill_from_outline(run, main, enclosing)
-    if lanes:
-        run.steps = _interleave(run.steps, lanes, run.agent)
+    run.steps, run.earlier = main.finish(), main.briefing.earlier
+    run.instructions = "\n\n".join(main.briefing.instructions) or None
+    run.tools = None if main.briefing.tools is None else list(main.briefing.tools.values())
+    fill_from_enclosing(run, main.latest, enclosing)
+    if timelines:
+        run.steps = _interleave(run.steps, timelines, run.agent)
     run.start = min((node.span.start for node in nodes if node.span.start is not None), default=None)
     run.end = max((node.span.end for node in nodes if node.span.end is not None), default=None)
     run.gaps = list(dict.fromkeys(run.gaps + _span_gaps(nodes, run.steps) + gaps + conversation_gaps(run)))
@@ -96,46 +95,34 @@ def _start(item: Node | Step) -> float:
     return item.start or 0.0
 
 
-def _lanes(nodes: list[Node]) -> dict[Node | None, Lane]:
+def _timelines(nodes: list[Node]) -> dict[Node | None, Timeline]:
     handing_on = mark_delegates(nodes)
-    lanes: dict[Node | None, Lane] = {None: Lane(0)}
+    timelines: dict[Node | None, Timeline] = {None: Timeline(0)}
     nodes = sorted(nodes, key=_start)
     last_turns = {node.delegate: node for node in nodes if node.kind == "model"}
     for node in nodes:
-        lane = lanes.get(node.delegate) or lanes.setdefault(node.delegate, Lane(len(lanes) * _TURNS_PER_LANE))
+        if (timeline := timelines.get(node.delegate)) is None:
+            timeline = timelines[node.delegate] = Timeline(len(timelines) * _TURNS_PER_AGENT)
         if node.reading.phase:
-            lane.steps.append(Phase(node.reading.phase, start=node.start, end=node.end))
+            timeline.steps.append(Phase(node.reading.phase, start=node.start, end=node.end))
         if node.kind == "model":
-            lane.add_turn(node, node is last_turns[node.delegate])
+            timeline.add_turn(node, node is last_turns[node.delegate])
         elif node.kind == "tool":
-            lane.add_call(node, node in handing_on)
+            timeline.add_call(node, node in handing_on)
         elif node.kind == node.reading.kind and node.kind != "agent":
-            lane.add_other(node)
-    return lanes
+            timeline.add_other(node)
+    return timelines
 
 
-def _interleave(steps: list[Step], lanes: dict[Node | None, Lane], main_agent: str) -> list[Step]:
+def _interleave(steps: list[Step], timelines: dict[Node | None, Timeline], main_agent: str) -> list[Step]:
     sequences = [steps]
-    for delegate, lane in lanes.items():
-        owner = lane.turn_node.owner if lane.turn_node else ""
+    for delegate, timeline in timelines.items():
+        owner = timeline.latest.node.owner if timeline.latest.node else ""
         name = owner if owner not in ("", main_agent) else name_of(delegate) if delegate else ""
-        sequences.append(lane.finish())
+        sequences.append(timeline.finish())
         for step in sequences[-1]:
             step.sub_agent = name
     return list(merge(*sequences, key=_start))
-
-
-def _header(nodes: list[Node], roots: list[Node]) -> Run:
-    lead = roots[0] if roots else next((node for node in nodes if node.span.parent_id), nodes[0])
-    return Run(
-        trace_id=lead.span.trace_id,
-        agent=agent_name(nodes, roots),
-        has_root=bool(roots),
-        request_id=as_name(lead.reading.request_id),
-        iterations=as_count(lead.reading.iterations),
-        url=next(filter(None, (web_address(node.span.resource.get("agentrun.url")) for node in (lead, *nodes))), ""),
-        **labels_of([node.span for node in (lead, *nodes)]),
-    )
 
 
 def _span_gaps(nodes: list[Node], steps: list[Step]) -> list[str]:

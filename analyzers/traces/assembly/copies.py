@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 
 from analyzers.traces.assembly.content import error_of, output_of
-from analyzers.traces.assembly.tree import Node, link
+from analyzers.traces.assembly.tree import Node, relate
 from analyzers.traces.dialects.reading import overlay
 from analyzers.traces.values import as_count
 
@@ -15,13 +15,13 @@ _MOST_LAYERS = 8  # Instrumentations of one call. Further ones add nothing, and 
 
 
 def fold_copies(nodes: list[Node]) -> None:
-    link(nodes)
+    relate(nodes)
     folds: tuple[Callable[[list[Node], _Folder], None], ...] = (_fold_outcomes, _fold_nested, _fold_overlapping)
     folder = _Folder()
     for fold in folds:
         fold(nodes, folder)
         if folder.changed:
-            link(nodes)
+            relate(nodes)
             folder.changed = False
 
 
@@ -96,9 +96,9 @@ def _fold_overlapping(nodes: list[Node], folder: _Folder) -> None:
 
 
 def _what_it_said(node: Node) -> int | None:
-    entries = output_of(node.reading)
-    names = tuple(request.name for entry in entries for request in entry.requests)
-    words = names or tuple(entry.text for entry in entries if entry.text)
+    messages = output_of(node.reading)
+    names = tuple(request.name for message in messages for request in message.requests)
+    words = names or tuple(message.text for message in messages if message.text)
     return hash(words) if words else None
 
 

@@ -24,5 +24,5 @@ def _hands_on(tool: Node, steps: list[Node]) -> bool:
     """A tool that fetches something itself and has a model sum it up is still a tool, and its result is evidence."""
     if any(step.kind != "model" for step in steps) or resolve(steps[0].reading.tools):
         return True
-    given = sum(len(entry.text or "") for entry in input_of(steps[0].reading) if entry.role != "system")
+    given = sum(len(message.text or "") for message in input_of(steps[0].reading) if message.role != "system")
     return given <= len(as_text(resolve(tool.reading.input)) or "") + _TEMPLATE_LENGTH

@@ -2,10 +2,9 @@
 
 from analyzers.run import Ending, ToolCall
 from analyzers.traces.assembly.content import error_of, exception_of, output_of
-from analyzers.traces.assembly.lane import Lane
-from analyzers.traces.assembly.steps import asks_for_tools
+from analyzers.traces.assembly.timeline import Timeline
 from analyzers.traces.assembly.tree import STEP_KINDS, Node
-from analyzers.traces.endings import ending_of_error, ending_of_status, is_pause, names_a_cap
+from analyzers.traces.statuses import asks_for_tools, ending_of_error, ending_of_status, is_pause, names_a_cap
 from analyzers.traces.values import as_name
 
 _LONGEST_NOTICE = 200  # A framework's own "stopped at the limit" is a sentence. Anything longer is an answer.
@@ -23,11 +22,12 @@ def roots_of(nodes: list[Node]) -> list[Node]:
     return working if all(node.span.local_root for node in working) else []
 
 
-def is_over(roots: list[Node], steps: list[Node], lane: Lane, quiet: bool) -> bool:
-    replied = lane.turn is not None and not lane.turn.calls_tools and not lane.calls and lane.turn.end is not None
+def is_over(roots: list[Node], steps: list[Node], timeline: Timeline, quiet: bool) -> bool:
+    turn = timeline.latest.turn
+    replied = turn is not None and not turn.calls_tools and not timeline.latest.calls and turn.end is not None
     if roots and all(root.end is not None for root in roots):
         only_steps = all(root.kind in STEP_KINDS for root in roots)
-        return quiet or not only_steps or (replied and lane.turn is not None and lane.turn.error is None)
+        return quiet or not only_steps or (replied and turn is not None and turn.error is None)
     if not quiet:
         return False
     around_all = set(steps[0].lineage()).intersection(steps[-1].lineage()) if steps else ()
@@ -35,16 +35,16 @@ def is_over(roots: list[Node], steps: list[Node], lane: Lane, quiet: bool) -> bo
         # LangGraph's node for the model is often called `agent`, and labelled as one, but ends with each turn.
         if node.kind == "agent" and node.end is not None and (node.has_tool_below or error_of(node) is not None):
             return True
-    return replied and not lane.unanswered
+    return replied and not any(timeline.unanswered.values())
 
 
-def ending_of(nodes: list[Node], enclosing: list[Node], lane: Lane) -> tuple[Ending, str]:
+def ending_of(nodes: list[Node], enclosing: list[Node], timeline: Timeline) -> tuple[Ending, str]:
     """`enclosing` are the root and agent spans around the last step, outermost first."""
     for node in enclosing:
         status = as_name(node.reading.status)
         if status and (ending := ending_of_status(status)) not in (Ending.FINISHED, Ending.RUNNING, Ending.FAILED):
             return ending, "" if ending is Ending.PAUSED else status
-    turn = lane.turn
+    turn = timeline.latest.turn
     errors = [error for node in enclosing if (error := error_of(node)) is not None]
     if turn and turn.error is not None and not (errors and names_a_cap(errors[0])):
         return Ending.FAILED, turn.error or next(filter(None, errors), "")
@@ -52,47 +52,49 @@ def ending_of(nodes: list[Node], enclosing: list[Node], lane: Lane) -> tuple[End
         error = next(filter(None, errors), "")
         ending = ending_of_error(error)
         return ending, "" if ending is Ending.PAUSED else error
-    if cap := _silent_cap(enclosing, lane):
+    if cap := _silent_cap(enclosing, timeline):
         return Ending.CAPPED, cap
-    return (Ending.PAUSED if _is_paused(nodes, enclosing, lane) else Ending.FINISHED), ""
+    return (Ending.PAUSED if _is_paused(nodes, enclosing, timeline) else Ending.FINISHED), ""
 
 
-def _silent_cap(enclosing: list[Node], lane: Lane) -> str:
+def _silent_cap(enclosing: list[Node], timeline: Timeline) -> str:
+    last = timeline.latest
     for node in enclosing:
         reason = as_name(node.reading.finish_reason)
         if reason and names_a_cap(reason):
             return reason
-        if node.reading.forces_answer and lane.turn_node and lane.turn_node.parent is node:
+        if node.reading.forces_answer and last.node and last.node.parent is node:
             return "the agent ran out of steps and was made to answer"
-        if lane.turn and lane.turn.calls_tools:
-            if asks_for_tools(reason) and not lane.waiting and _was_cut_off(lane):
+        if last.turn and last.turn.calls_tools:
+            if asks_for_tools(reason) and not last.waiting and _was_cut_off(timeline):
                 return "the run was stopped while the model was still calling tools"
-            for entry in output_of(node.reading)[-1:]:
-                notice = entry.text if entry.role == "assistant" and not entry.requests else None
+            for message in output_of(node.reading)[-1:]:
+                notice = message.text if message.role == "assistant" and not message.requests else None
                 if notice and len(notice) < _LONGEST_NOTICE and names_a_cap(notice):
                     return notice
     return ""
 
 
-def _was_cut_off(lane: Lane) -> bool:
+def _was_cut_off(timeline: Timeline) -> bool:
     """A run may be meant to end on a tool: after one step, or with a tool that it calls only at the end."""
-    last = {id(call) for call in lane.calls}
-    before = {step.name for step in lane.steps if isinstance(step, ToolCall) and id(step) not in last}
-    return bool(before) and any(call.name in before or call.error is not None for call in lane.calls)
+    last = {id(call) for call in timeline.latest.calls}
+    before = {step.name for step in timeline.steps if isinstance(step, ToolCall) and id(step) not in last}
+    return bool(before) and any(call.name in before or call.error is not None for call in timeline.latest.calls)
 
 
-def _is_paused(nodes: list[Node], enclosing: list[Node], lane: Lane) -> bool:
-    if lane.interrupted:
+def _is_paused(nodes: list[Node], enclosing: list[Node], timeline: Timeline) -> bool:
+    last = timeline.latest
+    if last.interrupted:
         return True
-    if not (lane.turn and lane.turn.calls_tools):
+    if not (last.turn and last.turn.calls_tools):
         return False
     if any(node.span.events and is_pause(exception_of(node)) for node in nodes):
         return True
     agents = [node for node in enclosing if node.kind == "agent"]
-    first_call = not any(isinstance(step, ToolCall) for step in lane.steps)
-    if lane.waiting and ((agents and first_call) or any(node.kind == "tool" for node in nodes)):
+    first_call = not any(isinstance(step, ToolCall) for step in timeline.steps)
+    if last.waiting and ((agents and first_call) or any(node.kind == "tool" for node in nodes)):
         return True  # A framework runs what the model asks for, unless it needs approval.
     if any(ending_of_status(as_name(node.reading.finish_reason)) is Ending.PAUSED for node in agents):
         return True
     # OpenAI Agents only exports a span without an output for a call that is waiting.
-    return bool(lane.unfinished_calls()) and any("agent.name" in node.span.attributes for node in agents)
+    return bool(timeline.unfinished_calls()) and any("agent.name" in node.span.attributes for node in agents)

@@ -6,13 +6,13 @@ from itertools import islice, takewhile
 from typing import Any
 
 from analyzers.run import ToolCall
-from analyzers.traces.messages import Entry, Request
+from analyzers.traces.messages import ChatMessage, ToolRequest
 
 _LOOK_AHEAD = 50  # Requests for one tool whose arguments are compared with a span's.
 
 
-class Requests:
-    def __init__(self, requests: Sequence[Request]) -> None:
+class Waiting:
+    def __init__(self, requests: Sequence[ToolRequest]) -> None:
         self._waiting = dict(enumerate(requests))
         self._by_id = {request.call_id: index for index, request in self._waiting.items() if request.call_id}
         self._by_name: dict[str, deque[int]] = {}
@@ -25,8 +25,10 @@ class Requests:
     def wants(self, name: str) -> bool:
         return bool(self._waiting_for(name))
 
-    def take(self, name: str, call_id: str, arguments: Any) -> tuple[Request | None, bool]:
+    def take(self, name: str, call_id: str, arguments: Any) -> tuple[ToolRequest | None, bool]:
         """The request that a span answers, and whether it is certain that it is this one and no sibling."""
+        if not self._waiting:
+            return None, False
         if self._by_id.get(call_id) in self._waiting:
             return self._waiting.pop(self._by_id[call_id]), True
         candidates = [index for index in islice(self._waiting_for(name), _LOOK_AHEAD) if index in self._waiting]
@@ -40,7 +42,7 @@ class Requests:
                 return self._waiting.pop(index), False
         return None, False
 
-    def take_all(self) -> list[Request]:
+    def take_all(self) -> list[ToolRequest]:
         waiting, self._waiting = list(self._waiting.values()), {}
         return waiting
 
@@ -51,32 +53,13 @@ class Requests:
         return indices
 
 
-class Unrecorded:
-    """Calls that were asked for, of which no span or result had come when the next turn began.
-
-    Where agents run side by side their turns interleave, so the span may yet follow.
-    """
-
-    def __init__(self) -> None:
-        self._calls: dict[str, deque[ToolCall]] = {}
-
-    def __bool__(self) -> bool:
-        return any(self._calls.values())
-
-    def add(self, call: ToolCall) -> None:
-        self._calls.setdefault(call.name, deque()).append(call)
-
-    def take(self, name: str) -> ToolCall | None:
-        return calls.popleft() if (calls := self._calls.get(name)) else None
-
-
-def fill_results(calls: list[ToolCall], entries: list[Entry], *, all_of_a_turn: bool) -> list[ToolCall]:
+def fill_results(calls: list[ToolCall], messages: list[ChatMessage], *, all_of_a_turn: bool) -> list[ToolCall]:
     """Gives the calls their results from the next turn's input. Returns those that it does not hold."""
-    by_id = {entry.call_id: entry for entry in entries if entry.role == "tool" and entry.call_id}
+    by_id = {message.call_id: message for message in messages if message.role == "tool" and message.call_id}
     results = [by_id.get(call.call_id) for call in calls]
     if all_of_a_turn and not any(results):  # Some senders leave the ids out, or mix up two kinds.
-        since_the_turn = takewhile(lambda entry: entry.role != "assistant", reversed(entries))
-        latest: list[Entry | None] = [entry for entry in since_the_turn if entry.role == "tool"]
+        since_the_turn = takewhile(lambda message: message.role != "assistant", reversed(messages))
+        latest: list[ChatMessage | None] = [message for message in since_the_turn if message.role == "tool"]
         results = latest[::-1] if len(latest) == len(calls) else results
     for call, result in zip(calls, results, strict=True):
         if result:

@@ -75,7 +75,7 @@ def _walk(tops: list[Node], children: dict[Node | None, list[Node]], reached: se
     return ordered
 
 
-def link(nodes: list[Node]) -> None:
+def relate(nodes: list[Node]) -> None:
     """Works out what lies above and below each node. Call it again after kinds have changed."""
     for node in nodes:
         agent = node.reading.agent

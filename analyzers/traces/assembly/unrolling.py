@@ -6,12 +6,11 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from analyzers.traces.assembly.content import input_of, output_of
+from analyzers.traces.assembly.content import input_of, name_of, output_of
 from analyzers.traces.assembly.copies import CLOCK_SLACK
-from analyzers.traces.assembly.steps import name_of
-from analyzers.traces.assembly.tree import Node, link
+from analyzers.traces.assembly.tree import Node, relate
 from analyzers.traces.dialects.reading import Reading
-from analyzers.traces.messages import Entry, Request
+from analyzers.traces.messages import ChatMessage, ToolRequest
 from analyzers.traces.span import Span
 
 _SHORTEST_TURN = 0.05  # Seconds. A span that goes on this long after its tools has called the model again.
@@ -29,7 +28,7 @@ def unrolled(nodes: list[Node]) -> list[Node]:
         if node.reading.holds_loop or (node.kind == "model" and node in below):
             more += _turns_of(node, sorted(below[node], key=lambda step: step.start or 0.0))
     if len(more) > len(nodes):
-        link(more)
+        relate(more)
     return more
 
 
@@ -37,12 +36,12 @@ def _turns_of(node: Node, steps: list[Node]) -> list[Node]:
     if any(step.kind == "model" for step in steps) or node.kind not in ("model", "agent"):
         return []
     told = output_of(node.reading)
-    tells_all = sum(len(entry.requests) for entry in told) >= len(steps)
+    tells_all = sum(len(message.requests) for message in told) >= len(steps)
     if not node.reading.holds_loop and (tells_all if told else _ends_with(node, steps[-1])):
         node.end = steps[0].start or node.end  # Older ADK keeps the model's span open while its tools run.
         return []
     if not tells_all or not told:
-        told = [*_requests_for(steps), *(told[-1:] or [Entry("assistant")])]
+        told = [*_requests_for(steps), *(told[-1:] or [ChatMessage("assistant")])]
     reading = node.reading
     if node.kind == "model" and told[-1].requests:
         reading.status = "the client reached its maximum number of tool calls"  # So it did not run these.
@@ -60,33 +59,33 @@ def _ends_with(node: Node, tool: Node) -> bool:
     return (node.end or 0.0) - (tool.end or 0.0) < _SHORTEST_TURN
 
 
-def _requests_for(tools: list[Node]) -> list[Entry]:
+def _requests_for(tools: list[Node]) -> list[ChatMessage]:
     """Tools that ran without a pause between them were asked for together."""
-    turns: list[Entry] = []
+    turns: list[ChatMessage] = []
     busy_until = float("-inf")
     for tool in tools:
         if (tool.start or 0.0) > busy_until + CLOCK_SLACK:
-            turns.append(Entry("assistant", ""))
-        turns[-1].requests.append(Request(name_of(tool)))
+            turns.append(ChatMessage("assistant", ""))
+        turns[-1].requests.append(ToolRequest(name_of(tool)))
         busy_until = max(busy_until, tool.end or 0.0)
     return turns
 
 
-def _turns(node: Node, told: list[Entry], tools: deque[Node]) -> Iterator[Node]:
+def _turns(node: Node, told: list[ChatMessage], tools: deque[Node]) -> Iterator[Node]:
     """Each turn lasts from the end of the tools before it to the start of its own."""
     given = input_of(node.reading)
-    if node.kind == "agent" and not any(entry.role == "system" for entry in given):
+    if node.kind == "agent" and not any(message.role == "system" for message in given):
         given = []  # Only the question, and not all that the model was given.
-    has_results = any(entry.role == "tool" for entry in told)
-    names = {request.name for entry in told for request in entry.requests}
+    has_results = any(message.role == "tool" for message in told)
+    names = {request.name for message in told for request in message.requests}
     start, first = node.start, 0
-    for index, entry in enumerate(told):
+    for index, message in enumerate(told):
         is_last = index == len(told) - 1
-        if entry.role != "assistant":
+        if message.role != "assistant":
             first = index + 1
-        elif entry.requests or is_last or told[index + 1].role != "assistant":  # Else it leads up to a call.
-            for_others = names - {request.name for request in entry.requests}  # A cached call has no span.
-            own = [tools.popleft() for _ in entry.requests if tools and name_of(tools[0]) not in for_others]
+        elif message.requests or is_last or told[index + 1].role != "assistant":  # Else it leads up to a call.
+            for_others = names - {request.name for request in message.requests}  # A cached call has no span.
+            own = [tools.popleft() for _ in message.requests if tools and name_of(tools[0]) not in for_others]
             end = own[0].start if own else node.end if is_last else start
             reading = Reading(kind="model", output=told[first : index + 1], tools=node.reading.tools)
             if given and (has_results or not first):
@@ -96,5 +95,5 @@ def _turns(node: Node, told: list[Entry], tools: deque[Node]) -> Iterator[Node]:
             first = index + 1
 
 
-def _history(reading: Reading, told: list[Entry], count: int) -> list[Entry]:
+def _history(reading: Reading, told: list[ChatMessage], count: int) -> list[ChatMessage]:
     return input_of(reading) + told[:count]

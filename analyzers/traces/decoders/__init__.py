@@ -6,8 +6,7 @@ from functools import partial
 from typing import Any
 
 from analyzers.traces.decoders import claude_code, codex, langfuse, langsmith, litellm, otlp_json, phoenix, whole_runs
-from analyzers.traces.decoders.batch import Batch, Decoded
-from analyzers.traces.decoders.fields import an_object
+from analyzers.traces.decoders.batch import Batch, Decoded, an_object
 from analyzers.traces.decoders.json_text import documents_in
 from analyzers.traces.limits import BadInput, unknown_format
 

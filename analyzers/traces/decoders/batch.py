@@ -1,4 +1,4 @@
-"""Collects the spans of one body, and a problem for each part of it that cannot be read."""
+"""What decoders share: the spans of one body, a problem for each bad part, and fields that must be right."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
@@ -7,9 +7,9 @@ import msgspec
 from msgspec import Struct
 
 from analyzers.traces import limits
-from analyzers.traces.limits import BadInput, TooLarge
+from analyzers.traces.limits import MAX_RESOURCE_BYTES, MAX_SCOPE_LENGTH, BadInput, TooLarge
 from analyzers.traces.span import Span
-from analyzers.traces.values import is_too_deep, storable
+from analyzers.traces.values import as_name, as_time, is_too_deep, storable
 
 T = TypeVar("T")
 
@@ -96,3 +96,49 @@ def made_storable(value: T) -> tuple[T, int]:
     except (UnicodeError, OverflowError):
         value = storable(value)
         return value, len(msgspec.msgpack.encode(value))
+
+
+def an_object(value: object) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise BadInput("expected a JSON object")
+    return value
+
+
+def list_at(record: dict[str, Any], *keys: str) -> list[Any]:
+    for key in keys:
+        if (value := record.get(key)) is not None:
+            if not isinstance(value, list):
+                raise BadInput(f"`{key}` must be a list")
+            return value
+    return []
+
+
+def time_at(record: dict[str, Any], *keys: str) -> float | None:
+    for key in keys:
+        if (value := record.get(key)) not in (None, ""):
+            if (time := as_time(value)) is None:
+                raise BadInput(f"`{key}` must be an ISO 8601 time or an epoch number")
+            return time
+    return None
+
+
+def span_id(value: object) -> str:
+    """Parents are matched by id, and exports differ in case."""
+    return as_name(value).lower()
+
+
+def scope_name(value: object) -> str:
+    """Like a resource, it is sent once but stored with every span."""
+    return as_name(value)[:MAX_SCOPE_LENGTH]
+
+
+def bounded_resource(resource: dict[str, Any]) -> dict[str, Any]:
+    """A resource is sent once but stored with every span. What does not fit is left out, names last."""
+    kept, room = {}, MAX_RESOURCE_BYTES
+    for key in sorted(resource, key=lambda key: not key.startswith(("service.", "deployment."))):
+        value = resource[key]
+        size = len(key) + 16 + len(value if isinstance(value, str) else "" if is_too_deep(value) else repr(value))
+        if size <= room:
+            kept[key] = value
+            room -= size
+    return kept

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from analyzers.traces.decoders.batch import Batch
-from analyzers.traces.decoders.fields import an_object, bounded_resource, list_at, scope_name, span_id, time_at
+from analyzers.traces.decoders.batch import Batch, an_object, bounded_resource, list_at, scope_name, span_id, time_at
 from analyzers.traces.dialects.langfuse import PREFIX
 from analyzers.traces.limits import BadInput
 from analyzers.traces.span import Span

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from analyzers.traces.decoders.batch import Batch
-from analyzers.traces.decoders.fields import an_object, list_at, span_id, time_at
+from analyzers.traces.decoders.batch import Batch, an_object, list_at, span_id, time_at
 from analyzers.traces.dialects.langsmith import PREFIX
 from analyzers.traces.span import Event, Span
 from analyzers.traces.values import as_dict, as_list, as_name, as_text, as_time

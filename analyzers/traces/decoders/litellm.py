@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from analyzers.traces.decoders.batch import Batch
-from analyzers.traces.decoders.fields import bounded_resource, span_id, time_at
+from analyzers.traces.decoders.batch import Batch, bounded_resource, span_id, time_at
 from analyzers.traces.span import Span
 from analyzers.traces.values import as_name, dig, first
 

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from analyzers.traces import records
-from analyzers.traces.decoders.batch import Batch
-from analyzers.traces.decoders.fields import an_object, bounded_resource, list_at, scope_name, time_at
+from analyzers.traces.decoders.batch import Batch, an_object, bounded_resource, list_at, scope_name, time_at
 from analyzers.traces.limits import MAX_NESTING, too_deep
 from analyzers.traces.span import Event, Span
 from analyzers.traces.values import as_count, as_dict, as_list, as_name, as_number, first

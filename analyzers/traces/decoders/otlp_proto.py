@@ -16,8 +16,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import ScopeSpans
 from opentelemetry.proto.trace.v1.trace_pb2 import Span as RawSpan
 
 from analyzers.traces import limits, records
-from analyzers.traces.decoders.batch import Batch
-from analyzers.traces.decoders.fields import bounded_resource, scope_name
+from analyzers.traces.decoders.batch import Batch, bounded_resource, scope_name
 from analyzers.traces.decoders.otlp_json import REMOTE_PARENT, STATUS_ERROR
 from analyzers.traces.limits import BadInput
 from analyzers.traces.span import Event, Span
@@ -42,8 +41,8 @@ def decode_logs(data: bytes | bytearray, batch: Batch) -> None:
 def holds_logs(data: bytes | bytearray) -> bool:
     """A file does not say which it is. Read as log records, spans make no sense or have no times."""
     try:
-        raws = (raw for raw, *_ in islice(_items(data, logs=True), 100))
-        return any(raw.time_unix_nano or raw.observed_time_unix_nano for raw in raws)
+        items = (raw for raw, *_ in islice(_items(data, logs=True), 100))
+        return any(raw.time_unix_nano or raw.observed_time_unix_nano for raw in items)
     except BadInput:
         return False
 
@@ -54,21 +53,21 @@ def _items(data: bytes | bytearray, *, logs: bool) -> Iterator[tuple[Any, dict[s
         # Every small message has a control character as its length, so this bounds what parsing will allocate.
         small_values = len(data.translate(None, _PRINTABLE))
         limits.require_within(small_values, limits.MAX_VALUES_PER_BODY, "values", len(data))
-    for group in _messages(memoryview(data), 1):
-        resource = bounded_resource(_attributes(_parse(Resource, b"".join(_messages(group, 1))).attributes))
-        for scope in _messages(group, 2):
+    for group in _fields(memoryview(data), 1):
+        resource = bounded_resource(_attributes(_parse(Resource, b"".join(_fields(group, 1))).attributes))
+        for scope in _fields(group, 2):
             if len(scope) <= _LARGE_BYTES:
                 parsed = _parse(ScopeLogs if logs else ScopeSpans, scope)
-                library, raws = parsed.scope, parsed.log_records if logs else parsed.spans
+                library, items = parsed.scope, parsed.log_records if logs else parsed.spans
             else:
-                library = _parse(InstrumentationScope, b"".join(_messages(scope, 1)))
-                raws = (_parse(LogRecord if logs else RawSpan, message) for message in _messages(scope, 2))
+                library = _parse(InstrumentationScope, b"".join(_fields(scope, 1)))
+                items = (_parse(LogRecord if logs else RawSpan, message) for message in _fields(scope, 2))
             name = scope_name(library.name)
-            for raw in raws:
+            for raw in items:
                 yield raw, resource, name
 
 
-def _messages(data: memoryview, field: int) -> Iterator[memoryview]:
+def _fields(data: memoryview, field: int) -> Iterator[memoryview]:
     """The messages in one field of a message."""
     end = 0
     while end < len(data):

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from analyzers.traces.decoders.batch import Batch
-from analyzers.traces.decoders.fields import bounded_resource, list_at, span_id, time_at
+from analyzers.traces.decoders.batch import Batch, bounded_resource, list_at, span_id, time_at
 from analyzers.traces.limits import MAX_NESTING, too_deep
 from analyzers.traces.span import Event, Span
 from analyzers.traces.values import as_dict, as_name, as_time, first, parsed

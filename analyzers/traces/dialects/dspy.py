@@ -3,9 +3,8 @@
 from typing import Any
 
 from analyzers.traces.dialects.reading import ABSENT, Reading
-from analyzers.traces.reprs import parsed_object
 from analyzers.traces.span import Span
-from analyzers.traces.values import as_dict, as_list, as_name, dig, parsed
+from analyzers.traces.values import as_dict, as_list, as_name, dig, parsed, parsed_object
 
 MARKERS = ("openinference.span.kind",)
 

@@ -3,8 +3,7 @@
 from functools import partial
 from typing import Any
 
-from analyzers.traces.dialects.langchain import agent_in
-from analyzers.traces.dialects.reading import Kind, Reading
+from analyzers.traces.dialects.reading import Kind, Reading, agent_in
 from analyzers.traces.payloads import tokens_of
 from analyzers.traces.span import Span
 from analyzers.traces.values import as_dict, as_list, as_name, as_time, dig, parsed

@@ -3,8 +3,7 @@
 from functools import partial
 from typing import Any
 
-from analyzers.traces.dialects.langchain import agent_in
-from analyzers.traces.dialects.reading import ABSENT, Kind, Reading
+from analyzers.traces.dialects.reading import ABSENT, Kind, Reading, agent_in
 from analyzers.traces.span import Span
 from analyzers.traces.values import as_dict, as_name, as_time, dig, first, parsed
 

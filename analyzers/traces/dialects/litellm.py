@@ -18,7 +18,7 @@ def read(span: Span) -> Reading:
     reading = Reading(cost=dig(get("hidden_params"), "response_cost"))
     completions = map(as_dict, unflatten(span.attributes, "gen_ai.completion."))
     if calls := [completion["function_call"] for completion in completions if "function_call" in completion]:
-        texts = [entry.text for entry in read_messages(get("gen_ai.output.messages")) if entry.text]
+        texts = [message.text for message in read_messages(get("gen_ai.output.messages")) if message.text]
         reading.output = [{"role": "assistant", "content": texts, "tool_calls": calls}]
     return reading
 

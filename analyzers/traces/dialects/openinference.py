@@ -4,8 +4,7 @@ from functools import partial
 from typing import Any
 
 from analyzers.traces.dialects.flattened import unflatten
-from analyzers.traces.dialects.langchain import agent_in
-from analyzers.traces.dialects.reading import Kind, Reading
+from analyzers.traces.dialects.reading import Kind, Reading, agent_in
 from analyzers.traces.span import Span
 from analyzers.traces.values import as_dict, as_name, dig, first, parsed, shown
 

@@ -67,3 +67,9 @@ def overlay(upper: Reading, lower: Reading) -> Reading:
 
 def _either(preferred: Callable[[], Any], fallback: Any) -> Callable[[], Any]:
     return lambda: preferred() or resolve(fallback)
+
+
+def agent_in(metadata: Callable[[str], Any], span_name: str) -> Any:
+    """The agent's name in LangChain's metadata. A graph of several has only the name that it was compiled with."""
+    is_graph = metadata("ls_integration") == "langgraph" and not metadata("langgraph_node")
+    return metadata("lc_agent_name") or (span_name if is_graph and span_name != "LangGraph" else None)

@@ -7,10 +7,10 @@ import msgspec
 
 from analyzers.run import Ending, Run
 from analyzers.traces.documents.schema import Header, Timed
-from analyzers.traces.endings import ending_of_error, ending_of_status
 from analyzers.traces.limits import BadInput
 from analyzers.traces.messages import text_of
 from analyzers.traces.payloads import tools_of
+from analyzers.traces.statuses import ending_of_error, ending_of_status
 from analyzers.traces.values import as_name, as_text, as_time, dig, web_address
 
 T = TypeVar("T", bound=Header)

@@ -3,17 +3,17 @@
 from itertools import pairwise, zip_longest
 from typing import Any
 
-from analyzers.run import Handoff, Message, ModelTurn, Passage, Phase, Retrieval, Run, Step, ToolCall, UserMessage
-from analyzers.traces.conversation import answer_from, instructions_in, is_answer_tool, latest_question
+from analyzers.run import Handoff, ModelTurn, Passage, Phase, Retrieval, Run, Step, ToolCall, UserMessage
+from analyzers.traces.conversation import answer_from, instructions_in, is_answer_tool, question_in
 from analyzers.traces.dialects import named_steps
 from analyzers.traces.dialects.reading import PhaseKind
 from analyzers.traces.documents.header import canonical, error_of, run_from, times_of, validated
 from analyzers.traces.documents.schema import PlainRun, PlainStep
-from analyzers.traces.endings import cut_off, ending_of_status
 from analyzers.traces.handoffs import with_handoffs
 from analyzers.traces.limits import BadInput
-from analyzers.traces.messages import read_messages, text_of
+from analyzers.traces.messages import as_input, read_messages, text_of
 from analyzers.traces.payloads import arguments_of, passages_of, result_of, tokens_of
+from analyzers.traces.statuses import cut_off, ending_of_status
 from analyzers.traces.values import as_dict, as_name, as_number, as_text, first
 
 _PHASES: dict[str, PhaseKind] = {
@@ -125,11 +125,10 @@ def _read_step(plain: PlainStep, kind: str) -> list[Step]:
 
 
 def _turn(plain: PlainStep) -> ModelTurn:
-    entries = read_messages(plain.input) if isinstance(plain.input, list) else None
     return ModelTurn(
         text=plain.output if isinstance(plain.output, str) else text_of(plain.output),
         calls_tools=bool(plain.calls_tools),
-        input=None if entries is None else [Message(entry.role, entry.text or "", entry.call_id) for entry in entries],
+        input=as_input(read_messages(plain.input)) if isinstance(plain.input, list) else None,
         error=error_of(plain),
         model=plain.model or "",
         input_tokens=plain.input_tokens,
@@ -151,13 +150,12 @@ def _passages(plain: PlainStep) -> list[Passage] | None:
 
 def _add_question(plain: PlainRun, run: Run) -> None:
     prompt = next((step.input for step in plain.steps if step.input and _kind(step, "") == "model"), None)
-    entries = read_messages(prompt)
+    messages = read_messages(prompt)
     if run.instructions is None:
-        run.instructions = instructions_in(entries)
-    if not any(isinstance(step, UserMessage) for step in run.steps):
-        asked = [entry.text or "" for entry in entries[latest_question(entries)] if entry.role == "user"]
-        if question := as_text(plain.input) or "\n".join(asked):
-            run.steps.insert(0, UserMessage(question))
+        run.instructions = instructions_in(messages)
+    is_missing = not any(isinstance(step, UserMessage) for step in run.steps)
+    if is_missing and (question := as_text(plain.input) or question_in(messages)):
+        run.steps.insert(0, UserMessage(question))
 
 
 def _add_answer(plain: PlainRun, run: Run) -> None:

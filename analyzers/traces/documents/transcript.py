@@ -13,10 +13,10 @@ from analyzers.traces.conversation import (
 )
 from analyzers.traces.documents.header import canonical, run_from, validated
 from analyzers.traces.documents.schema import Header
-from analyzers.traces.endings import cut_off
 from analyzers.traces.limits import BadInput, unknown_format
-from analyzers.traces.messages import ROLES, Entry, read_messages
+from analyzers.traces.messages import ROLES, ChatMessage, read_messages
 from analyzers.traces.payloads import finish_reason_in
+from analyzers.traces.statuses import cut_off
 from analyzers.traces.values import as_dict, as_list, as_name, first
 
 
@@ -31,22 +31,22 @@ def check_transcript(record: dict[str, Any]) -> Run:
     """The run without its steps."""
     if "messages" in record:
         _check_messages(record["messages"])
-    messages = (message for key in ("messages", "contents", "input", "output") for message in as_list(record.get(key)))
-    if not any(entry.text is not None for message in messages for entry in read_messages([message])):
+    sent = (raw for key in ("messages", "contents", "input", "output") for raw in as_list(record.get(key)))
+    if not any(message.text is not None for raw in sent for message in read_messages([raw])):
         raise unknown_format()
     return _header(record)
 
 
 def read_transcript(record: dict[str, Any]) -> Run:
     run = _header(record)
-    entries = _entries(record)
-    run.steps = steps_in(entries)
+    messages = _messages_in(record)
+    run.steps = steps_in(messages)
     if run.steps and isinstance(last := run.steps[-1], ModelTurn):
         last.cut_off = last.cut_off or cut_off(finish_reason_in(record))
-    run.instructions = instructions_in([Entry("system", run.instructions), *entries])
+    run.instructions = instructions_in([ChatMessage("system", run.instructions), *messages])
     if run.ending is Ending.PAUSED:  # Calls that wait for approval have not run.
         run.steps = [step for step in run.steps if not (isinstance(step, ToolCall) and step.result is None)]
-    run.gaps = list(dict.fromkeys(message_gaps(entries))) + conversation_gaps(run)
+    run.gaps = list(dict.fromkeys(message_gaps(messages))) + conversation_gaps(run)
     if record.get("previous_response_id"):
         run.gaps.append(HISTORY_IS_ELSEWHERE)
     if any(isinstance(step, ToolCall) and step.turn is None for step in run.steps):
@@ -60,14 +60,14 @@ def _header(record: dict[str, Any]) -> Run:
     return run_from(validated({"agent": speaker} | canonical(record), Header))
 
 
-def _entries(record: dict[str, Any]) -> list[Entry]:
+def _messages_in(record: dict[str, Any]) -> list[ChatMessage]:
     """The messages, and the reply where a request and its response were saved together."""
     given = first(record, "messages", "contents")
     reply = record.get("output") if given is None else first(record, "response", "choices", "candidates")
-    entries = read_messages(record.get("input") if given is None else given)
+    messages = read_messages(record.get("input") if given is None else given)
     answer = read_messages(reply, "assistant")
-    is_repeated = entries and len(answer) == 1 and answer[0].text and answer[0].text == entries[-1].text
-    return entries if is_repeated else entries + answer
+    is_repeated = messages and len(answer) == 1 and answer[0].text and answer[0].text == messages[-1].text
+    return messages if is_repeated else messages + answer
 
 
 def _check_messages(messages: object) -> None:

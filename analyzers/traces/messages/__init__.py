@@ -1,18 +1,27 @@
-"""Chat messages in any vendor's or framework's form, as one list of entries.
+"""Chat messages in any vendor's or framework's form, as one kind.
 
 The forms differ in their keys far more than in their ideas, and frameworks mix them freely, so one reader takes all.
-Whatever it does not understand leaves an entry marked `unread`, so that it is never taken for silence.
+Whatever it does not understand leaves a message marked `unread`, so that it is never taken for silence.
 """
 
 from typing import Any
 
-from analyzers.traces.messages.entry import ROLES, Entry, Request, Role
-from analyzers.traces.messages.parts import Part, is_call_or_result, listed_requests, read_part, result_entry
+from analyzers.run import Message
+from analyzers.traces.messages.parts import (
+    ROLES,
+    ChatMessage,
+    Part,
+    Role,
+    ToolRequest,
+    is_call_or_result,
+    listed_requests,
+    read_part,
+    result_message,
+)
 from analyzers.traces.messages.wrappings import unwrapped
-from analyzers.traces.reprs import parsed_object
-from analyzers.traces.values import as_dict, as_name, as_text, first, parsed, shown
+from analyzers.traces.values import as_dict, as_name, as_text, first, parsed, parsed_object, shown
 
-__all__ = ["ROLES", "Entry", "Request", "Role", "read_messages", "text_of"]
+__all__ = ["ROLES", "ChatMessage", "Role", "ToolRequest", "as_input", "read_messages", "text_of"]
 
 _CONTENT_KEYS = ("content", "parts", "contents", "blocks", "text", "refusal")
 _CONTAINER_KEYS = (
@@ -22,44 +31,49 @@ _CONTAINER_KEYS = (
 _INSTRUCTION_KEYS = ("system", "instructions", "system_instruction", "systemInstruction")
 
 
-def read_messages(value: Any, role: Role = "user") -> list[Entry]:
-    """The entries of a message, a list of them, or a request or response that holds them. `role` is the default."""
-    entries: list[Entry] = []
+def read_messages(value: Any, role: Role = "user") -> list[ChatMessage]:
+    """From a message, a list of them, or a request or response that holds them. `role` is the default."""
+    messages: list[ChatMessage] = []
     value = parsed(value)
-    _read(value, role, entries)
-    if isinstance(value, dict) and len(entries) == 1 and entries[0].unread and entries[0].message is value:
-        return entries if "role" in value or entries[0].text or entries[0].requests else []  # No message at all.
-    return entries
+    _read(value, role, messages)
+    if isinstance(value, dict) and len(messages) == 1 and messages[0].unread and messages[0].raw is value:
+        return messages if "role" in value or messages[0].text or messages[0].requests else []  # No message at all.
+    return messages
+
+
+def as_input(messages: list[ChatMessage]) -> list[Message]:
+    """As a Run holds them."""
+    return [Message(message.role, message.text or "", message.call_id) for message in messages]
 
 
 def text_of(value: Any) -> str | None:
     """The text of some instructions or an answer, whether it is plain, in parts or in messages."""
     content = parsed(value)
     if isinstance(content, (dict, list)):
-        return "\n".join(entry.text for entry in read_messages(content) if entry.text) or as_text(value)
+        return "\n".join(message.text for message in read_messages(content) if message.text) or as_text(value)
     return as_text(content)
 
 
-def _read(value: Any, role: Role, entries: list[Entry]) -> None:
+def _read(value: Any, role: Role, messages: list[ChatMessage]) -> None:
     if isinstance(value, str) and value.startswith("ChatMessage(role="):  # LlamaIndex and smolagents
         value = parsed_object(value) or {}
     if isinstance(value, str):
-        entries.append(Entry(role, shown(value)))
-    elif isinstance(value, Entry):
-        entries.append(value)
+        messages.append(ChatMessage(role, shown(value)))
+    elif isinstance(value, ChatMessage):
+        messages.append(value)
     elif isinstance(value, list):
         if len(value) == 2 and isinstance(value[0], str) and value[0] in ROLES:  # LangChain's ("user", "Hello")
             value = [{"role": value[0], "content": value[1]}]
         for item in value:
-            _read(item, role, entries)
+            _read(item, role, messages)
     elif isinstance(value, dict):
         value = unwrapped(value)
         if "role" in value or (inside := _messages_inside(value)) is None:
-            _read_message(value, role, entries)
+            _read_message(value, role, messages)
             return
         if system := first(value, *_INSTRUCTION_KEYS) or first(as_dict(value.get("config")), *_INSTRUCTION_KEYS):
-            entries.append(Entry("system", system if isinstance(system, str) else text_of(system)))
-        _read(inside, role, entries)
+            messages.append(ChatMessage("system", system if isinstance(system, str) else text_of(system)))
+        _read(inside, role, messages)
 
 
 def _messages_inside(wrapper: dict[str, Any]) -> Any:
@@ -71,48 +85,50 @@ def _messages_inside(wrapper: dict[str, Any]) -> Any:
     return next((wrapper[key] for key in _CONTAINER_KEYS if wrapper.get(key)), None)
 
 
-def _read_message(message: dict[str, Any], default: Role, entries: list[Entry]) -> None:
-    role = ROLES.get(as_name(message.get("role")).strip().lower(), default)
-    content = first(message, *_CONTENT_KEYS)
-    if type(content) is str and role != "tool" and len(message) == 2 and "role" in message:
-        entries.append(Entry(role, shown(content)))  # By far the commonest form.
+def _read_message(raw: dict[str, Any], default: Role, messages: list[ChatMessage]) -> None:
+    role = ROLES.get(as_name(raw.get("role")).strip().lower(), default)
+    content = first(raw, *_CONTENT_KEYS)
+    if type(content) is str and role != "tool" and len(raw) == 2 and "role" in raw:
+        messages.append(ChatMessage(role, shown(content)))  # By far the commonest form.
         return
-    listed = listed_requests(message)
-    if not listed and message.get("finish_reason") == "tool_calls":  # Koog writes the calls as the content.
+    listed = listed_requests(raw)
+    if not listed and raw.get("finish_reason") == "tool_calls":  # Koog writes the calls as the content.
         listed = [request for request in listed_requests({"tool_calls": content}) if request.name]
         content = None if listed else content
-    if "role" not in message and not listed and (content is None or "type" in message):
-        content = [message]  # A part on its own, as in OpenAI's Responses.
+    if "role" not in raw and not listed and (content is None or "type" in raw):
+        content = [raw]  # A part on its own, as in OpenAI's Responses.
     read = list(map(read_part, content if isinstance(content, list) else () if content is None else (content,)))
     parts = [part for some in read for part in some or ()]
-    if role == "tool" and not any(isinstance(part, Entry) for part in parts):
-        is_empty = content is None and "content" in message
-        entries.append(result_entry(as_dict(message.get("additional_kwargs")) | message, "" if is_empty else content))
+    if role == "tool" and not any(isinstance(part, ChatMessage) for part in parts):
+        is_empty = content is None and "content" in raw
+        messages.append(result_message(as_dict(raw.get("additional_kwargs")) | raw, "" if is_empty else content))
         return
-    texts, requests = _add_results(parts, message, entries)
+    texts, requests = _add_results(parts, raw, messages)
     requests = listed or requests  # LangChain has both, and the parts may be half streamed.
     unread = None in read or not all(request.name for request in requests)
-    if requests and not unread and "role" not in message and entries and entries[-1].role == "assistant":
-        entries[-1].requests += requests  # Responses lists one turn's text and calls as separate items.
+    if requests and not unread and "role" not in raw and messages and messages[-1].role == "assistant":
+        messages[-1].requests += requests  # Responses lists one turn's text and calls as separate items.
     elif requests:
-        entries.append(Entry("assistant", "\n".join(texts), requests, message=message, unread=unread))
-    elif texts or unread or ("role" in message and not parts):
-        is_recorded = texts or (not unread and ("content" in message or content is not None))
-        entries.append(Entry(role, "\n".join(texts) if is_recorded else None, message=message, unread=unread))
+        messages.append(ChatMessage("assistant", "\n".join(texts), requests, raw=raw, unread=unread))
+    elif texts or unread or ("role" in raw and not parts):
+        is_recorded = texts or (not unread and ("content" in raw or content is not None))
+        messages.append(ChatMessage(role, "\n".join(texts) if is_recorded else None, raw=raw, unread=unread))
 
 
-def _add_results(parts: list[Part], message: dict[str, Any], entries: list[Entry]) -> tuple[list[str], list[Request]]:
+def _add_results(
+    parts: list[Part], raw: dict[str, Any], messages: list[ChatMessage]
+) -> tuple[list[str], list[ToolRequest]]:
     """Adds each result, after the turn that asked for it if that is in the same message. Returns what is left."""
     texts: list[str] = []
-    requests: list[Request] = []
+    requests: list[ToolRequest] = []
     for part in parts:
         if isinstance(part, str):
             texts.append(part)
-        elif isinstance(part, Request):
+        elif isinstance(part, ToolRequest):
             requests.append(part)
         else:
             if requests:
-                entries.append(Entry("assistant", "\n".join(texts), requests, message=message))
+                messages.append(ChatMessage("assistant", "\n".join(texts), requests, raw=raw))
                 texts, requests = [], []
-            entries.append(part)
+            messages.append(part)
     return texts, requests

@@ -1,10 +1,20 @@
-"""One part of a message: text, a request for a tool, or its result."""
+"""What messages are read into, and their parts: text, a request for a tool, or its result."""
 
-from typing import Any
+from typing import Any, Literal
 
-from analyzers.traces.messages.entry import Entry, Request
+from msgspec import Struct
+
 from analyzers.traces.payloads import ATTACHMENT, arguments_of, is_attachment, result_of
 from analyzers.traces.values import as_dict, as_name, as_text, first, parsed, shown
+
+Role = Literal["system", "user", "assistant", "tool"]
+
+ROLES: dict[str, Role] = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "ai", "model", "agent", "bot", "chatbot", "tool-call"), "assistant"),
+    **dict.fromkeys(("tool", "function", "tool-response", "ipython"), "tool"),
+}
 
 _TEXT_TYPES = {"", "text", "input_text", "output_text", "refusal", "user_prompt", "system_prompt"}
 _CALL_TYPES = {
@@ -21,7 +31,29 @@ _SILENT_KEYS = ("thought", "reasoning", "reasoningContent", "cachePoint")
 _ID_KEYS = ("tool_call_id", "call_id", "tool_use_id", "toolCallId", "toolUseId")
 _NAME_KEYS = ("name", "toolName", "tool_name")
 
-Part = str | Request | Entry
+
+class ToolRequest(Struct, gc=False):
+    """A model's request for a tool call."""
+
+    name: str
+    arguments: Any = None
+    call_id: str = ""
+
+
+class ChatMessage(Struct, gc=False):
+    """What one party said. Each tool result is a message of its own, with the role `tool`."""
+
+    role: Role
+    text: str | None = None  # None where the sender withheld it.
+    requests: list[ToolRequest] = []
+    call_id: str = ""
+    name: str = ""
+    failed: bool = False
+    raw: dict[str, Any] = {}  # What it was read from, which may have times and token counts.
+    unread: bool = False  # The message has a part that no reader understood.
+
+
+Part = str | ToolRequest | ChatMessage
 
 
 def read_part(part: Any) -> list[Part] | None:
@@ -42,7 +74,7 @@ def read_part(part: Any) -> list[Part] | None:
         return [request] if (request := request_of(call)).name else None
     result = part if kind.endswith(_RESULT_TYPES) else first(part, *_RESULT_KEYS)
     if isinstance(result, dict):
-        return [result_entry(result, first(result, "content", "response", "result", "output", "error"))]
+        return [result_message(result, first(result, "content", "response", "result", "output", "error"))]
     return None if (text := _text(part, kind)) is None else [text]
 
 
@@ -54,28 +86,30 @@ def is_call_or_result(part: dict[str, Any]) -> bool:
     return type_of(part).endswith((*_RESULT_TYPES, "_call", "_use")) or "toolName" in part
 
 
-def listed_requests(message: dict[str, Any]) -> list[Request]:
+def listed_requests(raw: dict[str, Any]) -> list[ToolRequest]:
     """The calls that a message lists beside its content."""
-    calls = message.get("tool_calls") or message.get("toolCalls") or message.get("function_call")
-    calls = parsed(calls or as_dict(message.get("additional_kwargs")).get("tool_calls"))
+    calls = raw.get("tool_calls") or raw.get("toolCalls") or raw.get("function_call")
+    calls = parsed(calls or as_dict(raw.get("additional_kwargs")).get("tool_calls"))
     return [request_of(call) for call in (calls if isinstance(calls, list) else [calls]) if isinstance(call, dict)]
 
 
-def request_of(call: dict[str, Any]) -> Request:
+def request_of(call: dict[str, Any]) -> ToolRequest:
     function = as_dict(first(call, "function", "custom")) or call
     arguments = first(function, "arguments", "args", "input", "parameters", "tool_kwargs", "action")
     name = as_name(first(function, *_NAME_KEYS)) or ("shell" if call.get("type") == "local_shell_call" else "")
-    return Request(name, arguments_of(shown(arguments)), as_name(first(call, *_ID_KEYS, "id")))
+    return ToolRequest(name, arguments_of(shown(arguments)), as_name(first(call, *_ID_KEYS, "id")))
 
 
-def result_entry(holder: dict[str, Any], content: Any) -> Entry:
+def result_message(holder: dict[str, Any], content: Any) -> ChatMessage:
     """`holder` is the message or part around the content."""
     text, failed = result_of(content)
     call = as_dict(holder.get("origin")) or holder  # Haystack repeats the request.
     call_id = first(call, *_ID_KEYS) or (None if "role" in call else call.get("id"))
     flagged = first(holder, "is_error", "isError", "error") is True
     marked = flagged or holder.get("status") == "error" or type_of(holder).endswith("error")
-    return Entry("tool", shown(text), [], as_name(call_id), as_name(first(call, *_NAME_KEYS)), failed or marked, holder)
+    return ChatMessage(
+        "tool", shown(text), [], as_name(call_id), as_name(first(call, *_NAME_KEYS)), failed or marked, holder
+    )
 
 
 def _text(part: dict[str, Any], kind: str) -> str | None:
@@ -91,7 +125,7 @@ def _hosted_call(item: dict[str, Any]) -> list[Part]:
     arguments = arguments_of(first(item, "arguments", "action", "queries", "code"))
     call_id, text = as_name(item.get("id")), as_text(first(item, "error", "output", "outputs", "results"))
     failed = bool(item.get("error")) or item.get("status") == "failed"
-    return [Request(name, arguments, call_id), Entry("tool", text, [], call_id, name, failed)]
+    return [ToolRequest(name, arguments, call_id), ChatMessage("tool", text, [], call_id, name, failed)]
 
 
 def _ui_call(part: dict[str, Any]) -> list[Part]:
@@ -102,4 +136,4 @@ def _ui_call(part: dict[str, Any]) -> list[Part]:
         return [request]
     outcome = "The user denied this call." if state == "output-denied" else first(part, "errorText", "output", "result")
     text, failed = result_of(outcome)
-    return [request, Entry("tool", text, [], request.call_id, request.name, failed or state == "output-error")]
+    return [request, ChatMessage("tool", text, [], request.call_id, request.name, failed or state == "output-error")]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from analyzers.traces.messages.entry import ROLES
+from analyzers.traces.messages.parts import ROLES
 from analyzers.traces.values import as_dict, as_list, as_name, parsed
 
 _AUTOGEN_SPEECH = ("TextMessage", "MultiModalMessage", "StructuredMessage", "StopMessage")
@@ -11,34 +11,34 @@ _AUTOGEN_ECHOES = ("ToolCallSummary", "Handoff", "Thought", "ModelClientStreamin
 _NOTHING = {"type": "reasoning"}
 
 
-def unwrapped(message: dict[str, Any]) -> dict[str, Any]:
-    if "role" not in message:
-        return _out_of_autogen(message) if "source" in message and "type" in message else _out_of_langchain(message)
-    if isinstance(message.get("function"), list):  # AutoGen's results, as OpenInference writes them.
-        return _results(message["function"])
-    return message
+def unwrapped(raw: dict[str, Any]) -> dict[str, Any]:
+    if "role" not in raw:
+        return _out_of_autogen(raw) if "source" in raw and "type" in raw else _out_of_langchain(raw)
+    if isinstance(raw.get("function"), list):  # AutoGen's results, as OpenInference writes them.
+        return _results(raw["function"])
+    return raw
 
 
-def _out_of_langchain(message: dict[str, Any]) -> dict[str, Any]:
-    kind = message.get("type")
+def _out_of_langchain(raw: dict[str, Any]) -> dict[str, Any]:
+    kind = raw.get("type")
     if kind == "constructor":
-        kind = as_name(as_list(message.get("id"))[-1:] and message["id"][-1]).lower()
-        message = as_dict(message.get("kwargs"))
+        kind = as_name(as_list(raw.get("id"))[-1:] and raw["id"][-1]).lower()
+        raw = as_dict(raw.get("kwargs"))
     if isinstance(kind, str) and (role := kind.lower().removesuffix("chunk").removesuffix("message")) in ROLES:
-        return {"role": role, **(as_dict(message.get("data")) or message)}
-    return message
+        return {"role": role, **(as_dict(raw.get("data")) or raw)}
+    return raw
 
 
-def _out_of_autogen(message: dict[str, Any]) -> dict[str, Any]:
-    kind, content = as_name(message["type"]), message.get("content")
-    plain = {"name": message["source"], "usage": message.get("models_usage"), "created_at": message.get("created_at")}
+def _out_of_autogen(raw: dict[str, Any]) -> dict[str, Any]:
+    kind, content = as_name(raw["type"]), raw.get("content")
+    plain = {"name": raw["source"], "usage": raw.get("models_usage"), "created_at": raw.get("created_at")}
     if kind == "ToolCallRequestEvent":
         return {**plain, "role": "assistant", "tool_calls": content}
     if kind == "ToolCallExecutionEvent":
         return _results(content, created_at=plain["created_at"])
-    if message["source"] == "user" or kind.startswith(_AUTOGEN_SPEECH):
-        return {**plain, "role": "user" if message["source"] == "user" else "assistant", "parts": content}
-    return _NOTHING if kind.startswith(_AUTOGEN_ECHOES) else _out_of_langchain(message)
+    if raw["source"] == "user" or kind.startswith(_AUTOGEN_SPEECH):
+        return {**plain, "role": "user" if raw["source"] == "user" else "assistant", "parts": content}
+    return _NOTHING if kind.startswith(_AUTOGEN_ECHOES) else _out_of_langchain(raw)
 
 
 def _results(results: Any, **shared: Any) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What a status or an error says about how a run ended."""
+"""What a status, an error or a finish reason says about how a run or a turn ended."""
 
 import re
 from typing import Literal
@@ -57,6 +57,10 @@ def ending_of_status(status: str) -> Ending:
         return Ending.PAUSED
     ending = ending_of_error(status)
     return Ending.FINISHED if ending is Ending.FAILED else ending
+
+
+def asks_for_tools(finish_reason: object) -> bool:
+    return isinstance(finish_reason, str) and finish_reason.lower().startswith(("tool", "function"))
 
 
 def cut_off(finish_reason: object) -> Literal["length", "filter"] | None:

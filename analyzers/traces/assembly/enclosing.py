@@ -2,29 +2,36 @@
 
 from analyzers.run import Ending, ModelTurn, Phase, Run, ToolCall, UserMessage
 from analyzers.traces.assembly.content import input_of, output_of
-from analyzers.traces.assembly.lane import Lane
+from analyzers.traces.assembly.timeline import Round
 from analyzers.traces.assembly.tree import Node
-from analyzers.traces.conversation import instructions_in, is_answer_tool, latest_question, message_gaps, steps_in
+from analyzers.traces.conversation import (
+    instructions_in,
+    is_answer_tool,
+    latest_question,
+    message_gaps,
+    question_in,
+    steps_in,
+)
 from analyzers.traces.dialects.reading import resolve
-from analyzers.traces.messages import Entry, text_of
+from analyzers.traces.messages import ChatMessage, text_of
 from analyzers.traces.payloads import arguments_of, tools_of
 from analyzers.traces.values import as_dict, as_text, first
 
 
-def fill_from_outline(run: Run, lane: Lane, enclosing: list[Node]) -> None:
+def fill_from_enclosing(run: Run, last: Round, enclosing: list[Node]) -> None:
     """`enclosing` are the root and agent spans, outermost first."""
     for node in reversed(enclosing):
         if run.tools is None:
             run.tools = tools_of(resolve(node.reading.tools))
     if run.tools:
         run.tools = [tool for tool in run.tools if not is_answer_tool(tool.name)]
-    if lane.turn is None and not lane.calls and _read_conversation(run, enclosing):
+    if last.turn is None and not last.calls and _read_conversation(run, enclosing):
         return
     if not any(isinstance(step, UserMessage) for step in run.steps):
         _add_question(run, enclosing)
     run.instructions = run.instructions or next(filter(None, map(_instructions, enclosing)), None)
     if run.ending is Ending.FINISHED:
-        _add_answer(run, lane.turn, enclosing)
+        _add_answer(run, last.turn, enclosing)
 
 
 def _instructions(node: Node) -> str | None:
@@ -34,30 +41,29 @@ def _instructions(node: Node) -> str | None:
 def _read_conversation(run: Run, enclosing: list[Node]) -> bool:
     """A LangSmith webhook sends only the root, but LangGraph's output is the whole conversation."""
     for node in enclosing:
-        entries = output_of(node.reading)
-        question = latest_question(entries)
+        messages = output_of(node.reading)
+        question = latest_question(messages)
         if question.stop:
-            run.earlier, run.steps = steps_in(entries[: question.start]), steps_in(entries[question.start :])
-            run.instructions = instructions_in(entries)
-            run.gaps += message_gaps(entries)
+            run.earlier, run.steps = steps_in(messages[: question.start]), steps_in(messages[question.start :])
+            run.instructions = instructions_in(messages)
+            run.gaps += message_gaps(messages)
             return True
     return False
 
 
 def _add_question(run: Run, enclosing: list[Node]) -> None:
     for node in enclosing:
-        entries = input_of(node.reading) or _arguments_as_question(node)
-        asked = [entry.text for entry in entries[latest_question(entries)] if entry.role == "user" and entry.text]
-        if asked:
-            run.steps.insert(0, UserMessage("\n".join(asked), start=node.start, end=node.start))
-            run.instructions = run.instructions or instructions_in(entries)
-            run.gaps += message_gaps(entries)
+        messages = input_of(node.reading) or _arguments_as_question(node)
+        if asked := question_in(messages):
+            run.steps.insert(0, UserMessage(asked, start=node.start, end=node.start))
+            run.instructions = run.instructions or instructions_in(messages)
+            run.gaps += message_gaps(messages)
             return
 
 
-def _arguments_as_question(node: Node) -> list[Entry]:
+def _arguments_as_question(node: Node) -> list[ChatMessage]:
     arguments = arguments_of(resolve(node.reading.input))
-    return [Entry("user", as_text(first(as_dict(arguments), "task", "question", "query") or arguments or None))]
+    return [ChatMessage("user", as_text(first(as_dict(arguments), "task", "question", "query") or arguments or None))]
 
 
 def _add_answer(run: Run, turn: ModelTurn | None, enclosing: list[Node]) -> None:
