@@ -4,17 +4,15 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from analyzers.facts.text import VAST, unescape
-from analyzers.traces.values import as_dict, as_list, parsed, parsed_repr
+from analyzers.facts.text import VAST
+from analyzers.traces.payloads import out_of_mcp
+from analyzers.traces.values import as_list, parsed, parsed_repr
 
 BRIEF = 400  # Characters. A receipt or a status report is no longer.
 
 _WRAPPERS = 5  # A tool behind a gateway behind a client.
 _LONGEST_LITERAL = 5000  # Python's parser is slow, and a longer literal is data that no check needs decoded.
 _MOST_FIELDS = 20_000
-_ENVELOPE = re.compile(r"""[\[{\s]{1,12}["'](?:type|text|content|_?meta|isError|jsonrpc)["']""")
-_PRINTED_MCP = re.compile(r"""(?:\w{1,20}[=(]\w{0,8}\W{0,2}){0,3}\[?TextContent\(type='text', text=['"]""")
-_PRINTED_END = re.compile(r"""['"], annotations=.*""")
 _FIELD = re.compile(r"([A-Za-z_]\w*)(?:: |=)(.*)")
 _TABLE = re.compile(r".*+\n[ \t\r|+:=-]{3,}+(?:\n|$)")
 _ROW_COUNT = re.compile(r"\(\d+ rows?\)")
@@ -27,28 +25,13 @@ def unwrap(text: str) -> tuple[str, bool]:
     flagged = False
     for _ in range(_WRAPPERS):
         text = text.strip()
-        if _ENVELOPE.match(text) and (inner := _content(data := parsed_repr(text))) is not None:
-            text, flagged = inner, flagged or as_dict(as_dict(data).get("result", data)).get("isError") is True
+        if opened := out_of_mcp(text):
+            text, flagged = opened[0], flagged or opened[1]
         elif text.startswith("```json"):
             text = text.removeprefix("```json").removesuffix("```")
-        elif "TextContent(" in text[:80] and (printed := _PRINTED_MCP.match(text)):
-            flagged = flagged or "isError=True" in text[-200:]
-            text = unescape(_PRINTED_END.sub("", text[printed.end() :]))
         else:
             break
     return text, flagged
-
-
-def _content(data: Any) -> str | None:
-    if isinstance(data, dict):
-        if "jsonrpc" in data:
-            return _content(data.get("result"))
-        if data.get("type") == "text" and isinstance(text := data.get("text"), str):
-            return text
-        data = data.get("content") if "isError" in data or len(data) == 1 else None
-    if isinstance(data, list) and data and as_dict(data[0]).get("type") == "text":
-        return "\n".join(str(as_dict(block).get("text", "")) for block in data)
-    return None
 
 
 def decode(text: str) -> dict[str, Any] | list[Any] | None:

@@ -6,12 +6,11 @@ Run, with `dialects` to say what each span means. Transcripts and lists of steps
 
 from analyzers.traces.assembly import build_run
 from analyzers.traces.assembly.header import session_of
-from analyzers.traces.chains import Chain, Link, link_of
 from analyzers.traces.compact import compacted
 from analyzers.traces.decoders import decode, decode_document, decode_otlp
 from analyzers.traces.decoders.batch import Decoded
 from analyzers.traces.documents.dump import dump_run
-from analyzers.traces.joining import Fragment, fragment, join
+from analyzers.traces.joining import Chain, Fragment, Link, fragment, join, link_of
 from analyzers.traces.limits import GZIP_MAGIC, BadInput, TooLarge, inflate
 from analyzers.traces.records import is_record
 from analyzers.traces.runs import Runs, load_runs, read_runs

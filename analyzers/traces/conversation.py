@@ -1,10 +1,10 @@
 """Steps from a list of messages, and its gaps: what the model knew and we cannot see, which would look made up."""
 
+import re
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from analyzers.run import ModelTurn, Run, Step, ToolCall, UserMessage
-from analyzers.traces.handoffs import with_handoffs
+from analyzers.run import Handoff, ModelTurn, Run, Step, ToolCall, UserMessage
 from analyzers.traces.messages import ChatMessage, ToolRequest
 from analyzers.traces.payloads import ATTACHMENT, finish_reason_in, tokens_in
 from analyzers.traces.statuses import cut_off
@@ -14,6 +14,11 @@ HISTORY_IS_ELSEWHERE = "the earlier turns are kept by the model's provider, and 
 SESSION_BEGAN_EARLIER = "the session's earlier prompts have not been seen"
 RESULT_WITHOUT_CALL = "a tool's result has no call"
 CALLS_ARE_MISSING = "the model asked for tools, of which the trace has no record"
+
+_HANDOFF_TOOL = re.compile(r"(?:handoff-)?(?:transfer|hand_?off)(?:_back)?_to_(.+)|hand_?off", re.IGNORECASE)
+_PERSON = re.compile(r"human|person|live|operator|representative|staff|user|^agent$", re.IGNORECASE)
+_TARGET_KEYS = ("agent_name", "to_agent", "agent")
+_NOTE_KEYS = {*_TARGET_KEYS, "reason", "message", "context", "summary", "task", "task_description"}
 
 
 def is_answer_tool(name: str) -> bool:
@@ -148,3 +153,27 @@ def conversation_gaps(run: Run) -> list[str]:
         elif call.turn is None and call.arguments is None:
             gaps.append(RESULT_WITHOUT_CALL)
     return list(dict.fromkeys(gaps))
+
+
+def with_handoffs(steps: Iterable[Step], speakers: Mapping[int, str]) -> list[Step]:
+    """A model asks for a hand-off as it does for a tool. `speakers` names each turn's agent."""
+    converted, holder = [], ""
+    for step in steps:
+        if isinstance(step, ToolCall) and (match := _HANDOFF_TOOL.fullmatch(step.name)) and step.error is None:
+            turn = step.turn or 0
+            source, successor = speakers.get(turn, ""), speakers.get(turn + 1, "")
+            took_over = bool(source and successor) and source != successor
+            target = successor if took_over else as_name(first(as_dict(step.arguments), *_TARGET_KEYS)) or match[1]
+            if took_over or _goes_to_an_agent(step, target):
+                step = Handoff(target, source or holder, start=step.start, end=step.end, sub_agent=step.sub_agent)
+        if isinstance(step, Handoff):
+            holder = step.target
+        converted.append(step)
+    return converted
+
+
+def _goes_to_an_agent(call: ToolCall, target: str) -> bool:
+    """A transfer to a person is work that the agent did, and so is `transfer_to_savings(amount=50)`."""
+    if not target or _PERSON.search(target):
+        return False
+    return target.lower().endswith("agent") or as_dict(call.arguments).keys() <= _NOTE_KEYS

@@ -1,5 +1,6 @@
-"""A tool's arguments, result and definition, out of whichever envelope a framework put them in."""
+"""A tool's arguments, result and definition, and a response's figures, out of whichever envelope they came in."""
 
+import re
 from typing import Any
 
 from msgspec.structs import replace
@@ -26,33 +27,18 @@ _IMAGE_KEYS = {"type", "source", "image_url", "data", "mimeType", "mime_type", "
 _VERCEL_OUTPUTS = {"text", "json", "content", "error-text", "error-json"}
 _GEMINI_KEYS = {"id", "name", "response", "parts", "will_continue", "scheduling"}
 _MCP_KEYS = {"content", "isError", "is_error", "structuredContent", "structured_content", "meta", "_meta"}
-_BLOCK_KEYS = {
-    "type",
-    "block_type",
-    "text",
-    "json",
-    "continuation",
-    "annotations",
-    "meta",
-    "_meta",
-    "id",
-    "cache_control",
-    "citations",
-}
+_MCP_KEYS |= {"toolUseId", "status"}  # Bedrock
+_BLOCK_CONTENT = {"type", "block_type", "text", "json"}
+_BLOCK_KEYS = _BLOCK_CONTENT | {"continuation", "annotations", "meta", "_meta", "id", "cache_control", "citations"}
+_FINISH_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
+_REPLY_KEYS = ("choices", "candidates", "generations", "generation_info", "response_metadata")
+_ENDING_KEYS = {*_FINISH_KEYS, *_REPLY_KEYS, "incomplete_details"}
 # Results are long, and nearly all are bare. Only one that starts like an envelope is worth parsing.
-_ENVELOPE_SIGNS = (
-    '"content"',
-    '"text"',
-    '"json"',
-    '"type"',
-    '"lc"',
-    '"output"',
-    '"update"',
-    '"isError"',
-    '"response"',
-    '{"result"',
-)
+_ENVELOPE = re.compile(r'"(?:content|text|json|type|lc|output|update|isError|response)"|\{"result"')
 _ENVELOPE_HEAD = 120
+_MCP_ENVELOPE = re.compile(r"""[\[{\s]{1,12}["'](?:type|text|content|_?meta|isError|jsonrpc)["']""")
+_PRINTED_MCP = re.compile(r"(?:\w{1,20}[=(]\w{0,8}\W{0,2}){0,3}\[?TextContent\(")
+_PRINTED_TEXT = re.compile(r"""TextContent\(type='text', text=(['"])((?:(?!\1)[^\\]|\\.)*+)""")  # It may be cut short.
 
 
 def arguments_of(value: Any) -> Any:
@@ -75,25 +61,56 @@ def result_of(value: Any) -> tuple[str | None, bool]:
     """The text of a result, and whether its envelope marks it as a failure."""
     content = value
     if isinstance(value, str):
-        head = value[:_ENVELOPE_HEAD]
-        if not head.startswith('"') and not (head.startswith(("{", "[")) and any(s in head for s in _ENVELOPE_SIGNS)):
+        may_be_envelope = value.startswith(("{", "[")) and _ENVELOPE.search(value, 0, _ENVELOPE_HEAD)
+        if not (may_be_envelope or value.startswith('"')):
             return value, False
         content = parsed(value)
         if isinstance(content, str):
             return content, False
     if isinstance(content, list) and content and all(map(_is_block, content)):
-        if all(map(is_attachment, content)):
-            return None, False  # Two screenshots must not read as the same result.
-        texts = [
-            ATTACHMENT if is_attachment(block) else as_text(first(block, "text", "json", "content"))
-            for block in content
-        ]
-        return (None if None in texts else "\n".join(filter(None, texts))), False
+        # Two screenshots must not read as the same result.
+        return None if all(map(is_attachment, content)) else _text_of_blocks(content), False
     if isinstance(content, dict) and (opened := _open(content)) is not None:
         inner, failed = opened
         text, failed_inside = (inner, False) if isinstance(inner, str) else result_of(inner)
         return "" if inner is None else text, failed or failed_inside
     return as_text(value), False
+
+
+def out_of_mcp(text: str) -> tuple[str, bool] | None:
+    """The text in an MCP result, as JSON or as Python prints it, and whether it is marked as an error."""
+    if _MCP_ENVELOPE.match(text):
+        opened = _open_mcp(parsed_repr(text))
+    elif "TextContent(" in text[:80] and _PRINTED_MCP.match(text):
+        blocks = (f"{{'text': {quote}{body}{quote}}}" for quote, body in _PRINTED_TEXT.findall(text))
+        opened = _open_mcp({"content": parsed_repr(f"[{', '.join(blocks)}]"), "isError": "isError=True" in text[-200:]})
+    else:
+        return None
+    return (inner, opened[1]) if opened and (inner := _text_of_blocks(opened[0])) is not None else None
+
+
+def _open_mcp(result: Any) -> tuple[list[Any], bool] | None:
+    """Its blocks, and whether it failed. Bedrock's results are much the same."""
+    envelope = as_dict(result)
+    if "jsonrpc" in envelope:
+        return _open_mcp(envelope.get("result"))
+    is_lone = envelope.get("type") == "text"
+    blocks = [envelope] if is_lone else as_list(envelope.get("content", result))
+    is_plain = all(map(_is_block, blocks)) and (is_lone or envelope.keys() <= _MCP_KEYS)
+    if not blocks or not (is_plain or ("isError" in envelope and _is_block(blocks[0]))):
+        return None
+    return blocks, first(envelope, "isError", "is_error") is True or envelope.get("status") == "error"
+
+
+def _text_of_blocks(blocks: list[Any]) -> str | None:
+    texts = list(map(_text_of_block, blocks))
+    return None if None in texts else "\n".join(filter(None, texts))
+
+
+def _text_of_block(block: Any) -> str | None:
+    if not _is_block(block):
+        return as_text(block)  # Such as an embedded resource, which is a source of facts too.
+    return ATTACHMENT if is_attachment(block) else as_text(first(block, "text", "json", "content"))
 
 
 def is_attachment(part: dict[str, Any]) -> bool:
@@ -132,14 +149,9 @@ def _open(envelope: dict[str, Any]) -> tuple[Any, bool] | None:
         return envelope["result"], False
     if "raw_output" in envelope and "tool_name" in envelope:  # LlamaIndex
         return first(envelope, "blocks", "content"), envelope.get("is_error") is True
-    if kind == "text" and _is_block(envelope):
-        return [envelope], False
-    blocks = as_list(envelope.get("content"))
-    if blocks and all(map(_is_block, blocks)) and envelope.keys() <= _MCP_KEYS | {"toolUseId", "status"}:
-        return blocks, first(envelope, "isError", "is_error") is True or envelope.get("status") == "error"
     if "goto" in envelope and (messages := as_list(dig(envelope, "update", "messages"))):  # LangGraph's Command
         return messages[-1], False
-    return None
+    return _open_mcp(envelope)
 
 
 def tools_of(value: Any) -> list[Tool] | None:
@@ -154,9 +166,8 @@ def tools_of(value: Any) -> list[Tool] | None:
             one = as_dict(first(as_dict(one), "function", "toolSpec", "data")) or as_dict(one)
             schema = first(one, "parameters", "input_schema", "inputSchema", "parameters_json_schema")
             if name := as_name(first(one, "name", "type")):
-                tools.append(
-                    annotated(Tool(name, as_name(one.get("description")), as_dict(parsed(schema)) or None), one)
-                )
+                tool = Tool(name, as_name(one.get("description")), as_dict(parsed(schema)) or None)
+                tools.append(annotated(tool, one))
     return tools
 
 
@@ -175,14 +186,10 @@ def finish_reason_in(response: Any) -> Any:
     response = parsed(response)
     if isinstance(response, list):
         return finish_reason_in(response[-1]) if response else None
-    if not isinstance(response, dict):
+    if not isinstance(response, dict) or _ENDING_KEYS.isdisjoint(response):
         return None
-    reason = first(response, "finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
-    if reason := reason or dig(response, "incomplete_details", "reason"):
-        return reason
-    return finish_reason_in(
-        first(response, "choices", "candidates", "generations", "generation_info", "response_metadata")
-    )
+    reason = first(response, *_FINISH_KEYS) or dig(response, "incomplete_details", "reason")
+    return reason or finish_reason_in(first(response, *_REPLY_KEYS))
 
 
 def previous_response_in(exchange: Any) -> Any:
@@ -206,12 +213,9 @@ def tokens_in(response: Any) -> tuple[int | None, int | None]:
 
 def tokens_of(usage: Any) -> tuple[int | None, int | None]:
     usage = as_dict(parsed(usage))
-    return (
-        as_count(first(usage, "input_tokens", "prompt_tokens", "input", "inputTokens", "prompt_token_count")),
-        as_count(
-            first(usage, "output_tokens", "completion_tokens", "output", "outputTokens", "candidates_token_count")
-        ),
-    )
+    read = first(usage, "input_tokens", "prompt_tokens", "input", "inputTokens", "prompt_token_count")
+    written = first(usage, "output_tokens", "completion_tokens", "output", "outputTokens", "candidates_token_count")
+    return as_count(read), as_count(written)
 
 
 def passages_of(value: Any) -> list[Passage] | None:

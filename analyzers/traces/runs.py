@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from analyzers.run import Run
 from analyzers.traces.assembly import build_run
-from analyzers.traces.chains import Chain, Link, link_of
 from analyzers.traces.decoders import decode
-from analyzers.traces.joining import Fragment, fragment, join, model_calls
+from analyzers.traces.joining import Chain, Fragment, Link, fragment, join, link_of, model_calls
 from analyzers.traces.limits import BadInput
 from analyzers.traces.sessions import Sessions
 from analyzers.traces.span import Span, by_trace

@@ -170,7 +170,7 @@ def turn_of(node: Node, output: list[ChatMessage], text: str | None, error: str 
         output_tokens=output_tokens,
         cost=_amount(reading.cost),
         first_token_seconds=_amount(reading.first_token_seconds),
-        cut_off=None if calls_tools else cut_off(reason),
+        cut_off=cut_off(reason) if reason and not calls_tools else None,
         start=node.start,
         end=node.end,
     )

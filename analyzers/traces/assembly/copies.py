@@ -4,6 +4,8 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from functools import cache
 
+from msgspec.structs import replace
+
 from analyzers.traces.assembly.content import error_of, output_of
 from analyzers.traces.assembly.tree import Node, relate
 from analyzers.traces.dialects.reading import overlay
@@ -16,33 +18,21 @@ _MOST_LAYERS = 8  # Instrumentations of one call. Further ones add nothing, and 
 
 def fold_copies(nodes: list[Node]) -> None:
     relate(nodes)
-    folds: tuple[Callable[[list[Node], _Folder], None], ...] = (_fold_outcomes, _fold_nested, _fold_overlapping)
-    folder = _Folder()
-    for fold in folds:
-        fold(nodes, folder)
-        if folder.changed:
+    for fold in (_fold_outcomes, _fold_nested, _fold_overlapping):
+        kinds = [node.kind for node in nodes]
+        fold(nodes)
+        if kinds != [node.kind for node in nodes]:
             relate(nodes)
-            folder.changed = False
 
 
-class _Folder:
-    def __init__(self) -> None:
-        self.changed = False
-        self._layers: dict[Node, int] = defaultdict(int)
-
-    def demote(self, node: Node) -> None:
-        node.kind, self.changed = "other", True
-
-    def absorb(self, keeper: Node, copy: Node) -> None:
-        self.demote(copy)
-        self._layers[keeper] += self._layers[copy] + 1
-        if self._layers[keeper] <= _MOST_LAYERS:
-            error = keeper.reading.error
-            keeper.reading = overlay(keeper.reading, copy.reading)
-            keeper.reading.error = error
+def _absorb(keeper: Node, copy: Node) -> None:
+    copy.kind = "other"
+    keeper.copies += copy.copies + 1
+    if keeper.copies <= _MOST_LAYERS:
+        keeper.reading = replace(overlay(keeper.reading, copy.reading), error=keeper.reading.error)
 
 
-def _fold_outcomes(nodes: list[Node], folder: _Folder) -> None:
+def _fold_outcomes(nodes: list[Node]) -> None:
     """Where a step's start and its outcome are separate spans."""
     events = [node for node in nodes if node.reading.completes is not None]
     begun: dict[object, Node] = {}
@@ -50,11 +40,11 @@ def _fold_outcomes(nodes: list[Node], folder: _Folder) -> None:
         if not node.reading.completes:
             begun[node.kind], node.end = node, None
         elif keeper := begun.get(node.kind):
-            folder.absorb(keeper, node)
+            _absorb(keeper, node)
             keeper.end, keeper.reading.error = node.start, node.span.error
 
 
-def _fold_nested(nodes: list[Node], folder: _Folder) -> None:
+def _fold_nested(nodes: list[Node]) -> None:
     below: dict[Node, list[Node]] = defaultdict(list)
     for node in nodes:
         if node.step_above and node.step_above.kind != "agent" and node.kind not in (None, "other"):
@@ -63,21 +53,22 @@ def _fold_nested(nodes: list[Node], folder: _Folder) -> None:
         same = [node for node in inner if node.kind == outer.kind]
         if outer.kind == "model":
             if len(same) == 1 and not any(node.models_below for node in inner if node.kind == "agent"):
-                folder.absorb(outer, same[0])
+                _absorb(outer, same[0])
             elif same or any(node.kind == "agent" and node.models_below for node in inner):
-                folder.demote(outer)  # A wrapper that was labelled a model call.
+                outer.kind = "other"  # A wrapper that was labelled a model call.
         elif not outer.models_below:
             if not outer.reading.call_id and len(same) > 1 and all(node.reading.call_id for node in same):
-                folder.demote(outer)  # It only groups the calls of one turn.
+                outer.kind = "other"  # It only groups the calls of one turn.
                 continue
             for node in same:  # A second record of the call, or its inner workings.
-                is_copy = (node.reading.name or node.span.name) == (outer.reading.name or outer.span.name)
-                folder.absorb(outer, node) if is_copy else folder.demote(node)
-                if is_copy and node is same[-1] and outer.span.error is None and outer.reading.error is None:
-                    outer.reading.error = error_of(node)  # The outer one may have caught it.
+                node.kind = "other"
+                if (node.reading.name or node.span.name) == (outer.reading.name or outer.span.name):
+                    _absorb(outer, node)
+                    if node is same[-1] and outer.span.error is None and outer.reading.error is None:
+                        outer.reading.error = error_of(node)  # The outer one may have caught it.
 
 
-def _fold_overlapping(nodes: list[Node], folder: _Folder) -> None:
+def _fold_overlapping(nodes: list[Node]) -> None:
     """A client's own record of a call that the framework recorded too, under another parent or in another trace."""
     models = [node for node in nodes if node.kind == "model" and node.start is not None and node.end is not None]
     if len({(node.span.name, node.trace) for node in models}) < 2:
@@ -92,7 +83,7 @@ def _fold_overlapping(nodes: list[Node], folder: _Folder) -> None:
         open_calls.remove(twin)
         if node.span.parent_id and not twin.span.parent_id:
             twin, node = node, twin
-        folder.absorb(twin, node)
+        _absorb(twin, node)
 
 
 def _what_it_said(node: Node) -> int | None:

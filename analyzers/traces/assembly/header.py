@@ -81,7 +81,8 @@ def _labels(spans: Sequence[Span]) -> dict[str, Any]:
     """As fields of a Run. Where spans disagree, the earlier in the list wins."""
     found = dict(spans[0].resource)
     for span in reversed(spans):
-        found.update({key: span.attributes[key] for key in _ALL_KEYS.intersection(span.attributes)})
+        for key in _ALL_KEYS.intersection(span.attributes):
+            found[key] = span.attributes[key]
     metadata = _metadata(spans[0].attributes)
     return {label: as_name(first(found, *_KEYS[label]) or first(metadata, *_LABELS[label][1])) for label in _LABELS}
 

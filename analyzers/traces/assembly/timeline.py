@@ -17,9 +17,9 @@ from analyzers.traces.conversation import (
     is_answer_tool,
     message_gaps,
     steps_in,
+    with_handoffs,
     without_answer_tool,
 )
-from analyzers.traces.handoffs import with_handoffs
 from analyzers.traces.messages import ChatMessage, ToolRequest
 from analyzers.traces.payloads import annotated
 from analyzers.traces.statuses import is_pause, names_a_cap

@@ -1,5 +1,6 @@
 """The spans of a run as a tree, each with what its dialects made of it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
@@ -24,6 +25,7 @@ class Node(Struct, eq=False):
     models_below: int = 0
     has_tool_below: bool = False
     delegate: "Node | None" = None  # The tool span that a sub-agent's step lies under.
+    copies: int = 0  # Other spans of the same step, which were folded into it.
     owner: str = ""  # The agent's name, as far as this span or one above it gives it.
 
     def lineage(self) -> Iterator["Node"]:
@@ -36,43 +38,26 @@ class Node(Struct, eq=False):
 def tree_of(spans: Iterable[Span]) -> list[Node]:
     """Parents come before their children, and siblings in the order they began."""
     nodes: dict[tuple[str, str], Node] = {}
-    as_sent = trace = ""
     for span in sorted(spans, key=_start_order):
-        reading = read_span(span)
-        if span.trace_id != as_sent:
-            as_sent, trace = span.trace_id, normal_id(span.trace_id)
+        trace, reading = normal_id(span.trace_id), read_span(span)
         nodes[trace, span.span_id] = Node(span, trace, reading, reading.kind, span.start, span.end)
-    children: dict[Node | None, list[Node]] = {}
-    for (trace_id, _), node in nodes.items():
-        node.parent = nodes.get((trace_id, node.span.parent_id))
-        children.setdefault(node.parent, []).append(node)
-    ordered = _walk(children.pop(None, []), children)
-    if children:  # Whatever no root leads to lies on a cycle of parents, or under one.
-        reached = set(ordered)
-        for node in nodes.values():
-            if node not in reached:
-                node.parent = None
-                ordered += _walk([node], children, reached)
-    return ordered
+    children: dict[Node | None, list[Node]] = defaultdict(list)
+    for node in nodes.values():
+        node.parent = nodes.get((node.trace, node.span.parent_id))
+        children[node.parent].append(node)
+    ordered: dict[Node, None] = {}
+    # Whatever no root leads to lies on a cycle of parents, or under one, and is cut loose.
+    for top in (node for node in (*children[None], *nodes.values()) if node not in ordered):
+        top.parent, pending = None, [top]
+        while pending:
+            if (node := pending.pop()) not in ordered:
+                ordered[node] = None
+                pending += children.get(node, ())[::-1]
+    return list(ordered)
 
 
 def _start_order(span: Span) -> tuple[float, float, str]:
     return span.start or 0.0, span.end or 0.0, "" if span.start is None else span.span_id
-
-
-def _walk(tops: list[Node], children: dict[Node | None, list[Node]], reached: set[Node] | None = None) -> list[Node]:
-    ordered = []
-    pending = tops[::-1]
-    while pending:
-        node = pending.pop()
-        if reached is not None:
-            if node in reached:
-                continue
-            reached.add(node)
-        ordered.append(node)
-        if node in children:
-            pending += reversed(children.pop(node))
-    return ordered
 
 
 def relate(nodes: list[Node]) -> None:

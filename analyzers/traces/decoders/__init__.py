@@ -10,14 +10,7 @@ from analyzers.traces.decoders.batch import Batch, Decoded, an_object
 from analyzers.traces.decoders.json_text import documents_in
 from analyzers.traces.limits import BadInput, unknown_format
 
-DECODERS = (
-    otlp_json,
-    langsmith,
-    langfuse,
-    phoenix,
-    litellm,
-    whole_runs,
-)
+DECODERS = (otlp_json, langsmith, langfuse, phoenix, litellm, whole_runs)
 # Files in which one run takes many lines. Each has `recognises(line)` and `transcripts(lines)`.
 SESSION_FILES = (claude_code, codex)
 

@@ -13,6 +13,7 @@ from analyzers.traces.values import as_name, as_time, is_too_deep, storable
 
 T = TypeVar("T")
 
+_LABELS = ("service.", "deployment.", "session.", "user.", "enduser.", "gen_ai.", "langfuse.", "agentrun.")
 _MOST_PROBLEMS = 1000  # With this many more bad parts than good ones, it is the wrong file altogether.
 
 
@@ -133,9 +134,9 @@ def scope_name(value: object) -> str:
 
 
 def bounded_resource(resource: dict[str, Any]) -> dict[str, Any]:
-    """A resource is sent once but stored with every span. What does not fit is left out, names last."""
+    """A resource is sent once but stored with every span. What does not fit is left out, the run's labels last."""
     kept, room = {}, MAX_RESOURCE_BYTES
-    for key in sorted(resource, key=lambda key: not key.startswith(("service.", "deployment."))):
+    for key in sorted(resource, key=lambda key: not key.startswith(_LABELS)):
         value = resource[key]
         size = len(key) + 16 + len(value if isinstance(value, str) else "" if is_too_deep(value) else repr(value))
         if size <= room:

@@ -19,7 +19,6 @@ from analyzers.traces.dialects import (
     genai,
     haystack,
     langfuse,
-    langfuse_rows,
     langsmith,
     litellm,
     mastra,
@@ -35,27 +34,12 @@ from analyzers.traces.span import Span
 
 # Where two disagree the earlier wins, so the particular come before the general.
 DIALECTS = (
-    beeai,
-    claude_code,
-    crewai,
-    dspy,
-    gemini,
-    haystack,
-    litellm,
-    mastra,
-    mlflow,
-    vercel,
-    langsmith,
-    adk,
-    pydantic_ai,
-    openinference,
-    genai,
-    openllmetry,
-    langfuse,
+    *(beeai, claude_code, crewai, dspy, gemini, haystack, litellm, mastra, mlflow, vercel, langsmith, adk, pydantic_ai),
+    *(openinference, genai, openllmetry, langfuse),
 )
 
 _GATHERERS = {
-    langfuse_rows.MARKER: langfuse_rows.gather,
+    langfuse.STORED: langfuse.gather,
     "span.type": claude_code.gather,
     "hidden_params": litellm.gather,
     "mastra.span.type": mastra.gather,
@@ -64,8 +48,7 @@ _MARKERS = frozenset(marker for dialect in DIALECTS for marker in dialect.MARKER
 
 
 def gathered(spans: list[Span]) -> list[Span]:
-    markers = {marker for span in spans for marker in _GATHERERS if marker in span.attributes}
-    for marker in sorted(markers):
+    for marker in sorted(_GATHERERS.keys() & set().union(*[span.attributes for span in spans])):
         spans = _GATHERERS[marker](spans)
     return spans
 
@@ -86,8 +69,8 @@ def _read_again(span: Span, field: str) -> Any:
 
 
 def _read(span: Span) -> Reading:
-    if langfuse_rows.MARKER in span.attributes:
-        span = langfuse_rows.with_content(span)
+    if langfuse.STORED in span.attributes:
+        span = langfuse.with_content(span)
     reading = None
     for read in _readers(_MARKERS.intersection(span.attributes)):
         if more := read(span):

@@ -4,12 +4,11 @@ from itertools import pairwise, zip_longest
 from typing import Any
 
 from analyzers.run import Handoff, ModelTurn, Passage, Phase, Retrieval, Run, Step, ToolCall, UserMessage
-from analyzers.traces.conversation import answer_from, instructions_in, is_answer_tool, question_in
+from analyzers.traces.conversation import answer_from, instructions_in, is_answer_tool, question_in, with_handoffs
 from analyzers.traces.dialects import named_steps
 from analyzers.traces.dialects.reading import PhaseKind
 from analyzers.traces.documents.header import canonical, error_of, run_from, times_of, validated
 from analyzers.traces.documents.schema import PlainRun, PlainStep
-from analyzers.traces.handoffs import with_handoffs
 from analyzers.traces.limits import BadInput
 from analyzers.traces.messages import as_input, read_messages, text_of
 from analyzers.traces.payloads import arguments_of, passages_of, result_of, tokens_of

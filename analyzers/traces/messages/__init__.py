@@ -18,8 +18,7 @@ from analyzers.traces.messages.parts import (
     read_part,
     result_message,
 )
-from analyzers.traces.messages.wrappings import unwrapped
-from analyzers.traces.values import as_dict, as_name, as_text, first, parsed, parsed_object, shown
+from analyzers.traces.values import as_dict, as_list, as_name, as_text, first, parsed, parsed_object, shown
 
 __all__ = ["ROLES", "ChatMessage", "Role", "ToolRequest", "as_input", "read_messages", "text_of"]
 
@@ -29,6 +28,11 @@ _CONTAINER_KEYS = (
     *("output", "message", "input", "prompt", "update", "outputs"),
 )
 _INSTRUCTION_KEYS = ("system", "instructions", "system_instruction", "systemInstruction")
+
+_AUTOGEN_SPEECH = ("TextMessage", "MultiModalMessage", "StructuredMessage", "StopMessage")
+# These repeat what another message says, or only tell of the team's own workings.
+_AUTOGEN_ECHOES = ("ToolCallSummary", "Handoff", "Thought", "ModelClientStreaming", "SelectSpeaker", "UserInput")
+_NOTHING = {"type": "reasoning"}
 
 
 def read_messages(value: Any, role: Role = "user") -> list[ChatMessage]:
@@ -55,25 +59,27 @@ def text_of(value: Any) -> str | None:
 
 
 def _read(value: Any, role: Role, messages: list[ChatMessage]) -> None:
-    if isinstance(value, str) and value.startswith("ChatMessage(role="):  # LlamaIndex and smolagents
-        value = parsed_object(value) or {}
-    if isinstance(value, str):
-        messages.append(ChatMessage(role, shown(value)))
-    elif isinstance(value, ChatMessage):
-        messages.append(value)
+    if isinstance(value, dict):
+        text, speaker = value.get("content"), value.get("role")
+        if len(value) == 2 and type(text) is str and speaker in ("user", "assistant", "system"):
+            messages.append(ChatMessage(speaker, shown(text)))  # By far the commonest form.
+        elif "role" in (value := _unwrapped(value)) or (inside := _messages_inside(value)) is None:
+            _read_message(value, role, messages)
+        else:
+            if system := first(value, *_INSTRUCTION_KEYS) or first(as_dict(value.get("config")), *_INSTRUCTION_KEYS):
+                messages.append(ChatMessage("system", system if isinstance(system, str) else text_of(system)))
+            _read(inside, role, messages)
     elif isinstance(value, list):
         if len(value) == 2 and isinstance(value[0], str) and value[0] in ROLES:  # LangChain's ("user", "Hello")
             value = [{"role": value[0], "content": value[1]}]
         for item in value:
             _read(item, role, messages)
-    elif isinstance(value, dict):
-        value = unwrapped(value)
-        if "role" in value or (inside := _messages_inside(value)) is None:
-            _read_message(value, role, messages)
-            return
-        if system := first(value, *_INSTRUCTION_KEYS) or first(as_dict(value.get("config")), *_INSTRUCTION_KEYS):
-            messages.append(ChatMessage("system", system if isinstance(system, str) else text_of(system)))
-        _read(inside, role, messages)
+    elif isinstance(value, ChatMessage):
+        messages.append(value)
+    elif isinstance(value, str) and value.startswith("ChatMessage(role="):  # LlamaIndex and smolagents
+        _read(parsed_object(value) or {}, role, messages)
+    elif isinstance(value, str):
+        messages.append(ChatMessage(role, shown(value)))
 
 
 def _messages_inside(wrapper: dict[str, Any]) -> Any:
@@ -88,9 +94,6 @@ def _messages_inside(wrapper: dict[str, Any]) -> Any:
 def _read_message(raw: dict[str, Any], default: Role, messages: list[ChatMessage]) -> None:
     role = ROLES.get(as_name(raw.get("role")).strip().lower(), default)
     content = first(raw, *_CONTENT_KEYS)
-    if type(content) is str and role != "tool" and len(raw) == 2 and "role" in raw:
-        messages.append(ChatMessage(role, shown(content)))  # By far the commonest form.
-        return
     listed = listed_requests(raw)
     if not listed and raw.get("finish_reason") == "tool_calls":  # Koog writes the calls as the content.
         listed = [request for request in listed_requests({"tool_calls": content}) if request.name]
@@ -132,3 +135,39 @@ def _add_results(
                 texts, requests = [], []
             messages.append(part)
     return texts, requests
+
+
+def _unwrapped(raw: dict[str, Any]) -> dict[str, Any]:
+    """A message that a framework has wrapped in a class of its own, as a plain one with a role."""
+    if "role" not in raw:
+        return _out_of_autogen(raw) if "source" in raw and "type" in raw else _out_of_langchain(raw)
+    if isinstance(raw.get("function"), list):  # AutoGen's results, as OpenInference writes them.
+        return _results(raw["function"])
+    return raw
+
+
+def _out_of_langchain(raw: dict[str, Any]) -> dict[str, Any]:
+    kind = raw.get("type")
+    if kind == "constructor":
+        kind = as_name(as_list(raw.get("id"))[-1:] and raw["id"][-1]).lower()
+        raw = as_dict(raw.get("kwargs"))
+    if isinstance(kind, str) and (role := kind.lower().removesuffix("chunk").removesuffix("message")) in ROLES:
+        return {"role": role, **(as_dict(raw.get("data")) or raw)}
+    return raw
+
+
+def _out_of_autogen(raw: dict[str, Any]) -> dict[str, Any]:
+    kind, content = as_name(raw["type"]), raw.get("content")
+    plain = {"name": raw["source"], "usage": raw.get("models_usage"), "created_at": raw.get("created_at")}
+    if kind == "ToolCallRequestEvent":
+        return {**plain, "role": "assistant", "tool_calls": content}
+    if kind == "ToolCallExecutionEvent":
+        return _results(content, created_at=plain["created_at"])
+    if raw["source"] == "user" or kind.startswith(_AUTOGEN_SPEECH):
+        return {**plain, "role": "user" if raw["source"] == "user" else "assistant", "parts": content}
+    return _NOTHING if kind.startswith(_AUTOGEN_ECHOES) else _out_of_langchain(raw)
+
+
+def _results(results: Any, **shared: Any) -> dict[str, Any]:
+    parts = [{**shared, **as_dict(parsed(result)), "type": "tool_result"} for result in as_list(results)]
+    return {"role": "tool", "parts": parts or None}

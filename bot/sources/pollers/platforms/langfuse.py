@@ -9,7 +9,7 @@ from typing import Any, Self
 from urllib.parse import quote
 
 from analyzers.traces import Span, decode_document
-from analyzers.traces.dialects.langfuse_rows import is_stand_in
+from analyzers.traces.dialects.langfuse import is_stand_in
 from analyzers.traces.values import as_count, as_list, as_name, as_number, as_time
 from bot.config import ConfigError
 from bot.sources.pollers.environment import Environment
