@@ -9,12 +9,12 @@ from analyzers.traces.assembly.header import session_of
 from analyzers.traces.compact import compacted
 from analyzers.traces.decoders import decode, decode_document, decode_otlp
 from analyzers.traces.decoders.batch import Decoded
+from analyzers.traces.dialects import unread_scopes
 from analyzers.traces.documents.dump import dump_run
 from analyzers.traces.joining import Chain, Fragment, Link, fragment, join, link_of
 from analyzers.traces.limits import GZIP_MAGIC, BadInput, TooLarge, inflate
 from analyzers.traces.records import is_record
 from analyzers.traces.runs import Runs, load_runs, read_runs
-from analyzers.traces.scopes import unread_scopes
 from analyzers.traces.span import Event, Span, by_trace, merge, normal_id
 
 __all__ = [

@@ -40,12 +40,12 @@ def is_compact(span: Span) -> bool:
 
 def expanded(span: Span) -> Span:
     """The span as it was, for as long as it is being read."""
-    events = [Event(event.name, event.time, _plain(event.attributes)) for event in span.events]
+    events = [replace(event, attributes=_plain(event.attributes)) for event in span.events]
     return replace(span, attributes=_plain(span.attributes), events=events)
 
 
-def _plain(attributes: Mapping[str, Any]) -> dict[str, Any]:
-    return attributes.whole() if isinstance(attributes, _Attributes) else cast(dict[str, Any], attributes)
+def _plain(attributes: "dict[str, Any] | _Attributes") -> dict[str, Any]:
+    return attributes if isinstance(attributes, dict) else attributes.whole()
 
 
 class _Pool:
@@ -62,9 +62,7 @@ class _Pool:
             name=self._once(span.name),
             scope=self._once(span.scope),
             attributes=self.attributes(span.attributes),
-            events=[
-                Event(self._once(event.name), event.time, self.attributes(event.attributes)) for event in span.events
-            ],
+            events=[Event(self._once(one.name), one.time, self.attributes(one.attributes)) for one in span.events],
             resource=self._short.setdefault(msgpack.encode(span.resource), span.resource),
         )
 
@@ -111,7 +109,7 @@ class _Attributes(Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self.whole())
 
-    def __or__(self, other: Mapping[str, Any]) -> dict[str, Any]:
+    def __or__(self, other: dict[str, Any]) -> dict[str, Any]:
         return self._pool.attributes(self.whole() | _plain(other))
 
     def __ror__(self, other: dict[str, Any]) -> dict[str, Any]:

@@ -88,9 +88,8 @@ def model_calls(spans: Iterable[Span], *, latest_first: bool = False) -> Iterato
 def join(fragments: Iterable[Fragment]) -> list[list[str]]:
     """Groups the fragments of one key into runs. Each run's main trace, or else its first, comes first."""
     runs: list[list[Fragment]] = []
-    filed: dict[tuple[str | None, str | None], list[int]] = defaultdict(
-        list
-    )  # By call id and session, or by None for any.
+    # The numbers of the runs by call id and session. Under None is every run, for a piece that lacks the label.
+    filed: dict[tuple[str | None, str | None], list[int]] = defaultdict(list)
     # A run's first spans may not have arrived, so a copy may begin slightly before what there is of it.
     for piece in sorted(fragments, key=lambda piece: (piece.start - (0 if piece.lone else 1), piece.trace_id)):
         labels = product(_matching(piece.call_id), _matching(piece.session))

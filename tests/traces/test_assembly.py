@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from analyzers.run import Ending, Message, Phase, Retrieval
@@ -250,3 +252,20 @@ def test_attributes_that_only_a_copy_lost_leave_no_gap():
     first, *rest = steps_under(root)
     copy = model(1.1, 1.9, QUESTION, None, name="client", parent=first, dropped_attributes=9)
     assert run_of(root, first, copy, *rest).gaps == []
+
+
+@pytest.mark.parametrize(("task", "sub_agents"), [("Count the nails.", {"", "counter"}), ("Sweep up.", {""})])
+def test_an_agent_beside_a_tool_is_its_sub_agent_if_it_was_given_the_tools_task(task, sub_agents):
+    root = agent("shop", 0, 10)
+    question, request = [user("Stock of nails?")], asks("ask_counter", task="Count the nails.")
+    helper = agent("counter", 2.1, 3.9, {"gen_ai.input.messages": json.dumps([user(task)])}, parent=root)
+    run = run_of(
+        root,
+        model(0, 1, question, request, parent=root),
+        tool("ask_counter", 2, 4, {"task": "Count the nails."}, "40", parent=root),
+        helper,
+        model(2.2, 3.8, [user(task)], says("40"), parent=helper),
+        model(5, 6, [*question, request, answers("40")], says("Forty."), parent=root),
+    )
+    assert {turn.sub_agent for turn in turns(run)} == sub_agents
+    assert (task in run.question) is (len(sub_agents) == 1)

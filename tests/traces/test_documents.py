@@ -4,14 +4,18 @@ import json
 import re
 
 import jsonschema
+import msgspec
 import pytest
 
 from analyzers.run import Ending, Passage, Phase, Retrieval, Tool
 from analyzers.traces import dump_run
-from analyzers.traces.documents.schema import json_schema
+from analyzers.traces.documents.schema import PlainRun
+from analyzers.traces.payloads import out_of_mcp
 from tests.support.shared import ROOT
 from tests.traces.builders import answers, asks, calls, load, outline, says, turns, user
 from tests.traces.samples import DOCUMENTS, EPOCH, MESSAGES
+
+SCHEMA = {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(PlainRun)}
 
 
 def test_results_find_their_calls_by_id_in_any_order():
@@ -152,17 +156,17 @@ def test_fields_that_a_template_left_empty_count_as_absent():
 
 def test_the_published_schema_is_the_generated_one():
     published = json.loads((ROOT / "docs/steps.schema.json").read_text())
-    assert published == json_schema(), "write json_schema() to docs/steps.schema.json"
+    assert published == SCHEMA, "write SCHEMA to docs/steps.schema.json"
 
 
 @pytest.mark.parametrize("form", DOCUMENTS)
 def test_an_exported_run_fits_the_schema(form):
-    jsonschema.validate(dump_run(load(DOCUMENTS[form])), json_schema())
+    jsonschema.validate(dump_run(load(DOCUMENTS[form])), SCHEMA)
 
 
 def test_the_manuals_examples_are_read():
     transcript, steps = map(json.loads, re.findall(r"```json\n(.*?)```", (ROOT / "docs/formats.md").read_text(), re.S))
-    jsonschema.validate(steps, json_schema())
+    jsonschema.validate(steps, SCHEMA)
     assert [len(calls(load(example))) for example in (transcript, steps)] == [1, 1]
 
 
@@ -200,3 +204,20 @@ def test_a_final_answer_step_is_the_reply():
 @pytest.mark.parametrize(("given", "instructions"), [({}, None), ({"instructions": ""}, "")])
 def test_an_empty_prompt_is_not_a_missing_one(given, instructions):
     assert load({"steps": []} | given).instructions == instructions
+
+
+@pytest.mark.parametrize(
+    ("result", "opened"),
+    [
+        ('{"jsonrpc": "2.0", "id": 7, "result": {"content": [{"type": "text", "text": "40"}]}}', ("40", False)),
+        ("{'content': [{'type': 'text', 'text': 'No.'}], 'isError': True}", ("No.", True)),
+        ("content=[TextContent(type='text', text='a'), TextContent(type='text', text=\"it's cu", ("a\nit's cu", False)),
+        (
+            '{"content": [{"type": "text", "text": "See:"}, {"type": "resource", "uri": "P-7"}], "isError": false}',
+            ('See:\n{"type": "resource", "uri": "P-7"}', False),
+        ),
+        ('{"type": "text", "text": "Hello", "to": "Ann", "delivery": "failed"}', None),
+    ],
+)
+def test_an_mcp_result_is_opened_without_losing_any_of_it(result, opened):
+    assert out_of_mcp(result) == opened

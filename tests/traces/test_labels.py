@@ -6,6 +6,7 @@ import pytest
 
 from analyzers.traces import dump_run
 from tests.traces.builders import agent, asks, load, model, run_of, says, span, turns, user
+from tests.traces.samples import otlp
 
 LABELS = {"session_id": "s1", "user_id": "u1", "release": "1.5.0", "environment": "staging"}
 
@@ -71,3 +72,11 @@ def test_langchain_has_the_annotations_on_the_tools_span():
     turn = model(0, 1, [user("Hi")], asks("look"), parent=root, attributes={"gen_ai.tool.definitions": '["look"]'})
     metadata = {"openinference.span.kind": "TOOL", "metadata": '{"readOnlyHint": true}'}
     assert run_of(root, turn, span("look", 1, 2, parent=root, attributes=metadata)).tools[0].read_only
+
+
+def test_a_crowded_resource_keeps_the_runs_labels():
+    resource = {f"k8s.label.{number}": "x" * 10 for number in range(200)} | {"user.id": "u" * 100}
+    request = otlp()
+    pairs = [{"key": key, "value": {"stringValue": value}} for key, value in resource.items()]
+    request["resourceSpans"][0]["resource"] = {"attributes": pairs}
+    assert load(request).user_id == "u" * 100

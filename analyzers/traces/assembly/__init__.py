@@ -6,8 +6,8 @@ from heapq import merge
 from analyzers.run import Ending, ModelTurn, Phase, Run, Step, ToolCall, UserMessage
 from analyzers.traces.assembly.content import name_of
 from analyzers.traces.assembly.copies import fold_copies
-from analyzers.traces.assembly.delegates import mark_delegates
-from analyzers.traces.assembly.enclosing import fill_from_enclosing
+from analyzers.traces.assembly.delegates import adopt_sub_agents, mark_delegates
+from analyzers.traces.assembly.enclosing import enclosing_of, fill_from_enclosing
 from analyzers.traces.assembly.ending import ending_of, is_over, roots_of
 from analyzers.traces.assembly.header import header_of
 from analyzers.traces.assembly.timeline import Timeline
@@ -40,6 +40,7 @@ def build_run(spans: Iterable[Span], *, quiet: bool, history: Sequence[Span] = (
     if not any(map(_is_an_agents, nodes)):
         return None
     fold_copies(nodes)
+    adopt_sub_agents(nodes)
     run = _assemble(unrolled(nodes), quiet)
     run.spans = len(nodes)
     if unplaced:
@@ -64,13 +65,7 @@ def _assemble(nodes: list[Node], quiet: bool) -> Run:
     own = [node for node in nodes if node.delegate is None]
     steps = sorted((node for node in own if node.kind in STEP_KINDS), key=_start)
     roots = roots_of(nodes)
-    around = reversed(list(steps[-1].lineage())) if steps else own
-    outermost = set(roots)
-    enclosing = [node for node in around if node.kind == "agent" or (node in outermost and node.kind not in STEP_KINDS)]
-    enclosing = enclosing or [root for root in roots if root.kind not in STEP_KINDS]
-    if steps and steps[-1].reading.hands_to:  # The agent that took over was stopped before its first step.
-        enclosing += [node for node in own if node.kind == "agent" and _start(node) >= _start(steps[-1])]
-
+    enclosing = enclosing_of(own, steps, roots)
     run = header_of(own, roots)
     run.ending = Ending.RUNNING
     if is_over(roots, steps, main, quiet):
@@ -133,9 +128,7 @@ def _span_gaps(nodes: list[Node], steps: list[Step]) -> list[str]:
             "missing; raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT"
         )
     turns = [step for step in steps if isinstance(step, ModelTurn) and step.error is None and step.end is not None]
-    shown = (
-        isinstance(step, UserMessage) or (isinstance(step, ToolCall) and step.result is not None) for step in steps
-    )
+    shown = (step.result is not None if isinstance(step, ToolCall) else isinstance(step, UserMessage) for step in steps)
     if turns and not any(shown) and not any(turn.text or turn.input is not None for turn in turns):
         gaps.append("the trace has no prompts, tool results or answers; turn on content capture")
     return gaps

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, overload
+from typing import Any
 
 from analyzers.run import Message, ModelTurn, Retrieval, ToolCall
 from analyzers.traces import payloads
@@ -102,11 +102,7 @@ class LazyInput(Sequence[Message]):
             self._latest[id(self)] = as_input(input_of(self._reading))
         return self._latest[id(self)]
 
-    @overload
-    def __getitem__(self, index: int) -> Message: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Message]: ...
-    def __getitem__(self, index: int | slice) -> Message | Sequence[Message]:
+    def __getitem__(self, index: Any) -> Any:
         return self._messages[index]
 
     def __iter__(self) -> Iterator[Message]:

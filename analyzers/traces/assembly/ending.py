@@ -39,7 +39,6 @@ def is_over(roots: list[Node], steps: list[Node], timeline: Timeline, quiet: boo
 
 
 def ending_of(nodes: list[Node], enclosing: list[Node], timeline: Timeline) -> tuple[Ending, str]:
-    """`enclosing` are the root and agent spans around the last step, outermost first."""
     for node in enclosing:
         status = as_name(node.reading.status)
         if status and (ending := ending_of_status(status)) not in (Ending.FINISHED, Ending.RUNNING, Ending.FAILED):

@@ -83,13 +83,9 @@ def _labels(spans: Sequence[Span]) -> dict[str, Any]:
     for span in reversed(spans):
         for key in _ALL_KEYS.intersection(span.attributes):
             found[key] = span.attributes[key]
-    metadata = _metadata(spans[0].attributes)
+    whole = first(spans[0].attributes, "metadata", "langfuse.observation.metadata", "langsmith.run.metadata")
+    metadata = as_dict(parsed(whole) or dig(spans[0].attributes.get("langsmith.run.extra"), "metadata"))
     return {label: as_name(first(found, *_KEYS[label]) or first(metadata, *_LABELS[label][1])) for label in _LABELS}
-
-
-def _metadata(attributes: dict[str, Any]) -> dict[str, Any]:
-    whole = first(attributes, "metadata", "langfuse.observation.metadata", "langsmith.run.metadata")
-    return as_dict(parsed(whole) or dig(attributes.get("langsmith.run.extra"), "metadata"))
 
 
 def _agent_name(nodes: list[Node], roots: list[Node]) -> str:

@@ -1,4 +1,4 @@
-"""The calls that one model turn asked for, and which of them have been seen to run."""
+"""Which calls an agent asked for, which were seen to run, and which only a later turn's history shows."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -6,12 +6,46 @@ from itertools import islice, takewhile
 from typing import Any
 
 from analyzers.run import ToolCall
+from analyzers.traces.assembly.content import previous_response_of, response_of
+from analyzers.traces.conversation import is_answer_tool, latest_question
+from analyzers.traces.dialects.reading import Reading
 from analyzers.traces.messages import ChatMessage, ToolRequest
 
 _LOOK_AHEAD = 50  # Requests for one tool whose arguments are compared with a span's.
 
 
+class KnownCalls:
+    """The calls that an agent's spans have told of, to compare with those in a later turn's history."""
+
+    def __init__(self) -> None:
+        self.requests = self.spans = 0  # A stack may record either or both.
+        self.ids: set[str] = set()
+        self._responses: set[str] = set()
+
+    def unseen_requests(self, history: list[ChatMessage]) -> list[ToolRequest]:
+        """Of the last turn in a history. LangGraph's supervisor even writes one there that no model made."""
+        asked = next((message.requests for message in reversed(history) if message.role == "assistant"), [])
+        return [one for one in asked if one.name and one.call_id not in self.ids and not is_answer_tool(one.name)]
+
+    def shows_a_lost_turn(
+        self, previous: Reading | None, turn: Reading, history: list[ChatMessage], questions: set[str]
+    ) -> bool:
+        """Whether a turn's input has more calls than we know of, or follows a response that we lack."""
+        # DSPy ends each input with a user's message of its own, so count from a question that we know.
+        known = (at for at, message in enumerate(history) if message.role == "user" and message.text in questions)
+        made = sum(len(message.requests) for message in history[max(known, default=latest_question(history).stop) :])
+        if previous is None:
+            self.requests = self.spans = made  # These count as earlier turns.
+            return False
+        if not (follows := previous_response_of(turn)).startswith("resp"):
+            return made > max(self.requests, self.spans)
+        self._responses.add(response_of(previous))
+        return self._responses.isdisjoint((follows, ""))
+
+
 class Waiting:
+    """The calls that one model turn asked for, and that have not been seen to run."""
+
     def __init__(self, requests: Sequence[ToolRequest]) -> None:
         self._waiting = dict(enumerate(requests))
         self._by_id = {request.call_id: index for index, request in self._waiting.items() if request.call_id}

@@ -5,27 +5,46 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
-from analyzers.run import Handoff, Message, ModelTurn, Step, ToolCall, UserMessage
+from analyzers.run import Handoff, Message, ModelTurn, Step, Tool, ToolCall, UserMessage
+from analyzers.traces import conversation
 from analyzers.traces.assembly import content
-from analyzers.traces.assembly.inputs import Briefing, KnownCalls
-from analyzers.traces.assembly.requests import Waiting, fill_results
+from analyzers.traces.assembly.requests import KnownCalls, Waiting, fill_results
 from analyzers.traces.assembly.tree import Node
-from analyzers.traces.conversation import (
-    CALLS_ARE_MISSING,
-    HISTORY_IS_ELSEWHERE,
-    answer_from,
-    is_answer_tool,
-    message_gaps,
-    steps_in,
-    with_handoffs,
-    without_answer_tool,
-)
+from analyzers.traces.dialects.reading import Reading, resolve
 from analyzers.traces.messages import ChatMessage, ToolRequest
-from analyzers.traces.payloads import annotated
+from analyzers.traces.payloads import annotated, tools_of
 from analyzers.traces.statuses import is_pause, names_a_cap
 from analyzers.traces.values import as_dict, as_name
 
 _NONE_WAITING = Waiting(())
+
+
+class Briefing:
+    """What an agent was given to work with."""
+
+    def __init__(self) -> None:
+        self.instructions: dict[str, None] = {}
+        self.tools: dict[str, Tool] | None = None
+        self.earlier: list[Step] = []
+        self.questions: set[str] = set()
+
+    def read(self, reading: Reading, history: list[ChatMessage], previous: ModelTurn | None) -> list[str]:
+        """Takes in one turn's input, and returns what the user has newly said in it."""
+        self.instructions.update({one.text: None for one in history if one.role == "system" and one.text})
+        if (tools := tools_of(resolve(reading.tools))) is not None:
+            self.tools = self.tools or {}
+            for tool in tools:
+                self.tools.setdefault(tool.name, tool)
+        question = conversation.latest_question(history)
+        before, after = history[: question.start], history[question.stop :]
+        if previous is None and (before or after):
+            is_under_way = any(message.role == "tool" for message in after)
+            self.earlier = conversation.steps_in(history if is_under_way else before + after)
+        asked = dict.fromkeys(message.text for message in history[question] if message.role == "user" and message.text)
+        follows_reply = previous and previous.text and before and before[-1].text == previous.text
+        new = [text for text in asked if follows_reply or text not in self.questions]
+        self.questions.update(new)
+        return new
 
 
 class Round(Struct):
@@ -70,7 +89,7 @@ class Timeline:
         if error and not output and names_a_cap(error):
             return  # The framework refused the call, which never reached the model.
         self._read_input(node, is_last)
-        self.gaps += message_gaps(output)
+        self.gaps += conversation.message_gaps(output)
         number = self.latest.number + 1
         self._speakers[number] = node.owner
         said = self._add_hosted_calls(output, node, number) if len(output) > 1 else output
@@ -79,7 +98,7 @@ class Timeline:
         for message in output:
             self._known.requests += len(message.requests)
         if named := [request for message in said for request in message.requests if request.name]:
-            text, requests = without_answer_tool(text, named)
+            text, requests = conversation.without_answer_tool(text, named)
         turn = content.turn_of(node, output, text, error, bool(requests) if named else None)
         if self._inputs_are_whole and node.reading.input is not None:
             turn.input = content.LazyInput(node.reading, self._parsed_input)
@@ -89,9 +108,9 @@ class Timeline:
     def add_call(self, node: Node, hands_on: bool) -> None:
         call, latest = content.call_of(node), self.latest
         self._known.spans += 1
-        if is_answer_tool(call.name):
+        if conversation.is_answer_tool(call.name):
             if latest.turn and call.error is None and not latest.waiting:
-                self._answer(latest.turn, answer_from(call.arguments))
+                self._answer(latest.turn, conversation.answer_from(call.arguments))
             return
         latest.ran_tools = True
         if node.reading.hands_to and call.error is None:
@@ -141,7 +160,9 @@ class Timeline:
     def finish(self) -> list[Step]:
         if (turn := self.latest.turn) and self.latest.ran_tools and not turn.text:
             turn.calls_tools = True
-        return with_handoffs([step for step in self.steps if id(step) not in self._dropped], self._speakers)
+        return conversation.with_handoffs(
+            [step for step in self.steps if id(step) not in self._dropped], self._speakers
+        )
 
     def _answer(self, turn: ModelTurn, text: str | None) -> None:
         """One block of code may run tools and answer with their results, so the turn goes after them."""
@@ -179,7 +200,7 @@ class Timeline:
         self._find_lost_calls(node, history, said)
         if previous is None:
             continues = bool(content.previous_response_of(node.reading))
-            self.gaps += [HISTORY_IS_ELSEWHERE] * continues
+            self.gaps += [conversation.HISTORY_IS_ELSEWHERE] * continues
             self._inputs_are_whole = any(message.text for message in said) and not continues
         elif is_second and said and all(message.role == "tool" for message in said):
             self._inputs_are_whole = False  # The provider keeps the history, and only what is new is sent.
@@ -198,7 +219,7 @@ class Timeline:
         left_no_trace = previous and previous.calls_tools and not (previous.text or latest.ran_tools or latest.waiting)
         before = latest.node.reading if latest.node else None
         if self._known.shows_a_lost_turn(before, node.reading, history, self.briefing.questions) or left_no_trace:
-            self.gaps.append(CALLS_ARE_MISSING)
+            self.gaps.append(conversation.CALLS_ARE_MISSING)
 
     def _fill_results(self, node: Node, history: list[ChatMessage]) -> None:
         unrecorded = self.add_unrecorded_calls(node.start)
@@ -209,7 +230,7 @@ class Timeline:
                 self.unanswered[call.name].append(call)
 
     def _add_questions(self, node: Node, history: list[ChatMessage]) -> None:
-        self.gaps += message_gaps(history)
+        self.gaps += conversation.message_gaps(history)
         asked = self.briefing.read(node.reading, history, self.latest.turn)
         # The first question also precedes whatever was retrieved for it.
         position = len(self.steps) if self.latest.turn else 0
@@ -219,7 +240,7 @@ class Timeline:
     def _add_hosted_calls(self, output: list[ChatMessage], node: Node, turn: int) -> list[ChatMessage]:
         """Tools that the provider ran within this call. Returns what the model said after them."""
         cut = max((index + 1 for index, message in enumerate(output) if message.role == "tool"), default=0)
-        for step in steps_in(output[:cut]):
+        for step in conversation.steps_in(output[:cut]):
             if isinstance(step, ToolCall):
                 step.start, step.turn = node.start, turn
                 self.steps.append(step)

@@ -39,7 +39,7 @@ def decode_otlp(data: bytes | bytearray, *, is_json: bool, logs: bool = False) -
     if not is_json:
         from analyzers.traces.decoders import otlp_proto
 
-        (otlp_proto.decode_logs if logs else otlp_proto.decode)(data, batch)
+        otlp_proto.decode(data, batch, logs=logs)
     elif data.strip():
         for position, document in documents_in(data):
             if isinstance(document, BadInput):

@@ -27,15 +27,14 @@ _PRINTABLE = bytes(range(32, 256))
 _VARINT, _DELIMITED, _FIXED_BYTES = 0, 2, {1: 8, 5: 4}  # Protobuf's wire types.
 
 
-def decode(data: bytes | bytearray, batch: Batch) -> None:
-    def add(item: tuple[Any, dict[str, Any], str]) -> None:
+def decode(data: bytes | bytearray, batch: Batch, *, logs: bool) -> None:
+    def add_span(item: tuple[Any, dict[str, Any], str]) -> None:
         batch.add_storable(_span(*item), item[0].ByteSize() if len(data) > limits.MAX_SPAN_BYTES else 0)
 
-    batch.each(_items(data, logs=False), "span", add)
-
-
-def decode_logs(data: bytes | bytearray, batch: Batch) -> None:
-    batch.each(_items(data, logs=True), "log record", lambda item: batch.add_record(_record(*item)))
+    if logs:
+        batch.each(_items(data, logs=True), "log record", lambda item: batch.add_record(_record(*item)))
+    else:
+        batch.each(_items(data, logs=False), "span", add_span)
 
 
 def holds_logs(data: bytes | bytearray) -> bool:

@@ -60,11 +60,8 @@ def _flatten(key: str, value: Any, into: dict[str, Any], depth: int) -> None:
     if depth > MAX_NESTING:
         raise too_deep()
     is_objects = isinstance(value, list) and bool(value) and isinstance(value[0], dict)
-    if (
-        (isinstance(value, dict) or is_objects)
-        and key.rpartition(".")[2] not in _JSON_VALUES
-        and len(key) < _LONGEST_KEY
-    ):
+    is_nested = (isinstance(value, dict) or is_objects) and key.rpartition(".")[2] not in _JSON_VALUES
+    if is_nested and len(key) < _LONGEST_KEY:
         for name, item in value.items() if isinstance(value, dict) else enumerate(value):
             _flatten(f"{key}.{name}", item, into, depth + 1)
     else:

@@ -4,7 +4,9 @@ A span is read by every dialect of which it has a marker attribute, since instru
 span's facts on its neighbours also has `gather(spans)`, which brings them together first.
 """
 
-from collections.abc import Callable
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 from typing import Any
 
@@ -46,6 +48,15 @@ _GATHERERS = {
 }
 _MARKERS = frozenset(marker for dialect in DIALECTS for marker in dialect.MARKERS)
 
+_AI_LIBRARY = re.compile(
+    r"(?<![a-z])(?:ai|adk|agents?|agno|llms?|rag)(?![a-z])|anthropic|autogen|bedrock|braintrust|claude|cohere|crewai"
+    r"|dify|dspy|gemini|gen_?ai|groq|haystack|lang(?:chain|fuse|graph|smith|trace)|litellm|livekit|llama|mastra|mistral"
+    r"|mlflow|openai|openinference|openlit|pipecat|semantic.?kernel|smolagents|strands|traceloop|vertex",
+    re.IGNORECASE,
+)
+_AI_ATTRIBUTES = ("gen_ai.", "llm.")
+_KIND_KEYS = ("gen_ai.operation.name", "openinference.span.kind", "llm.request.type", "ai.operationId")
+
 
 def gathered(spans: list[Span]) -> list[Span]:
     for marker in sorted(_GATHERERS.keys() & set().union(*[span.attributes for span in spans])):
@@ -83,3 +94,15 @@ def _read(span: Span) -> Reading:
 @lru_cache(maxsize=256)
 def _readers(markers: frozenset[str]) -> list[Callable[[Span], Reading | None]]:
     return [dialect.read for dialect in DIALECTS if not markers.isdisjoint(dialect.MARKERS)]
+
+
+def unread_scopes(spans: Iterable[Span]) -> Counter[str]:
+    """Of spans that made no run: how many each AI library sent, which should have been read."""
+    return Counter(span.scope or "an unnamed scope" for span in spans if _should_be_read(span))
+
+
+def _should_be_read(span: Span) -> bool:
+    kind = " ".join(str(span.attributes.get(key, "")) for key in _KIND_KEYS).lower()
+    if "embed" in kind or "create_agent" in kind or "mcp.method.name" in span.attributes:
+        return False  # Understood, and no run.
+    return bool(_AI_LIBRARY.search(span.scope)) or any(key.startswith(_AI_ATTRIBUTES) for key in span.attributes)

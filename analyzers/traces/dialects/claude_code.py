@@ -32,10 +32,8 @@ def read(span: Span) -> Reading | None:
             holds_loop=True,
         )
     if span.name == "claude_code.interaction":
-        is_follow_up = (as_count(get("interaction.sequence")) or 0) > 1
-        return Reading(
-            kind="agent", input=shown(get("user_prompt")), gap=SESSION_BEGAN_EARLIER if is_follow_up else None
-        )
+        gap = SESSION_BEGAN_EARLIER if (as_count(get("interaction.sequence")) or 0) > 1 else None
+        return Reading(kind="agent", input=shown(get("user_prompt")), gap=gap)
     if span.name == "claude_code.llm_request":
         texts = [shown(reply.get("response")) for reply in _events(span, "claude_code.assistant_response")]
         return Reading(

@@ -45,7 +45,6 @@ def gather(spans: list[Span]) -> list[Span]:
 
 def _reply(output: Any) -> Any:
     fields = as_dict(parsed(output))
-    content = fields.get("text") or fields.get("object") or fields.get("text")
-    return (
-        None if content is None else [{"role": "assistant", "content": content, "tool_calls": fields.get("toolCalls")}]
-    )
+    if (content := fields.get("object") or fields.get("text")) is None:
+        return None
+    return [{"role": "assistant", "content": fields.get("text") or content, "tool_calls": fields.get("toolCalls")}]

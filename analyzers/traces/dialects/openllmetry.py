@@ -29,9 +29,8 @@ def read(span: Span) -> Reading:
         reading.input, reading.output = partial(_inside, reading.input), partial(_inside, reading.output)
     if request_type := get("llm.request.type"):
         reading.kind = "model" if request_type in ("chat", "completion", "acompletion") else "other"
-    if (
-        "gen_ai.prompt.0.role" in attributes or "gen_ai.prompt.0.content" in attributes
-    ) and not span.dropped_attributes:
+    has_prompt = "gen_ai.prompt.0.role" in attributes or "gen_ai.prompt.0.content" in attributes
+    if has_prompt and not span.dropped_attributes:
         reading.input = partial(_messages, attributes, "gen_ai.prompt.")
     if reading.kind in ("model", None):
         # The completion is written last, so it is the first thing that the limit on attributes cuts short.

@@ -11,9 +11,9 @@ def read(span: Span) -> Reading:
     get = span.attributes.get
     if "model_request_parameters" in span.attributes:
         events = [as_dict(event) for event in as_list(parsed(get("events")))]
+        given = [{"tool_call_id": e.get("id"), **e} for e in events if e.get("event.name") != "gen_ai.choice"]
         return Reading(
-            input=[{"tool_call_id": e.get("id"), **e} for e in events if e.get("event.name") != "gen_ai.choice"]
-            or None,
+            input=given or None,
             output=[event for event in events if event.get("event.name") == "gen_ai.choice"] or None,
             tools=lambda: dig(get("model_request_parameters"), "function_tools"),
         )

@@ -42,16 +42,11 @@ def _plain(step: Step) -> PlainStep:
     if isinstance(step, UserMessage):
         plain.kind, plain.input = "user", step.text
     elif isinstance(step, ModelTurn):
-        plain.kind, plain.output, plain.calls_tools, plain.model = (
-            "model",
-            step.text,
-            step.calls_tools,
-            step.model or None,
-        )
+        plain.kind, plain.output, plain.calls_tools = "model", step.text, step.calls_tools
+        plain.model = step.model or None
         plain.input_tokens, plain.output_tokens, plain.cost = step.input_tokens, step.output_tokens, step.cost
-        plain.finish_reason = (
-            "content_filter" if step.cut_off == "filter" else step.cut_off or ("stop" if step.has_stopped else None)
-        )
+        reason = step.cut_off or ("stop" if step.has_stopped else None)
+        plain.finish_reason = "content_filter" if reason == "filter" else reason
         if step.first_token_seconds is not None:
             plain.first_token_ms = step.first_token_seconds * 1000
         if step.input is not None:

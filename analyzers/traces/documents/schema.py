@@ -2,7 +2,6 @@
 
 from typing import Annotated, Any
 
-import msgspec
 from msgspec import Meta, Struct
 
 Id = str | int | None
@@ -75,7 +74,3 @@ class PlainRun(Header, kw_only=True, omit_defaults=True):
     span_count: Annotated[Count, _about("Of the original trace")] = None
     has_root: Annotated[bool, _about("Whether the original trace had a root span")] = True
     silent_seconds: Annotated[Amount, _about("For a running run, how long nothing has arrived")] = None
-
-
-def json_schema() -> dict[str, Any]:
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(PlainRun)}

@@ -3,14 +3,7 @@
 from typing import Any
 
 from analyzers.run import Ending, ModelTurn, Run, ToolCall
-from analyzers.traces.conversation import (
-    HISTORY_IS_ELSEWHERE,
-    RESULT_WITHOUT_CALL,
-    conversation_gaps,
-    instructions_in,
-    message_gaps,
-    steps_in,
-)
+from analyzers.traces import conversation
 from analyzers.traces.documents.header import canonical, run_from, validated
 from analyzers.traces.documents.schema import Header
 from analyzers.traces.limits import BadInput, unknown_format
@@ -40,17 +33,17 @@ def check_transcript(record: dict[str, Any]) -> Run:
 def read_transcript(record: dict[str, Any]) -> Run:
     run = _header(record)
     messages = _messages_in(record)
-    run.steps = steps_in(messages)
+    run.steps = conversation.steps_in(messages)
     if run.steps and isinstance(last := run.steps[-1], ModelTurn):
         last.cut_off = last.cut_off or cut_off(finish_reason_in(record))
-    run.instructions = instructions_in([ChatMessage("system", run.instructions), *messages])
+    run.instructions = conversation.instructions_in([ChatMessage("system", run.instructions), *messages])
     if run.ending is Ending.PAUSED:  # Calls that wait for approval have not run.
         run.steps = [step for step in run.steps if not (isinstance(step, ToolCall) and step.result is None)]
-    run.gaps = list(dict.fromkeys(message_gaps(messages))) + conversation_gaps(run)
+    run.gaps = list(dict.fromkeys(conversation.message_gaps(messages))) + conversation.conversation_gaps(run)
     if record.get("previous_response_id"):
-        run.gaps.append(HISTORY_IS_ELSEWHERE)
+        run.gaps.append(conversation.HISTORY_IS_ELSEWHERE)
     if any(isinstance(step, ToolCall) and step.turn is None for step in run.steps):
-        run.gaps.append(RESULT_WITHOUT_CALL)
+        run.gaps.append(conversation.RESULT_WITHOUT_CALL)
     return run
 
 
