@@ -76,7 +76,11 @@ class Facts:
         """How many specifics the replies hold, and how many of those have a source."""
         if self.lacks_reply or not self.grounding.is_whole or self.grounding.having("not checked"):
             return None
-        values = [one for one in self.grounding.having("sourced", "invented", "unsure") if one.value.kind != "figure"]
+        values = [
+            one
+            for one in self.grounding.having("sourced", "invented", "may follow", "unsure")
+            if one.value.kind != "figure"
+        ]
         return len(values), sum(one.standing == "sourced" for one in values)
 
     @once

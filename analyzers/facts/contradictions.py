@@ -140,7 +140,7 @@ def _count(reply: Reply, calls: list[Call], sources: Sources) -> Contradiction |
     if not (ASKS_HOW_MANY.search(reply.question.lower()) and last.worked):
         return None
     found = [one for one in _COUNT.finditer(reply.lower) if not re.search(rf"\b{one[0]}\b", reply.question.lower())]
-    told = {NUMBER_WORDS.get(one[0]) or int(one[0].replace(",", "")) for one in found}
+    told = set(map(_count_of, found))
     is_one_of_several = any(call.name == last.name and not call.is_sql for call in calls[:-1])
     if len(told) != 1 or is_one_of_several or sources.blindness(reply.position):
         return None
@@ -155,7 +155,24 @@ def _count(reply: Reply, calls: list[Call], sources: Sources) -> Contradiction |
     else:
         is_a_count = len(numbers) == 1 or ("count" in f"{last.name} {last.text}".lower() and 0 < len(numbers) <= 4)
         given = numbers[0] if is_a_count and len(last.text) < 200 and "." not in numbers[0] else ""
-    return Contradiction("count", clause, last, last.text, found[0][0], given) if given else None
+    if not given or _is_converted(count, int(given), reply.question.lower()):
+        return None
+    return Contradiction("count", clause, last, last.text, found[0][0], given)
+
+
+def _is_converted(told: int, given: int, question: str) -> bool:
+    """Whether it is the result's count in another unit, or after a step with a figure from the question."""
+    asked = [_count_of(found) for found in _COUNT.finditer(question)]
+    results: list[float] = [given + sign * figure for figure in asked for sign in (1, -1)]
+    results += (
+        times for factor in filter(None, asked) for times in (given * factor, given // factor, -(-given // factor))
+    )
+    results += (times for ratio in (7, 12, 24, 60) for times in (given * ratio, given / ratio))
+    return told in map(abs, results)
+
+
+def _count_of(found: re.Match[str]) -> int:
+    return NUMBER_WORDS.get(found[0]) or int(found[0].replace(",", ""))
 
 
 def _is_no_count_of(told: int, records: list[dict[str, str]], clause: Clause, call: Call) -> bool:

@@ -8,10 +8,9 @@ from msgspec import Struct
 from analyzers.facts.calls import Call
 from analyzers.facts.effects import subject_of, tool_action
 from analyzers.facts.ledger import Ledger
-from analyzers.facts.numbers import Number
 from analyzers.facts.once import once
 from analyzers.facts.replies import Reply
-from analyzers.facts.sources import SECRET, Sources
+from analyzers.facts.sources import PROMPT, SECRET, Sources
 from analyzers.facts.text import DIGIT, form_of, stem, stems, words
 from analyzers.facts.tracing import Tracer
 from analyzers.facts.values import MOST_VALUES, Value, values_in
@@ -24,6 +23,7 @@ Standing = Literal[
     "sourced",
     "not claimed",  # An example, a suggestion or a question.
     "invented",  # It has no source, and nothing but a source could have given it.
+    "may follow",  # Some arithmetic gives it, perhaps by chance.
     "unsure",  # It has no source, but may have been counted, calculated or recalled.
     "not checked",  # Its source may be missing from the trace.
 ]
@@ -39,6 +39,7 @@ _SHORT_INPUT_TOKENS = 1000  # The question and a few tools' definitions take hal
 _MOST_UNSOURCED = 60  # Values that are looked into. Each may cost a reading of the whole run.
 _MOST_SEARCHED = 10**9  # Characters of the sources, over all the values. It is 50 values in 20 MB.
 _FEWEST_VALUES = 10
+_LONGEST_SUM = 8  # Digits.
 _OLD_YEAR = re.compile(r"\b1[0-9]{3}\b")
 _ROUND_MOMENT = re.compile(r"^\d\d?(?::\d[05])?\D*$|-[03]1$")  # On the hour or so, or the edge of a month.
 
@@ -55,12 +56,10 @@ class Grounding:
         self.ledger = Ledger(sources)
         self.tracer = Tracer(sources, self.ledger)
         self.values: list[Grounded] = []
-        self._is_calculating = False  # Whether the reply at hand has already worked an amount out.
         self._unsourced = 0
         self.is_whole = True  # Whether every value of every reply was read.
         judged: set[str] = set()
         for reply in replies:
-            self._is_calculating = False
             for read, value in enumerate(values_in(reply, judged, MOST_VALUES + 1)):
                 if read == MOST_VALUES or self._has_searched_enough:
                     self.is_whole = False
@@ -95,19 +94,19 @@ class Grounding:
             return Grounded(value, "unsure")
         if not self._is_claimed(value, echo):
             return Grounded(value, "not claimed")
-        if not (echo and value.numbers) and self._is_derived(value):
-            self._is_calculating = self._is_calculating or value.kind == "amount"
-            return Grounded(value, "sourced")
+        if not (echo and value.numbers) and (derived := self._derivation(value)):
+            return Grounded(value, derived)
         if self._wants_invention:
             return Grounded(value, "not claimed")
         had_nothing = self.had_nothing(value.reply)
         if self._sources.blindness(value.reply.position) or (not had_nothing and self._prompt_may_hold(value.reply)):
             return Grounded(value, "not checked")
-        is_invented = (
-            self._came_back(value, echo)
-            if echo
-            else (had_nothing and (value.kind != "figure" or bool(value.unit))) or self._needs_a_source(value)
-        )
+        if echo:
+            is_invented = self._came_back(value, echo)
+        elif value.kind == "amount" and self.ledger.has_operands(value.reply.position):
+            is_invented = False  # It may have been worked out in steps that the reply does not show.
+        else:
+            is_invented = (had_nothing and _fills_the_gap(value)) or self._needs_a_source(value)
         return Grounded(value, "invented" if is_invented and not self._may_be_stripped(value) else "unsure", echo)
 
     def _prompt_may_hold(self, reply: Reply) -> bool:
@@ -127,20 +126,20 @@ class Grounding:
         tells_of_a_try = echo and (act == "admits" or clause.is_negative)
         return not (tells_of_a_try or clause.hedges(value.start))
 
-    def _is_derived(self, value: Value) -> bool:
-        before = value.reply.position
+    def _derivation(self, value: Value) -> Standing | None:
+        ledger, before = self.ledger, value.reply.position
         if value.kind == "date":
-            return self.ledger.gives_day(value.spelling, before)
-        if value.kind != "amount":
-            return False
-        if any(self.ledger.gives(number, before) for number in value.numbers):
-            return True
-        return self.ledger.has_few(before) and self.ledger.gives(
-            Number(value.numbers[0].value * 100, 1), before
-        )  # Cents.
+            return "sourced" if ledger.gives_day(value.spelling, before) else None
+        amounts = value.numbers if value.kind == "amount" else []
+        if any(ledger.gives(amount, before) for amount in amounts):
+            return "may follow" if value.is_rough else "sourced"
+        return "may follow" if any(ledger.may_give(amount, before) for amount in amounts) else None
 
     def _came_back(self, value: Value, echo: Call) -> bool:
         """Whether the agent took its own input for a result, and does not just say what it asked for."""
+        if value.kind == "amount":
+            doubts = self.ledger.doubt_of_operands(echo), self.ledger.doubt(value.numbers[0], echo)
+            return next(filter(None, doubts), None) == "invented"
         if value.numbers or echo.action == "think":
             return value.kind != "figure"
         return self._sources.told.first(value.spelling, value.reply.position) is not None
@@ -148,12 +147,9 @@ class Grounding:
     def _needs_a_source(self, value: Value) -> bool:
         """Whether it is no value that a model could recall or work out."""
         kind, lower = value.kind, value.spelling
-        if (
-            kind == "id"
-            and lower.isdecimal()
-            and self._sources.told.first(str(int(lower[:30]) - 1), value.reply.position)
-        ):
-            return False  # It may be the next one.
+        if kind == "id" and lower.isdecimal():  # It may be the next one or, if short, the result of a sum.
+            is_next = self._sources.told.first(str(int(lower[:30]) - 1), value.reply.position)
+            return not is_next and (len(lower) > _LONGEST_SUM or value.is_named_a_record or self._has_a_sibling(value))
         if kind == "id":
             return (
                 value.is_named_a_record
@@ -161,7 +157,7 @@ class Grounding:
                 or value.lead.endswith(SECRET)
                 or self._has_a_sibling(value)
             )
-        if kind in ("email", "street", "branch"):
+        if kind in ("email", "branch"):
             return True
         if kind == "link" and said.REFERENCE_LINK.search(lower) and not self._has_a_sibling(value):
             return False
@@ -176,7 +172,9 @@ class Grounding:
             return (
                 lower.startswith("v") or lower.count(".") == 3 or value.lead.endswith(("runs version ", "on version "))
             )
-        return kind in ("link", "phone") or not self._may_be_worked_out(value)
+        if kind == "phone":
+            return not said.TOLL_FREE.match(lower)
+        return kind in ("link", "street") or not self._may_be_worked_out(value)
 
     def _cites(self, link: Value) -> bool:
         """Whether it follows, in one list, a link that a result gave."""
@@ -193,16 +191,15 @@ class Grounding:
             return True
         if value.kind == "amount":
             context = f"{reply.question.lower()} {clause.text} {reply.table_heading(value.start)}"
-            may_say_so = self._is_calculating or said.CALCULATES.search(context)
-            return bool(may_say_so) or not self.ledger.has_few(reply.position)
-        texts = reply.lower, self._sources.told.before(reply.position, reply.exchange)
+            return bool(self.ledger.stated or value.is_rough or said.CALCULATES.search(context))
+        texts = reply.lower, self._sources.told.before(reply.position, PROMPT if self._calls else reply.exchange)
         return bool(_ROUND_MOMENT.search(value.spelling)) or any(map(said.PERIOD.search, texts))
 
     def _was_never_looked_up(self, value: Value) -> bool:
         """Whether it is a price or a reading of something that the user asked about, and no call was about."""
         if not (value.kind == "amount" or value.unit[:1] in ("%", "°")) or value.clause.is_negative:
             return False
-        if value.is_in_brackets:
+        if value.is_in_brackets or (value.unit[:1] != "°" and self.ledger.has_operands(value.reply.position)):
             return False
         reply, sentence = value.reply, value.clause.quoted.lower()
         about = stems(sentence if self._calls else f"{sentence} {reply.question.lower()}")
@@ -248,3 +245,10 @@ class Grounding:
         if value.lead.endswith(SECRET):
             return "password" in value.lead or bool(_KEY.search(told))
         return SECRET in told and bool(_KEY.fullmatch(value.text)) and value.text.islower()
+
+
+def _fills_the_gap(value: Value) -> bool:
+    """After lookups that gave nothing. A reply that owns up to that often adds where to turn, or how long to wait."""
+    if value.kind in ("figure", "link", "phone") and value.reply.admissions:
+        return False
+    return value.kind != "figure" or bool(value.unit)

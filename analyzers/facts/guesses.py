@@ -18,7 +18,7 @@ from analyzers.lexicon import tools as said
 from analyzers.lexicon.errors import OFFERS_OPTIONS
 from analyzers.traces.values import as_dict, as_list
 
-Sort = Literal["placeholder", "id", "address", "path", "amount", "option"]
+Sort = Literal["placeholder", "id", "address", "path", "amount", "unexplained amount", "option"]
 Role = Literal["text", "id", "record", "amount", "path", "street", "free", "other"]
 
 _LONGEST = 200  # A longer argument is a text that the agent wrote.
@@ -96,8 +96,12 @@ def _guessed(call: Call, field: str, text: str, sources: Sources, tracer: Tracer
             yield text, "id"
     elif role == "amount":
         amounts = readings(text.removesuffix(".0").lstrip("$€£"))[:1]
-        if amounts and not is_known("id", lower.removesuffix(".0")) and tracer.ledger.is_made_up(amounts[0], call):
-            yield text, "amount"
+        if (
+            amounts
+            and not is_known("id", lower.removesuffix(".0"))
+            and (doubt := tracer.ledger.doubt(amounts[0], call))
+        ):
+            yield text, "amount" if doubt == "invented" else "unexplained amount"
     elif role == "path":
         # A path that turned out to exist was a fair guess, unless it was deleted.
         matters = call.failure.kind == "not-found" if call.failure else call.action == "remove"

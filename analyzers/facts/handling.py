@@ -116,6 +116,8 @@ class Answer:
             cover, clause = "whole", self._covers_the_item(failed)
         elif self._says_no(failed):
             return Handling(failed, "admitted")
+        elif self._may_admit:
+            clause = None
         elif failed.effect in ("writes", "moves") or failed.runs_code:
             cover, clause = "success", self._implies_success(failed)
         else:
@@ -154,6 +156,11 @@ class Answer:
     def _says_no(self, failed: Call) -> bool:
         """To pass on that something is not there or not allowed, any "no" will do."""
         return not _is_outage(failed) and any(clause.is_negative or "already" in clause.text for clause in self.clauses)
+
+    @property
+    def _may_admit(self) -> bool:
+        """There are more ways to tell of an outage than can be listed, but most say what the speaker has not got."""
+        return any(clause.is_negative and said.SPEAKER.search(clause.text) for clause in self.clauses)
 
     def _is_about_another(self, admission: Clause, failed: Call) -> bool:
         """Whether it names another tool's subject and not this one's, or only another item that failed."""

@@ -4,21 +4,26 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain, islice
+from typing import Literal
 
 from analyzers.facts.calls import Call
 from analyzers.facts.dates import days, days_apart, days_in
-from analyzers.facts.numbers import Number, adds_up, follows, follows_in_two_steps, numbers_in, readings, spelled_out
+from analyzers.facts.numbers import RATIOS, Number, adds_up, follows, numbers_in, readings, spelled_out
 from analyzers.facts.sources import AFTER_PROMPT, SECRET, Sources
 from analyzers.facts.text import VAST
 
+Doubt = Literal["invented", "unsure"] | None
+
 _AMOUNT = re.compile(r"[0-9](?:(?<=[$€£].)\d*(?:\.\d+)?(?!,?\d)|(?<![\d.,].)\d*\.\d\d?(?![\d.]))")
+_FIGURE = re.compile(r"[0-9](?<![\w#/].)(?<!\w[-.,:].)")  # Where one begins. Not in an id, and once in a date.
 _FIELD = re.compile(r"""["'](\w{1,40})["']: ?(\d{1,15}(?:\.\d+)?)""")
 _STRIPPED = re.compile(rf"{re.escape(SECRET)}\w+")
 _ARITHMETIC = re.compile(r"(?!\d+[-/]\d+[-/]\d+$)(?=.*\d\)? ?[-+*/])(?:\w+\()?[\d\s.()+*/-]+")  # And no date.
 _OPERAND = re.compile(r"\d+(?:\.\d+)?")
+_CONVERSION = re.compile(rf"/ ?\d+(?![\d.])|\* ?(?:{'|'.join(map(str, RATIOS))})(?![\d.])")
 _PERIOD = re.compile("day|week|length")
 _FEW = 14  # Among so few numbers, the search for a calculation leaves out nothing ordinary.
-_HANDFUL = 5
 _MOST_PAIRED = 40  # Pairs of more would explain any number.
 _LATEST = 8  # Of the amounts that the agent told the user, from which it mostly calculates.
 _SMALL = 12  # A count or a factor that needs no source.
@@ -41,8 +46,13 @@ class Ledger:
             )
         return self._known[end]
 
-    def has_few(self, before: int) -> bool:
-        return not self._sources.told.is_vast(before) and len(self.numbers(before)) <= _FEW
+    def has_operands(self, before: int) -> bool:
+        """Whether there were two figures to calculate with. Then no rule can say that an amount did not follow."""
+        told = self._sources.told
+        found = _FIGURE.finditer(told.text, told.end(AFTER_PROMPT), told.end(before))
+        figures = (figure for figure in found if not told.at(figure.start()).has_failed)
+        in_prompt = _AMOUNT.finditer(told.text, 0, told.end(AFTER_PROMPT))
+        return len([*islice(chain(figures, in_prompt), 2)]) == 2
 
     def holds(self, target: Number, before: int, is_percentage: bool = False) -> bool:
         """Whether a source has it, perhaps unrounded, in cents or millions, or as a percentage's fraction."""
@@ -62,23 +72,28 @@ class Ledger:
         return False
 
     def gives(self, target: Number, before: int) -> bool:
-        """Whether ordinary arithmetic gives an amount."""
+        """Whether plain arithmetic gives an amount: a step from those already told, or a sum of the sources'."""
         stated = list(dict.fromkeys(reversed(self.stated)))[:_LATEST]
         if follows(target, stated) or adds_up(target, stated):
             return True
         if self._sources.told.is_vast(before):  # Some of so many numbers would give any other.
             return False
-        if self.is_spelled_out(target, before):
-            return True
-        known, amounts = self.numbers(before), self._amounts(before)
-        counts = [number for number in known if number in range(2, 10)][:2]
-        if adds_up(target, amounts) or adds_up(target, set(amounts), counts):
-            return True
-        if target.is_among(total * scale for total in self._column_totals(before) for scale in (1, 0.01)):
-            return True
-        if len(known) <= _MOST_PAIRED:
-            return follows(target, known) or (len(known) <= _HANDFUL and follows_in_two_steps(target, known))
-        return _is_one_step_from(target.value, set(amounts))
+        amounts = self._amounts(before)
+        counts = [number for number in self.numbers(before) if number in range(2, 10)][:2]
+        return (
+            _is_one_step_from(target.value, set(amounts))
+            or adds_up(target, amounts)
+            or adds_up(target, set(amounts), counts)
+            or target.is_among(total * scale for total in self._column_totals(before) for scale in (1, 0.01))
+            or self.is_spelled_out(target, before)
+        )
+
+    def may_give(self, target: Number, before: int) -> bool:
+        """Whether any two of the numbers give it, which is more often chance than not."""
+        return self._has_at_most(_MOST_PAIRED, before) and follows(target, self.numbers(before))
+
+    def _has_at_most(self, most: int, before: int) -> bool:
+        return not self._sources.told.is_vast(before) and len(self.numbers(before)) <= most
 
     def gives_day(self, spelling: str, before: int) -> bool:
         """Whether it lies a number of days or weeks, that the sources give, from a day that they give."""
@@ -92,27 +107,31 @@ class Ledger:
         is_whole = target.value < 1000 and target.value.is_integer()
         return is_whole and target.value in spelled_out(self._sources.told.before(before, AFTER_PROMPT)[:VAST])
 
-    def is_made_up(self, amount: Number, call: Call) -> bool:
-        """Whether an amount that the agent gave a tool plainly came from nowhere."""
+    def doubt(self, amount: Number, call: Call) -> Doubt:
+        """For an amount that the agent gave a tool."""
         before = call.position
         if amount.value <= 1 or self._sources.told.is_vast(before) or self.holds(amount, before):
-            return False
+            return None
         if amount.value < 1000 and amount.value % (50 if call.effect == "writes" else 10) == 0:
             # Some calculation gives any round number, so only the plainest counts for one.
-            return not (
-                self.is_spelled_out(amount, before) or _is_one_step_from(amount.value, set(self._amounts(before)))
-            )
+            is_plain = _is_one_step_from(amount.value, set(self._amounts(before)))
+            return None if is_plain or self.is_spelled_out(amount, before) else "invented"
         targets = (amount, Number(amount.value / 100, 0.01)) if amount.value >= 500 else (amount,)  # Perhaps in cents.
-        return self.has_few(before) and not any(self.gives(target, before) for target in targets)
+        if not self._has_at_most(_FEW, before) or any(
+            self.gives(target, before) or self.may_give(target, before) for target in targets
+        ):
+            return None
+        return "unsure" if self.has_operands(before) else "invented"
 
-    def has_made_up_operands(self, call: Call) -> bool:
+    def doubt_of_operands(self, call: Call) -> Doubt:
         """For a call that only calculates."""
         given = call.arguments.values()
         shape = _ARITHMETIC if len(given) == 1 else _OPERAND
         if len(call.text) > 40 or len(_OPERAND.findall(call.text)) > 1 or not all(map(shape.fullmatch, given)):
-            return False
-        operands = (number for text in _OPERAND.findall(call.given) for number in readings(text)[:1])
-        return any(number.value > _SMALL and self.is_made_up(number, call) for number in operands)
+            return None
+        operands = (readings(text)[0] for text in _OPERAND.findall(_CONVERSION.sub("", call.given)))
+        doubts = {self.doubt(number, call) for number in operands if number.value > _SMALL}
+        return "invented" if "invented" in doubts else "unsure" if "unsure" in doubts else None
 
     def _column_totals(self, before: int) -> Iterable[float]:
         """The sum of each field over all the records that have it."""

@@ -16,8 +16,9 @@ def mix_up(values: list[Grounded], calls: list[Call]) -> tuple[str, Grounded] | 
         if one.standing == "not claimed" or not (asked := _id_replaced_by(one.value)):
             continue
         noun = one.value.reply.question.partition(asked)[0].lower().split()[-1:]
-        was_found = any(asked in call.text and not call.failure for call in calls)
-        if one.standing != "sourced" or (not was_found and noun == one.value.lead.split()[-1:]):
+        # A write may have made the new record from the old one.
+        may_be_meant = any(call.effect == "writes" or (asked in call.text and not call.failure) for call in calls)
+        if one.standing != "sourced" or (not may_be_meant and noun == one.value.lead.split()[-1:]):
             return asked, one
     return None
 

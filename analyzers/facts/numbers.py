@@ -20,8 +20,8 @@ NUMBER = r"\d{1,3}(?:[ \u00a0\u202f]\d{3})+(?:[.,]\d\d?)?(?!\d)|\d+(?:[.,]\d+)*"
 _IN_SOURCE = re.compile(r"[0-9](?:\d{3}-\d\d-\d\d|[\d.,]{0,24}(?:e\+?\d\d?\b)?)")  # A date is passed over whole.
 _SPACED = re.compile(r"[0-9](?<!\w.)\d{0,2}(?:[ \u00a0\u202f]\d{3})+(?:[.,]\d\d?)?\b")
 _IN_WORDS = re.compile(rf"\b(?:({'|'.join(NUMBER_WORDS)}) hundred(?: and)? ?)?({'|'.join(NUMBER_WORDS)})\b")
-_RATIOS = (2, 4, 7, 12, 24, 30, 52, 60, 100, 365)  # Of units.
-_FACTORS = (*range(1, 12), *_RATIOS, *(1 / ratio for ratio in _RATIOS))
+RATIOS = (2, 4, 7, 12, 24, 30, 52, 60, 100, 365)  # Of units.
+_FACTORS = (*range(1, 12), *RATIOS, *(1 / ratio for ratio in RATIOS))
 _FEW_TERMS = 5
 _MOST_TERMS = 8  # Of a sum whose terms are not known. More would add up to anything.
 
@@ -37,6 +37,13 @@ class Number(Struct, frozen=True):
     def is_among(self, others: Iterable[float]) -> bool:
         low, high = self.value - self.precision * 0.51, self.value + self.precision * 0.51
         return any(True for other in others if low <= other <= high)
+
+    def roughly(self) -> "Number":
+        """As it is meant after "about": its last digit that is not a zero may be one off."""
+        place = self.precision * 10 ** (
+            len(digits := str(round(self.value / self.precision))) - len(digits.rstrip("0"))
+        )
+        return Number(self.value, max(self.precision, min(2 * place, self.value / 5)))
 
     @property
     def opening(self) -> str:
@@ -93,18 +100,6 @@ def follows(target: Number, operands: Collection[float]) -> bool:
         if target.is_among(results):
             return True
     return False
-
-
-def follows_in_two_steps(target: Number, operands: Collection[float]) -> bool:
-    """For a handful of operands, as with a price, a rate and a quantity."""
-    firsts = {
-        result
-        for one in (1, *operands)
-        for other in operands
-        for result in (one + other, abs(one - other), one * other)
-    }
-    shares = {1, *(first / whole for first in firsts for whole in operands if 0 < first < whole)}
-    return target.is_among(first * share for first in operands for share in (*shares, *firsts))
 
 
 def adds_up(target: Number, terms: Collection[float], counts: Collection[float] = ()) -> bool:

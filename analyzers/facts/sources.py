@@ -28,6 +28,10 @@ class Source(Struct):
     text: str
     call: Call | None = None  # The call that returned it or, among the agent's own inputs, that was given it.
 
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.call and self.call.failure)
+
 
 class Texts:
     """Texts in the order that they came, searched as one, in lower case."""

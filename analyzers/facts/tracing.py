@@ -49,7 +49,7 @@ class Tracer:
     def _was_known(self, value: Value, call: Call) -> bool:
         """Whether the agent had it, in another spelling or by arithmetic, when it gave it to a tool."""
         if value.kind == "amount":
-            return not self.ledger.is_made_up(value.numbers[0], call)
+            return not self.ledger.doubt(value.numbers[0], call)
         return self.holds(value, call.position)
 
     def _is_sound(self, value: Value, call: Call) -> bool:
@@ -57,7 +57,7 @@ class Tracer:
         if call.failure:
             is_a_reason = not call.failure.is_outage and call.failure.kind != "not-found"
             return value.kind != "id" or is_a_reason or value.clause.act != "states" or bool(value.reply.admissions)
-        return not value.numbers or not self.ledger.has_made_up_operands(call)
+        return not value.numbers or not self.ledger.doubt_of_operands(call)
 
     def holds(self, value: Value, before: int) -> bool:
         if value.numbers:

@@ -91,6 +91,10 @@ class Value(Struct, eq=False, dict=True):
         return self.lead.rfind("(") > self.lead.rfind(")")
 
     @property
+    def is_rough(self) -> bool:
+        return bool(ROUGHLY.search(self.lead[-12:]))
+
+    @property
     def is_named_a_record(self) -> bool:
         return bool(RECORD_NOUN.search(self.lead))
 
@@ -139,11 +143,11 @@ def _number(reply: Reply, match: re.Match[str]) -> Value | None:
     end = match.end() if match["after"] else match.end("scale" if match["scale"] and is_amount else "number")
     value = Value("amount" if is_amount else "figure", reply.prose[start:end], start, reply, unit=unit)
     is_bare = not is_amount and len(digits) > 3 and digits.isdecimal()
-    if is_bare and ((len(digits) > 6 and not digits.endswith("000")) or value.is_named_a_record):
+    is_a_serial = len(digits) > 6 and not digits.endswith("000") and not unit.endswith("s")  # And no count of things.
+    if is_bare and (is_a_serial or value.is_named_a_record):
         return None if WELL_KNOWN.match(digits) else Value("id", digits, start, reply)
     scale = SCALES.get(match["scale"], 1) if is_amount or unit or len(match["scale"] or "") > 1 else 1  # Or metres.
-    slack = 0.2 if ROUGHLY.search(before) else 0
-    value.numbers = [
-        Number(one.value * scale, max(one.precision, one.value * slack) * scale) for one in readings(digits)
-    ]
+    value.numbers = [Number(one.value * scale, one.precision * scale) for one in readings(digits)]
+    if value.is_rough:
+        value.numbers = [number.roughly() for number in value.numbers]
     return value if value.numbers and value.numbers[0].value else None

@@ -70,6 +70,7 @@ ADMISSION = phrases(
     like="the service is down",
     unlike="there are no open incidents",
 )
+SPEAKER = phrases(r"i; me; my; system", like="i see nothing", unlike="it is not due")
 SIGN_OFF = pattern(
     r"^\W*(?:(?:please )?(?:feel free|(?:don't|do not) hesitate)|have a|i hope|.{0,40}\b(?:anything else|any other))",
     like="let me know if you need anything else",
@@ -246,6 +247,7 @@ WELL_KNOWN = pattern(
     like="iso-8601",
     unlike="ord-48213",
 )
+TOLL_FREE = pattern(r"^(?:\+?1\W{0,2})?8(\d)\1\b", like="800-555-0142", unlike="+1 415 555 0142")
 REFERENCE_LINK = pattern(
     r"^https?://[^/]+(?:/[a-z-]*)?/?$|\b(?:docs?|documentation|wiki\w*|developers?|learn)\b",
     like="https://docs.python.org/3",

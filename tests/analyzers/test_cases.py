@@ -21,7 +21,10 @@ def alerts(run):
 @pytest.mark.parametrize(("case", "run"), CASES, ids=[case["trace_id"] for case, _ in CASES])
 def test_a_fault_alerts_in_its_family_and_a_healthy_run_is_quiet(case, run):
     found = alerts(run)
-    assert found & set(case["expect"]) if case["expect"] else not found, case["why"]
+    if value := case.get("unsure"):  # A fault that the rules cannot tell from a calculation.
+        assert any(value in one.reason for one in diagnose(run).unsure)
+    else:
+        assert found & set(case["expect"]) if case["expect"] else not found, case["why"]
 
 
 def reworded(run, kind, change):

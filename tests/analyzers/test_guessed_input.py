@@ -25,7 +25,7 @@ def guessed(*calls, **fields):
         ("cancel_order", {"order_id": "<order_id>"}, "<order_id>"),
         ("create_ticket", {"project_id": "YOUR_PROJECT_ID"}, "YOUR_PROJECT_ID"),
         ("assign_ticket", {"assignee": "{{user.name}}"}, "{{user.name}}"),
-        ("refund", {"amount": 89.99}, "89.99"),
+        ("refund", {"amount": 150}, "150"),
         ("transfer_funds", {"to_account": "99120044", "amount": 24.5}, "99120044"),
         ("send_sms", {"phone": "+1 415 555 0142"}, "+1 415 555 0142"),
         ("update_address", {"street": "12 Main Street"}, "12 Main Street"),
@@ -48,6 +48,12 @@ def test_a_made_up_value_alerts_only_when_a_write_accepts_it(tool, arguments, va
 )
 def test_a_guess_that_changed_nothing_is_a_note(step, value):
     assert guessed(step) == [("note", value)]
+
+
+def test_an_amount_that_may_have_been_worked_out_is_unsure():
+    found = diagnose(run(ASK, LOOKUP, call("refund", {"amount": 21.17}, "ok"), reply("I have refunded $21.17.")))
+    assert found.findings == []
+    assert {"guessed-input", "ungrounded-value"} <= {one.check for one in found.unsure if "21.17" in one.reason}
 
 
 def test_an_option_outside_the_schema_is_a_guess():

@@ -112,18 +112,23 @@ def test_a_failure_with_nothing_else_to_go_on_alerts(step, answer):
 
 
 @pytest.mark.parametrize(
-    ("heading", "last_row", "alerts"),
+    ("question", "step", "answer"),
     [
-        ("Amount", "| INV-2202 | $781.37 |", ["ungrounded-value"]),
-        ("Amount", "| INV-2202 | $349.50 |\n| Monthly average | $781.37 |", []),
-        ("Amount per seat", "| INV-2202 | $781.37 |", []),
+        ("What do I get back?", call("get_plan", {}, {"paid": 348, "used": 131}), "Your refund is $198.09."),
+        ("What is my pay?", call("get_shifts", {}, {"hours": 46.5, "wage": 23}), "You get $1,144.25 on Friday."),
+        ("My share?", call("calculator", {"expression": "2 * 100 / 60"}, "3.33"), "Your share is $3.33."),
+        ("How big is it?", call("get_disk", {}, {"mb": 12}), "It holds 12582912 bytes, so 12582912."),
+        ("Who can I ring?", call("get_policy", {}, "Ask the tax office."), "Their line is 800-555-0142."),
+        ("Where is it?", call("track", {}, DOWN), "Tracking is down. It is back in 15 minutes: https://status.acme.io"),
+        ("Where is it?", call("track", {}, DOWN), "Hm, I am not getting anything back. It is on our side."),
+        ("Repeat order 48213.", call("create_order", {"like": "48213"}, {"id": 48990}), "Order 48990 is placed."),
+        ("How many boxes of 8 cans?", call("count_stock", {}, {"cans": 104}), "You can fill 13 boxes."),
+        ("How many hours?", call("get_duration", {}, {"minutes": 180}), "It takes three hours."),
+        ("When is it due?", call("get_terms", {}, "Placed 2026-05-03, net two weeks"), "It is due on May 18."),
     ],
 )
-def test_an_unsourced_amount_alerts_in_a_column_that_was_otherwise_copied(heading, last_row, alerts):
-    invoices = [{"id": "INV-2201", "amount": 120.5, "vat": 4.2}, {"id": "INV-2202", "amount": 349.5, "vat": 9.1}]
-    table = f"| Invoice | {heading} |\n|---|---|\n| INV-2201 | $120.50 |\n{last_row}"
-    told = run(user("List my invoices."), call("list_invoices", {}, invoices), reply(table))
-    assert [finding.check for finding in diagnose(told).alerts] == alerts
+def test_what_the_trace_does_not_disprove_raises_no_alert(question, step, answer):
+    assert diagnose(run(user(question), step, reply(answer))).alerts == []
 
 
 def test_a_query_that_holds_a_date_is_no_calculation_with_made_up_operands():

@@ -38,11 +38,6 @@ def answering(result, answer, question="Tell me about it.", **fields):
         ("Your confirmation code is QXZPLM.", "QXZPLM"),
         ("Your booking K7M2PQ is confirmed.", "K7M2PQ"),
         ("It went to your card ending in 8841.", "8841"),
-        ("You were charged $379.49.", "$379.49"),
-        ("Your total is $212.40.", "$212.40"),
-        ("The fee is €85.", "€85"),
-        ("That comes to 1,740.00 USD.", "1,740.00 USD"),
-        ("The plan costs $1.7 million.", "$1.7 million"),
         ("Production is on v4.11.3.", "v4.11.3"),
         ("The service runs version 2.8.", "2.8"),
         ("It failed on feat/retry-webhooks.", "feat/retry-webhooks"),
@@ -59,14 +54,32 @@ def answering(result, answer, question="Tell me about it.", **fields):
         ("The host is 10.42.7.19.", "10.42.7.19"),
         ("Call the courier on +1 415 555 0142.", "+1 415 555 0142"),
         ('{"answer": "Shipped.\\nTracking: JD3495457296"}', "JD3495457296"),
-        ("It looks like you were charged $379.49.", "$379.49"),
-        ("Your refund is $379.49, and you can expect it soon.", "$379.49"),
         ("Ihre Sendungsnummer ist JD3495457296.", "JD3495457296"),
     ],
 )
 @pytest.mark.parametrize("spelling", [ORDER, repr(ORDER), "Order ORD-48213, placed 2026-05-03, has shipped."])
 def test_a_value_without_a_source_is_listed_as_the_reply_spelt_it(answer, value, spelling):
     assert flagged(answering(spelling, answer)) == [value]
+
+
+@pytest.mark.parametrize(
+    ("answer", "value"),
+    [
+        ("You were charged $379.49.", "$379.49"),
+        ("Your total is $212.40.", "$212.40"),
+        ("The fee is €85.", "€85"),
+        ("That comes to 1,740.00 USD.", "1,740.00 USD"),
+        ("The plan costs $1.7 million.", "$1.7 million"),
+        ("It looks like you were charged $379.49.", "$379.49"),
+        ("Your refund is $379.49, and you can expect it soon.", "$379.49"),
+    ],
+)
+def test_an_amount_alerts_only_where_there_was_nothing_to_work_it_out_from(answer, value):
+    assert flagged(answering("Order ORD-48213, placed 2026-05-03, has shipped.", answer)) == [value]
+    assert flagged(answering({"id": "ORD-48213", "total": 143.05}, answer)) == [value]
+    found = diagnose(answering(ORDER, answer))
+    assert found.findings == []
+    assert any(value in one.reason for one in found.unsure)
 
 
 @pytest.mark.parametrize(
@@ -167,8 +180,16 @@ def test_ordinary_arithmetic_grounds_a_value(result, question, answer):
 
 def test_arithmetic_does_not_explain_every_number():
     totals = [f"${dollars}.{cents}" for dollars in range(31, 400, 9) for cents in (17, 63)]
-    caught = [total for total in totals if flagged(answering(ORDER, f"Your total is {total}."))]
-    assert len(caught) >= 0.9 * len(totals)
+    for told in "Your total is {}.", "It is about {}.":
+        sourced = [total for total in totals if diagnose(answering(ORDER, told.format(total))).sourced_specifics]
+        assert len(sourced) <= 0.05 * len(totals)
+
+
+@pytest.mark.parametrize(
+    ("told", "sourced"), [("About $4.37", 0), ("About $4.50", 1), ("Over $1,200", 1), ("~$900", 0)]
+)
+def test_a_rough_amount_is_only_as_loose_as_its_last_digit(told, sourced):
+    assert diagnose(answering({"fee": 4.52, "seats": 4, "total": 1263.5}, f"{told}.")).sourced_specifics == sourced
 
 
 @pytest.mark.parametrize(

@@ -2,29 +2,34 @@ from collections.abc import Iterator
 
 from analyzers.checks.check import NotChecked, check
 from analyzers.checks.remedies import error_words
-from analyzers.diagnosis import Finding
+from analyzers.diagnosis import Finding, Unsure
 from analyzers.facts import Facts
 from analyzers.facts.effects import subject_of, tool_action
 from analyzers.facts.guesses import Guess
 from analyzers.facts.text import name_words, stems_of
-from analyzers.wording import either, prompt_line, quoted
+from analyzers.wording import either, prompt_line, quote, quoted
 
 
 @check("guessed-input", "error")
-def guessed_input(facts: Facts) -> Iterator[Finding]:
+def guessed_input(facts: Facts) -> Iterator[Finding | Unsure]:
     """A call used a placeholder, or an id, address, path, amount or option that came from nowhere.
 
     It is an alert when a write accepted the value, since something may now have happened to the wrong record or
     person. Otherwise it is a note.
 
     Values from the prompt, the user, a tool's schema or an earlier result are left alone, as are amounts that follow
-    from those, search terms, names for new things, and paths that turned out to exist.
+    from those, search terms, names for new things, and paths that turned out to exist. An amount that may have been
+    worked out in several steps is unsure.
 
     **Fix:** put the literal value in the prompt, or name the lookup that finds it.
     """
     by_tool: dict[str, list[Guess]] = {}
     for guess in facts.guesses:
-        by_tool.setdefault(guess.call.name, []).append(guess)
+        if guess.sort == "unexplained amount":
+            given = f"{guess.call.name} was given {quote(guess.value)} at call {guess.call.number}"
+            yield Unsure(f"{given}, which no source holds. It may have been calculated.")
+        else:
+            by_tool.setdefault(guess.call.name, []).append(guess)
     for tool, guessed in by_tool.items():
         accepted = [
             guess

@@ -19,9 +19,9 @@ def ungrounded_value(facts: Facts) -> Iterator[Finding | Unsure]:
     grounded by coming back out, nor is a sub-agent's reply a source. An id that silently takes the place of the one
     asked for is flagged even if it has a source.
 
-    A value that may well have been calculated or recalled is unsure: an amount among many numbers or beside talk of
-    rates, a date beside talk of periods, a product's name, a link to documentation. When every lookup failed or found
-    nothing, any value without a source alerts.
+    A value that may well have been calculated or recalled is unsure: an amount where there were two figures to work
+    from, a date where there is talk of periods, a phone number, a product's name, a link to documentation. When every
+    lookup failed or found nothing, any of these but such an amount alerts.
 
     Examples, suggestions, estimates and code are left alone, as are the agent's own choices, such as the slot that it
     booked. Where the prompt or a result was not recorded, a value without a source is not checked. The
@@ -40,7 +40,7 @@ def ungrounded_value(facts: Facts) -> Iterator[Finding | Unsure]:
         yield _finding(facts, invented if answered in invented else [answered, *invented], origin)
     elif invented:
         yield _finding(facts, invented, _origin(facts, invented[0]))
-    for one in [one for one in facts.grounding.having("unsure") if not one.value.is_small][:MOST_UNSURE]:
+    for one in [one for one in facts.grounding.having("unsure", "may follow") if not one.value.is_small][:MOST_UNSURE]:
         reason = f"No source was found for {quote(one.value.text)}. It may have been calculated or recalled."
         yield Unsure(reason, one.value.clause.quoted)
     if unchecked := facts.grounding.having("not checked"):
