@@ -7,7 +7,7 @@ from typing import Any
 from analyzers.run import Message, ModelTurn, Retrieval, ToolCall
 from analyzers.traces import payloads
 from analyzers.traces.assembly.tree import Node
-from analyzers.traces.dialects.reading import Reading, resolve
+from analyzers.traces.dialects.reading import Reading, as_sent, resolve
 from analyzers.traces.messages import ChatMessage, Role, as_input, read_messages, text_of
 from analyzers.traces.statuses import asks_for_tools, cut_off, is_control_flow
 from analyzers.traces.values import (
@@ -51,7 +51,7 @@ def output_of(reading: Reading) -> list[ChatMessage]:
 
 def previous_response_of(reading: Reading) -> str:
     """The response that a model call continues from, where the provider keeps the history."""
-    exchange = map(resolve, (reading.request, reading.response, reading.output, reading.input))
+    exchange = map(as_sent, (reading.request, reading.response, reading.output, reading.input))
     named = (payloads.previous_response_in(part) for part in exchange if isinstance(part, (str, dict)))
     return as_name(reading.previous_response_id or next(filter(None, named), None))
 
@@ -69,7 +69,7 @@ def _finish_reason(reading: Reading) -> Any:
 
 def _response_field(reading: Reading, name: str) -> Any:
     """A response can be long, so it is parsed only if it has the field."""
-    response = resolve(reading.response or reading.output)
+    response = as_sent(reading.response or reading.output)
     return dig(response, name) if isinstance(response, (str, dict)) and name in response else None
 
 

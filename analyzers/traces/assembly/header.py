@@ -59,13 +59,14 @@ _LONGEST_NAME = 200
 def header_of(nodes: list[Node], roots: list[Node]) -> Run:
     """A run that still lacks its steps. `nodes` are the main agent's, parents first."""
     lead = roots[0] if roots else next((node for node in nodes if node.span.parent_id), nodes[0])
+    urls = (url for node in (lead, *nodes) if (url := node.span.resource.get("agentrun.url")))
     return Run(
         trace_id=lead.span.trace_id,
         agent=_agent_name(nodes, roots),
         has_root=bool(roots),
         request_id=as_name(lead.reading.request_id),
         iterations=as_count(lead.reading.iterations),
-        url=next(filter(None, (web_address(node.span.resource.get("agentrun.url")) for node in (lead, *nodes))), ""),
+        url=next(filter(None, map(web_address, urls)), ""),
         **_labels([node.span for node in (lead, *nodes)]),
     )
 
@@ -101,7 +102,7 @@ def _agent_name(nodes: list[Node], roots: list[Node]) -> str:
 
 
 def _candidates(nodes: list[Node], roots: list[Node]) -> Iterator[str]:
-    yield from (node.owner for node in nodes)
+    yield from [node.owner for node in nodes if node.owner]
     agents = (node for node in nodes if node.kind == node.reading.kind == "agent")
     yield from (_plain(node) for node in agents if node.models_below or node in roots[:1])
     titles = [(root, as_name(root.span.attributes.get("langfuse.trace.name"))) for root in roots[:1]]

@@ -31,7 +31,7 @@ from analyzers.traces.dialects import (
     pydantic_ai,
     vercel,
 )
-from analyzers.traces.dialects.reading import ABSENT, CONTENT_FIELDS, Reading, overlay, resolve
+from analyzers.traces.dialects.reading import ABSENT, CONTENT_FIELDS, Reading, Reread, overlay, resolve
 from analyzers.traces.span import Span
 
 # Where two disagree the earlier wins, so the particular come before the general.
@@ -71,7 +71,7 @@ def read_span(span: Span) -> Reading:
     reading = _read(expanded(span))
     for field in CONTENT_FIELDS:
         if (value := getattr(reading, field)) and value is not ABSENT:
-            setattr(reading, field, partial(_read_again, span, field))
+            setattr(reading, field, (partial if callable(value) else Reread)(_read_again, span, field))
     return reading
 
 

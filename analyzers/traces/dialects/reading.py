@@ -1,6 +1,7 @@
 """What a dialect makes of one span."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -51,8 +52,17 @@ class Reading(Struct):
     completes: bool | None = None  # Only the outcome of the step that an earlier span began.
 
 
+class Reread(partial[Any]):
+    """Stands for a value that was read, and was too large to keep."""
+
+
 def resolve(value: Any) -> Any:
     return value() if callable(value) else None if value is ABSENT else value
+
+
+def as_sent(value: Any) -> Any:
+    """None for what a dialect would have to gather, which is never a provider's own request or response."""
+    return value() if type(value) is Reread else None if callable(value) else value
 
 
 def overlay(upper: Reading, lower: Reading) -> Reading:
@@ -66,7 +76,7 @@ def overlay(upper: Reading, lower: Reading) -> Reading:
 
 
 def _either(preferred: Callable[[], Any], fallback: Any) -> Callable[[], Any]:
-    return lambda: preferred() or resolve(fallback)
+    return preferred if type(preferred) is Reread else lambda: preferred() or resolve(fallback)
 
 
 def agent_in(metadata: Callable[[str], Any], span_name: str) -> Any:
