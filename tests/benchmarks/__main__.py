@@ -4,7 +4,7 @@ import os
 import platform
 import sys
 
-from tests.benchmarks import diagnosis, ingest, queries, responsiveness, secrets
+from tests.benchmarks import diagnosis, heavy, ingest, queries, responsiveness, secrets
 
 
 def stored_runs():
@@ -17,6 +17,10 @@ BENCHMARKS = {
     "start": responsiveness.start,
     "ingest": ingest.rates,
     "growth": ingest.growth,
+    "neighbours": heavy.neighbours,
+    "history": heavy.history,
+    "bare": heavy.bare_clients,
+    "expiry": heavy.expiry,
     "diagnosis": diagnosis.rates,
     "alert": responsiveness.alert_delay,
     "ack": responsiveness.acknowledgement,

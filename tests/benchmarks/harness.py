@@ -2,12 +2,15 @@
 
 import http.client
 import importlib
+import os
 import re
 import statistics
 import sys
+import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -67,14 +70,45 @@ def await_reviews(server):
         time.sleep(0.05)
 
 
-def memory(server, field="VmHWM"):
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    return int(re.search(rf"{field}:\s+(\d+)", status)[1]) / 1024
+class Usage:
+    """`with Usage(server) as used`: the CPU time and peak memory of a server and its workers during the block."""
 
+    def __init__(self, server):
+        self._server, self._cpu, self._stop = server, {}, threading.Event()
+        self._thread = threading.Thread(target=self._watch)
+        self.pss = self.rss = 0  # In MiB. The first counts shared pages once.
 
-def cpu_seconds(server):
-    tasks = Path(f"/proc/{server.process.pid}/task").iterdir()
-    return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
+    def __enter__(self):
+        self._sample()
+        self._before = sum(self._cpu.values())
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_):
+        self._stop.set()
+        self._thread.join()
+        self._sample()
+        self.cpu = sum(self._cpu.values()) - self._before
+
+    @property
+    def memory(self):
+        return f"{self.pss:.0f} MiB (RSS {self.rss:.0f})"
+
+    def _watch(self):
+        while not self._stop.wait(0.1):
+            self._sample()
+
+    def _sample(self):
+        sizes = Counter()
+        for pid in self._server.process.pid, *self._server.children():
+            with suppress(OSError, ValueError):
+                fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+                self._cpu[pid] = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+                for name, size in re.findall(
+                    r"^(Rss|Pss):\s+(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.M
+                ):
+                    sizes[name] += int(size) / 1024
+        self.pss, self.rss = max(self.pss, sizes["Pss"]), max(self.rss, sizes["Rss"])
 
 
 def seconds_for(work, clock=time.perf_counter):

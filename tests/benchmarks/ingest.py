@@ -4,11 +4,10 @@ import signal
 import time
 
 from tests.benchmarks.harness import (
+    Usage,
     await_reviews,
-    cpu_seconds,
     fresh_server,
     ledger_load,
-    memory,
     send,
     send_by_grpc,
     shared_tool,
@@ -45,12 +44,15 @@ def _load(name, build):
 def _measure(spans, bodies, send=send, **how):
     """From the first byte sent until no span awaits its review."""
     with fresh_server() as server:
-        began = time.perf_counter()
-        send(server, bodies, **how)
-        await_reviews(server)
-        rate, peak = spans / (time.perf_counter() - began), memory(server)
+        with Usage(server) as used:
+            began = time.perf_counter()
+            send(server, bodies, **how)
+            stored = spans / (time.perf_counter() - began)
+            await_reviews(server)
+            rate = spans / (time.perf_counter() - began)
         server.stop(signal.SIGTERM)
-        return f"{rate:,.0f} spans/s, peak {peak:.0f} MiB, {server.db.stat().st_size / spans:,.0f} bytes a span"
+        each = f"{used.cpu / spans * 1e6:.0f} CPU µs and {server.db.stat().st_size / spans:,.0f} bytes a span"
+        return f"{rate:,.0f} spans/s ({stored:,.0f} stored), {each}, {used.memory}"
 
 
 def growth():
@@ -70,9 +72,9 @@ def growth():
 
 
 def _trickle(server, bodies):
-    before = cpu_seconds(server)
-    for body in bodies:
-        send(server, [body])
-        time.sleep(0.1)
-    await_reviews(server)
-    return cpu_seconds(server) - before
+    with Usage(server) as used:
+        for body in bodies:
+            send(server, [body])
+            time.sleep(0.1)
+        await_reviews(server)
+    return used.cpu

@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from tests.benchmarks.harness import fresh_server, ledger_load, memory, percentile, seconds_for, send
+from tests.benchmarks.harness import Usage, fresh_server, ledger_load, percentile, seconds_for, send
 from tests.support.server import agentrun
 from tests.support.shared import ROOT
 from tests.support.slack import Slack
@@ -20,10 +20,10 @@ def start():
             with fresh_server(env=slack.env()) as server:
                 server.http.get("/healthz").raise_for_status()
                 starts.append(time.perf_counter() - began)
-                time.sleep(1)
-                idle = memory(server, "VmRSS")
+                with Usage(server) as idle:
+                    time.sleep(1)
     yield "start-up to healthy, median", f"{statistics.median(starts):.2f} s"
-    yield "idle memory", f"{idle:.0f} MiB"
+    yield "idle memory", idle.memory
     check = partial(agentrun, "check", "bot/examples/1-loop.json", cwd=ROOT)
     yield "`agentrun check` on a small file, median", f"{statistics.median(seconds_for(check) for _ in range(9)):.2f} s"
 

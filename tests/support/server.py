@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -94,6 +95,18 @@ class Server:
     @property
     def log(self):
         return self._stderr.read_text()
+
+    def children(self):
+        """The ids of the processes that it has started. Needs Linux."""
+        lists = Path(f"/proc/{self.process.pid}/task").glob("*/children")
+        with suppress(OSError):
+            return [int(pid) for path in lists for pid in path.read_text().split()]
+        return []
+
+    def workers(self):
+        with suppress(OSError):
+            return [pid for pid in self.children() if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+        return []
 
     def send(self, run):
         self.http.post("/v1/runs", json=run).raise_for_status()

@@ -32,7 +32,7 @@ def agent_run(seed, *, calls=2, looping=False, agent="ledger-agent", tool="fetch
         named = {"gen_ai.operation.name": operation, "gen_ai.agent.name": agent} | attributes
         span = Span(trace_id=trace_id, span_id=rng.randbytes(8), parent_span_id=root_id, name=operation)
         span.start_time_unix_nano, span.end_time_unix_nano = start, start + SECOND // 11
-        span.attributes.extend(_attribute(key, value) for key, value in named.items())
+        span.attributes.extend(attribute(key, value) for key, value in named.items())
         if error:
             span.status.CopyFrom(Status(code=Status.STATUS_CODE_ERROR, message=error))
         spans.append(span)
@@ -68,7 +68,7 @@ def trace_id_of(spans):
 def as_protobuf(spans):
     request = ExportTraceServiceRequest()
     resource = request.resource_spans.add()
-    resource.resource.attributes.append(_attribute("service.name", "books"))
+    resource.resource.attributes.append(attribute("service.name", "books"))
     resource.scope_spans.add().spans.extend(spans)
     return request.SerializeToString()
 
@@ -94,7 +94,7 @@ def _said(role, text):
     return {"role": role, "parts": [{"type": "text", "content": text}]}
 
 
-def _attribute(key, value):
+def attribute(key, value):
     return KeyValue(
         key=key, value=AnyValue(int_value=value) if isinstance(value, int) else AnyValue(string_value=value)
     )
