@@ -39,6 +39,7 @@ WALL_CLOCK_FACTOR = 4
 KILL_SECONDS = 5
 # Workers that have been idle for this long are stopped, but for one.
 IDLE_SECONDS = 60
+PIECE_BYTES = 2 << 20
 
 TOO_SLOW = f"it takes more than {TIERS[-1].seconds:g} s"
 TOO_BIG = "it takes more memory than a worker may have"
@@ -80,6 +81,11 @@ class Worker:
             self.stop()
             raise OutOfTime if isinstance(error, TimeoutError) else error from None
 
+    async def send(self, body: bytearray) -> None:
+        """For the next job to take. It crosses in pieces, since whatever crosses is copied several times."""
+        for start in range(0, len(body), PIECE_BYTES):
+            await self.run(len(TIERS) - 1, _receive, body[start : start + PIECE_BYTES])
+
     @property
     def is_up(self) -> bool:
         return self._pid is not None
@@ -117,17 +123,21 @@ class Workers:
         started = await asyncio.gather(*map(self._ready, modules))
         self._idle += zip(modules, started, strict=True)
 
-    async def run(self, size: int, work: Callable[..., T], *args: Any) -> T:
-        """Raises what the work raises, or `OutOfTime`, `MemoryError` or `WorkerDied`."""
-        tier = tier_for(size)
-        while True:
-            try:
-                turn = self._turns.setdefault((work.__module__, tier), asyncio.Lock())
+    async def run(self, size: int, work: Callable[..., T], *args: Any, body: bytearray | None = None) -> T:
+        """Raises what the work raises, or `OutOfTime`, `MemoryError` or `WorkerDied`.
+
+        A `body` becomes the first argument.
+        """
+        for tier in range(tier_for(size), len(TIERS)):
+            turn = self._turns.setdefault((work.__module__, tier), asyncio.Lock())
+            with suppress(OutOfTime):
                 async with turn, self.one(work.__module__) as worker:
-                    return await worker.run(tier, _run_limited, tier, work, *args)
-            except OutOfTime:
-                if (tier := tier + 1) == len(TIERS):
-                    raise
+                    if body is not None:
+                        await worker.send(body)
+                    if body and tier == len(TIERS) - 1:
+                        body.clear()  # It will not be sent again.
+                    return await worker.run(tier, _run_limited, tier, work, body is not None, *args)
+        raise OutOfTime
 
     def stop_idle(self, seconds: float = IDLE_SECONDS, keep: int = 1) -> None:
         self._idle.sort(key=lambda entry: entry[1].idle_since)
@@ -170,12 +180,26 @@ def limited(tier: int) -> Iterator[None]:
             signal.setitimer(timer, 0)
 
 
-def _run_limited(tier: int, work: Callable[..., T], *args: object) -> T:
+_received = bytearray()
+
+
+def _receive(piece: bytearray) -> None:
+    _received.extend(piece)
+
+
+def _run_limited(tier: int, work: Callable[..., T], has_body: bool, *args: object) -> T:
     with limited(tier):
-        return work(*args)
+        return work(_take_received(), *args) if has_body else work(*args)
+
+
+def _take_received() -> bytearray:
+    global _received
+    body, _received = _received, bytearray()
+    return body
 
 
 def _load(module: str) -> int:
+    _take_received()  # What a job that broke off may have left.
     resolve_name(module)
     return os.getpid()
 

@@ -26,6 +26,7 @@ def read_body(body: bytes, is_compressed: bool, decode: Decoder, salt: bytes) ->
     if len(body) > MAX_BODY_BYTES:
         raise TooLarge(TOO_LARGE)
     decoded = decode(body)
+    del body  # The spans take as much again.
     problems = [scrub(problem) for problem in decoded.problems]
     return Parcel(stripped_and_packed(decoded.spans, salt), problems, decoded.other_logs, decoded.cut_traces)
 

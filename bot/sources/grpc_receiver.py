@@ -72,7 +72,7 @@ class GrpcReceiver:
         self._intake.responses[200] += 1
         return reply
 
-    async def _read(self, context: Context) -> bytes:
+    async def _read(self, context: Context) -> bytearray:
         try:
             async with asyncio.timeout(STALLED_SECONDS), self._reads:
                 message = await context.read()
@@ -80,9 +80,9 @@ class GrpcReceiver:
             raise Refusal(503, "the message did not arrive in time; send it again") from error
         if not isinstance(message, bytes):
             raise Refusal(413, f"the message is cut short or over {MAX_BODY_BYTES >> 20} MiB; send smaller batches")
-        return message
+        return bytearray(message)
 
-    async def _accept(self, signal: str, message: bytes) -> bytes:
+    async def _accept(self, signal: str, message: bytearray) -> bytes:
         if signal == "metrics":
             return b""
         logs = signal == "logs"

@@ -65,19 +65,20 @@ class Intake:
             self._waiting_bytes -= len(body)
         return await self.accept(body, request.headers.get("Content-Encoding", "").lower(), decode)
 
-    async def accept(self, body: bytes | bytearray, encoding: str, decode: Decoder) -> Accepted:
+    async def accept(self, body: bytearray, encoding: str, decode: Decoder) -> Accepted:
         """The same for a body that has been read."""
         if encoding not in ("", "identity", "none", "gzip", "deflate"):
             raise Refusal(415, "Content-Encoding must be gzip or deflate, if there is one")
+        size = len(body)
         try:
-            self._hold(len(body), len(body))
+            self._hold(size, size)
             return await self._commit(await self._unpack(body, encoding in ("gzip", "deflate"), decode))
         except BadInput as error:
             raise Refusal(413 if isinstance(error, TooLarge) else 400, scrub(str(error))) from error
         except (Unavailable, OSError) as error:
             raise Refusal(503, f"the database is unavailable ({error}); send this again", RETRY_AFTER) from error
         finally:
-            self._waiting_bytes -= len(body)
+            self._waiting_bytes -= size
 
     async def _read(self, request: web.Request, body: bytearray) -> None:
         if (request.content_length or 0) > MAX_BODY_BYTES:
@@ -93,10 +94,10 @@ class Intake:
         if self._waiting_bytes > MAX_WAITING_BYTES - (ROOM_FOR_SMALL_BYTES if of_body > LARGE_BODY_BYTES else 0):
             raise Refusal(503, "too much is arriving at once; send this again", RETRY_AFTER)
 
-    async def _unpack(self, body: bytes | bytearray, is_compressed: bool, decode: Decoder) -> Parcel:
+    async def _unpack(self, body: bytearray, is_compressed: bool, decode: Decoder) -> Parcel:
         size = len(body) * (USUAL_COMPRESSION if is_compressed else 1)
         try:
-            return await self._workers.run(size, read_body, body, is_compressed, decode, self._store.salt)
+            return await self._workers.run(size, read_body, is_compressed, decode, self._store.salt, body=body)
         except (OutOfTime, MemoryError) as error:
             why = TOO_BIG if isinstance(error, MemoryError) else TOO_SLOW
             raise TooLarge(f"this cannot be read, as {why}; send smaller batches") from None

@@ -9,7 +9,7 @@ from pathlib import Path
 from sqlite_utils import Database
 
 PAGE_BYTES = 4096
-# With less room than this, or than a tenth of a small disk, the oldest content is deleted.
+# With less room than this, or than a share of what a small disk offers, the oldest content is deleted.
 LOW_BYTES = 128 << 20
 # The reserve is kept once the database has this many times its size, or the disk this many times its size to spare.
 RESERVE_BYTES = 16 << 20
@@ -23,8 +23,12 @@ def free(path: Path) -> int:
     return spare if limit == resource.RLIM_INFINITY else min(spare, limit - path.stat().st_size)
 
 
+def capacity(path: Path) -> int:
+    return path.stat().st_size + free(path)
+
+
 def low_mark(path: Path) -> int:
-    return min(LOW_BYTES, shutil.disk_usage(path).total // 10, (path.stat().st_size + free(path)) // 2 + (1 << 20))
+    return min(LOW_BYTES, shutil.disk_usage(path).total // 10, capacity(path) // 4)
 
 
 def room(db: Database, path: Path) -> int:

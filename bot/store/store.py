@@ -85,7 +85,8 @@ class Store:
     def require_room(self, db: Database, size: int) -> None:
         """A disk that is filled to the last byte has no room to delete anything in."""
         if disk.room(db, self.path) < 2 * size + disk.low_mark(self.path) / 4:
-            self._wanted_room = max(self._wanted_room, 2 * size)
+            if 2 * size < disk.capacity(self.path) / 2:  # What can never fit is not worth deleting for.
+                self._wanted_room = max(self._wanted_room, 2 * size)
             raise Unavailable("the disk is nearly full")
 
     def take_wanted_room(self) -> int:

@@ -31,7 +31,7 @@ def csv_of(size, seed=0):
 def access_log(size, seed=0):
     rng = random.Random(seed)
     return "\n".join(
-        f'10.0.{n % 250}.7 - - [03/Mar/2026:10:{n % 60:02}:11] "GET /v2/items?page={n}&token={rng.randbytes(16).hex()}" 200'
+        f'10.0.{n % 250}.7 - - [03/Mar/2026:10:00:11 +0000] "GET /items?page={n}&token={rng.randbytes(16).hex()}" 200'
         for n in range(size // 105)
     )
 

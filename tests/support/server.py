@@ -4,10 +4,11 @@ import json
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import httpx
@@ -35,8 +36,8 @@ def clean_env(**extra):
     return kept | {"SLACK_API_URL": "http://127.0.0.1:9/api/"} | extra
 
 
-def agentrun(*args, cwd, env=None, **options):
-    command = [AGENTRUN, *map(str, args)]
+def agentrun(*args, cwd, env=None, prefix=(), **options):
+    command = [*prefix, AGENTRUN, *map(str, args)]
     return subprocess.run(
         command, cwd=cwd, env=clean_env(**env or {}), capture_output=True, text=True, timeout=120, **options
     )
@@ -54,21 +55,24 @@ def wait_for(condition, seconds=30):
 class Server:
     """`with Server(tmp_path, env={...}, config="toml") as server`. Servers in one folder share a database."""
 
-    def __init__(self, folder, env=None, config=None, name="server", **options):
+    def __init__(self, folder, env=None, config=None, name="server", prefix=(), **options):
         self.folder = folder
         self.db = folder / "agentrun.db"
         self.env = clean_env(**env or {})
         self._stdout, self._stderr = folder / f"{name}.out", folder / f"{name}.log"
-        self._options = options
+        self._prefix, self._options = prefix, options
         if config is not None:
             (folder / "agentrun.toml").write_text(config)
 
-    def start(self):
+    def launch(self):
         with self._stdout.open("a") as stdout, self._stderr.open("w") as stderr:
-            command = [AGENTRUN, "serve", "--port", "0", "--grpc-port", "0"]
+            command = [*self._prefix, AGENTRUN, "serve", "--port", "0", "--grpc-port", "0"]
             self.process = subprocess.Popen(
                 command, cwd=self.folder, env=self.env, stdout=stdout, stderr=stderr, **self._options
             )
+
+    def start(self):
+        self.launch()
         self.url = wait_for(self._address)
         self.grpc_address = re.search(r"gRPC at (\S+)\.", self.log)[1]
         token = self.env.get("AGENTRUN_TOKEN")
@@ -118,6 +122,10 @@ class Server:
     def diagnosis(self, trace_id, seconds=30):
         path = f"/v1/runs/{trace_id}"
         return wait_for(lambda: (reply := self.http.get(path)).status_code == 200 and reply.json(), seconds)
+
+    def query(self, sql):
+        with closing(sqlite3.connect(self.db)) as connection:
+            return connection.execute(sql).fetchall()
 
     def metric(self, name):
         found = re.search(rf"^{re.escape(name)} (\S+)$", self.http.get("/metrics").text, re.MULTILINE)
