@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from analyzers.traces.decoders import claude_code, codex, langfuse, langsmith, litellm, otlp_json, phoenix, whole_runs
-from analyzers.traces.decoders.batch import Batch, Decoded, an_object
+from analyzers.traces.decoders.batch import Decoded, SpanBatch, an_object
 from analyzers.traces.decoders.json_text import documents_in
 from analyzers.traces.limits import BadInput, unknown_format
 
@@ -35,7 +35,7 @@ def decode(data: bytes | bytearray) -> Decoded:
 
 def decode_otlp(data: bytes | bytearray, *, is_json: bool, logs: bool = False) -> Decoded:
     """An OTLP request. Bad spans are problems even if no other is left, as OTLP's partial success allows."""
-    batch = Batch(len(data))
+    batch = SpanBatch(len(data))
     if not is_json:
         from analyzers.traces.decoders import otlp_proto
 
@@ -52,13 +52,13 @@ def decode_otlp(data: bytes | bytearray, *, is_json: bool, logs: bool = False) -
 
 def decode_document(document: object) -> Decoded:
     """JSON that is already parsed, such as a page of a platform's API."""
-    batch = Batch()
+    batch = SpanBatch()
     _read(batch, document)
     return _unless_nothing_was_read(batch)
 
 
 def _decode_json(data: bytes | bytearray) -> Decoded:
-    batch = Batch(len(data))
+    batch = SpanBatch(len(data))
     lines = []
     for position, document in documents_in(data):
         if _is_line(document):
@@ -78,7 +78,7 @@ def _is_line(value: object) -> bool:
     return not any(decoder.recognises(value) for decoder in DECODERS)
 
 
-def _read_as_one_run(batch: Batch, lines: list[Any]) -> bool:
+def _read_as_one_run(batch: SpanBatch, lines: list[Any]) -> bool:
     """False if they are neither a session's lines nor messages."""
     objects = [line for line in lines if isinstance(line, dict)]
     for session_file in SESSION_FILES:
@@ -92,7 +92,7 @@ def _read_as_one_run(batch: Batch, lines: list[Any]) -> bool:
     return bool(transcripts)
 
 
-def _read(batch: Batch, document: Any) -> None:
+def _read(batch: SpanBatch, document: Any) -> None:
     if isinstance(document, BadInput):
         raise document
     if not isinstance(document, list):
@@ -101,7 +101,7 @@ def _read(batch: Batch, document: Any) -> None:
         batch.each(document, "run", partial(_read_record, batch, may_be_page=True))
 
 
-def _read_record(batch: Batch, value: object, may_be_page: bool = False) -> None:
+def _read_record(batch: SpanBatch, value: object, may_be_page: bool = False) -> None:
     record = an_object(value)
     for decoder in DECODERS:
         if decoder.recognises(record):
@@ -118,7 +118,7 @@ def _is_message(line: dict[str, Any]) -> bool:
     return "role" in line or line.get("type") in ("function_call", "function_call_output", "TextMessage")
 
 
-def _unless_nothing_was_read(batch: Batch) -> Decoded:
+def _unless_nothing_was_read(batch: SpanBatch) -> Decoded:
     if batch.first_error and not batch.decoded.spans:
         others = len(batch.decoded.problems) - 1
         raise type(batch.first_error)(f"{batch.first_error} (and {others:,} more)") if others else batch.first_error

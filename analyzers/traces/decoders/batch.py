@@ -24,7 +24,7 @@ class Decoded(Struct):
     cut_traces: list[str] = []  # Those that lost a span for its size.
 
 
-class Batch:
+class SpanBatch:
     def __init__(self, body_bytes: int = 0) -> None:
         self.decoded = Decoded()
         self.first_error: BadInput | None = None

@@ -2,7 +2,15 @@
 
 from typing import Any
 
-from analyzers.traces.decoders.batch import Batch, an_object, bounded_resource, list_at, scope_name, span_id, time_at
+from analyzers.traces.decoders.batch import (
+    SpanBatch,
+    an_object,
+    bounded_resource,
+    list_at,
+    scope_name,
+    span_id,
+    time_at,
+)
 from analyzers.traces.dialects.langfuse import PREFIX
 from analyzers.traces.limits import BadInput
 from analyzers.traces.span import Span
@@ -16,7 +24,7 @@ def recognises(record: dict[str, Any]) -> bool:
     return "observations" in record or ("traceId" in record and "startTime" in record and "id" in record)
 
 
-def decode(record: dict[str, Any], batch: Batch) -> None:
+def decode(record: dict[str, Any], batch: SpanBatch) -> None:
     if "observations" not in record:
         batch.add(_span(record, {}))
         return

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from analyzers.traces.decoders.batch import Batch, an_object, list_at, span_id, time_at
+from analyzers.traces.decoders.batch import SpanBatch, an_object, list_at, span_id, time_at
 from analyzers.traces.dialects.langsmith import PREFIX
 from analyzers.traces.span import Event, Span
 from analyzers.traces.values import as_dict, as_list, as_name, as_text, as_time
@@ -14,7 +14,7 @@ def recognises(record: dict[str, Any]) -> bool:
     return "run_type" in record or "dotted_order" in record or "post" in record or "patch" in record
 
 
-def decode(record: dict[str, Any], batch: Batch) -> None:
+def decode(record: dict[str, Any], batch: SpanBatch) -> None:
     if "id" not in record and ("post" in record or "patch" in record):
         for part in ("post", "patch"):
             batch.each(list_at(record, part), part, lambda run: batch.add(_span(an_object(run), None)))

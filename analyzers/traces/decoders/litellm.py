@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from analyzers.traces.decoders.batch import Batch, bounded_resource, span_id, time_at
+from analyzers.traces.decoders.batch import SpanBatch, bounded_resource, span_id, time_at
 from analyzers.traces.span import Span
 from analyzers.traces.values import as_name, dig, first
 
@@ -11,7 +11,7 @@ def recognises(record: dict[str, Any]) -> bool:
     return "call_type" in record and "startTime" in record
 
 
-def decode(record: dict[str, Any], batch: Batch) -> None:
+def decode(record: dict[str, Any], batch: SpanBatch) -> None:
     get = record.get
     call_id = first(record, "litellm_call_id", "id", "request_id")
     is_chat = as_name(get("call_type")).endswith(("completion", "responses", "messages", "generate_content"))

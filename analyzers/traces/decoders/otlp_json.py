@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from analyzers.traces import records
-from analyzers.traces.decoders.batch import Batch, an_object, bounded_resource, list_at, scope_name, time_at
+from analyzers.traces.decoders.batch import SpanBatch, an_object, bounded_resource, list_at, scope_name, time_at
 from analyzers.traces.limits import MAX_NESTING, too_deep
 from analyzers.traces.span import Event, Span
 from analyzers.traces.values import as_count, as_dict, as_list, as_name, as_number, first
@@ -23,7 +23,7 @@ def recognises(record: dict[str, Any]) -> bool:
     return any(key in record for key in (*_GROUPS, *_LOG_GROUPS))
 
 
-def decode(record: dict[str, Any], batch: Batch) -> None:
+def decode(record: dict[str, Any], batch: SpanBatch) -> None:
     batch.each(_items(record, _GROUPS), "span", lambda item: batch.add(_span(an_object(item[0]), *item[1:])))
     logs = _items(record, _LOG_GROUPS)
     batch.each(logs, "log record", lambda item: batch.add_record(_record(an_object(item[0]), *item[1:])))

@@ -16,7 +16,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import ScopeSpans
 from opentelemetry.proto.trace.v1.trace_pb2 import Span as RawSpan
 
 from analyzers.traces import limits, records
-from analyzers.traces.decoders.batch import Batch, bounded_resource, scope_name
+from analyzers.traces.decoders.batch import SpanBatch, bounded_resource, scope_name
 from analyzers.traces.decoders.otlp_json import REMOTE_PARENT, STATUS_ERROR
 from analyzers.traces.limits import BadInput
 from analyzers.traces.span import Event, Span
@@ -27,7 +27,7 @@ _PRINTABLE = bytes(range(32, 256))
 _VARINT, _DELIMITED, _FIXED_BYTES = 0, 2, {1: 8, 5: 4}  # Protobuf's wire types.
 
 
-def decode(data: bytes | bytearray, batch: Batch, *, logs: bool) -> None:
+def decode(data: bytes | bytearray, batch: SpanBatch, *, logs: bool) -> None:
     def add_span(item: tuple[Any, dict[str, Any], str]) -> None:
         batch.add_storable(_span(*item), item[0].ByteSize() if len(data) > limits.MAX_SPAN_BYTES else 0)
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from analyzers.traces.decoders.batch import Batch, bounded_resource, list_at, span_id, time_at
+from analyzers.traces.decoders.batch import SpanBatch, bounded_resource, list_at, span_id, time_at
 from analyzers.traces.limits import MAX_NESTING, too_deep
 from analyzers.traces.span import Event, Span
 from analyzers.traces.values import as_dict, as_name, as_time, first, parsed
@@ -17,7 +17,7 @@ def recognises(record: dict[str, Any]) -> bool:
     return "span_id" in as_dict(record.get("context"))
 
 
-def decode(record: dict[str, Any], batch: Batch) -> None:
+def decode(record: dict[str, Any], batch: SpanBatch) -> None:
     context = record["context"]
     status = as_dict(record.get("status")) or record
     attributes: dict[str, Any] = {}

@@ -4,7 +4,7 @@ import hashlib
 import json
 from typing import Any
 
-from analyzers.traces.decoders.batch import Batch, made_storable, require_shallow
+from analyzers.traces.decoders.batch import SpanBatch, made_storable, require_shallow
 from analyzers.traces.dialects import named_steps
 from analyzers.traces.documents import check_document
 from analyzers.traces.documents.transcript import is_transcript
@@ -28,7 +28,7 @@ def _is_a_vendors(record: dict[str, Any]) -> bool:
     return is_tree or (any(steps) and "schema_version" in record)
 
 
-def decode(record: dict[str, Any], batch: Batch) -> None:
+def decode(record: dict[str, Any], batch: SpanBatch) -> None:
     require_shallow(record)
     record, size = made_storable(record)
     run = check_document(record)
