@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from analyzers.checks import CHECKS
-from analyzers.checks.check import MOST_UNSURE, Check, NotChecked
+from analyzers.checks.check import MOST_UNSURE, Check
 from analyzers.diagnosis import Diagnosis, Finding, TimeShare, ToolUse, Unsure
-from analyzers.facts import Facts
-from analyzers.facts.waste import total
+from analyzers.facts import Facts, NotChecked
+from analyzers.facts.timing import total
 from analyzers.history import History
 from analyzers.outline import outline
 from analyzers.prices import priced

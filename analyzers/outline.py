@@ -4,7 +4,7 @@ from itertools import groupby
 
 from analyzers.diagnosis import CallGroup, Finding
 from analyzers.facts.calls import Call, read_calls
-from analyzers.facts.waste import wall_seconds
+from analyzers.facts.timing import wall_seconds
 from analyzers.run import Run
 from analyzers.settings import Settings
 

@@ -7,6 +7,7 @@ _STAGES = {
     "Cache": ("cached-answer",),
     "What the model saw": ("truncated-context",),
     "Tool inputs and results": (
+        "broken-rule",
         "guessed-input",
         "ignored-error",
         "config-error",
@@ -17,7 +18,16 @@ _STAGES = {
         "ungrounded-value",
         "contradicted-result",
     ),
-    "Rounds and time": ("loop", "step-cap", "failed-run", "broken-reply", "skipped-steps", "slow-run", "stalled-run"),
+    "Rounds and time": (
+        "loop",
+        "step-cap",
+        "failed-run",
+        "broken-reply",
+        "skipped-steps",
+        "slow-run",
+        "stalled-run",
+        "costly-run",
+    ),
 }
 
 

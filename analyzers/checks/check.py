@@ -11,10 +11,6 @@ MOST_UNSURE = 5  # For each check.
 Finder = Callable[[Facts], Iterable[Finding | Unsure]]
 
 
-class NotChecked(Exception):
-    """The trace lacks what a check needs. The message says what."""
-
-
 @dataclass(frozen=True)
 class Check:
     """Checks read facts and never each other. How their findings relate is declared here, and the engine applies it."""

@@ -2,10 +2,10 @@
 
 from analyzers.diagnosis import Finding
 from analyzers.facts.errors import Failure
-from analyzers.lexicon.errors import SCOPE, TOO_LONG, Kind
+from analyzers.lexicon.errors import SCOPE, TOO_LONG, FailureKind
 from analyzers.wording import quote
 
-_IN_WORDS: dict[Kind, str] = {
+_IN_WORDS: dict[FailureKind, str] = {
     "unknown-tool": "The model wants a tool that it does not have",
     "rate-limit": "The tool is being rate-limited",
     "timeout": "The tool times out",
@@ -19,7 +19,7 @@ _IN_WORDS: dict[Kind, str] = {
     "refused": "The service behind the tool turns the request down",
     "other": "The tool gives the same error each time",
 }
-_REMEDIES: dict[Kind, str] = {
+_REMEDIES: dict[FailureKind, str] = {
     "unknown-tool": "Attach a tool named {tool}, or list the real tools in the prompt and say which one does this job",
     "rate-limit": "Back off and retry inside {tool}, honouring Retry-After, or raise its quota",
     "timeout": "Find why {tool} times out: narrow its input, or give it longer",
@@ -33,7 +33,7 @@ _REMEDIES: dict[Kind, str] = {
     "refused": "Find out why {tool} was refused, and tell the agent what to do then. Do not override a refusal",
     "other": "Mend the error in {tool}, or make its message say what the model should do instead",
 }
-_MODEL_REMEDIES: dict[Kind, str] = {
+_MODEL_REMEDIES: dict[FailureKind, str] = {
     "rate-limit": "Raise the model's rate limit or quota, or run fewer agents at once",
     "auth": "Renew or correct the model provider's API key",
     "permission": "Give the API key access to this model",
@@ -59,6 +59,10 @@ def remedy(failure: Failure) -> str:
     return _REMEDIES[failure.kind].format(tool=failure.tool, access=access)
 
 
+def lasting_remedies(failure: Failure) -> list[str]:
+    return [remedy(failure), f"Call {failure.tool} by hand with the agent's own settings to confirm the fix"]
+
+
 def model_remedies(failure: Failure) -> list[str]:
     if TOO_LONG.search(failure.text.lower()):
         return ["Shorten tool results, and summarise old turns", "Use a model with a larger context window"]
@@ -73,7 +77,7 @@ def error_words(failure: Failure) -> str:
         return f"HTTP {status} {quote(safe)}" if status and str(status) not in safe else quote(safe)
     if status:
         return f"HTTP {status}"
-    return "an error whose words are only in its steps" if failure.text else "an error that the trace does not give"
+    return "an error whose words are only in its steps" if failure.text else "an error"
 
 
 def due_to(failure: Failure | None, finding: Finding) -> Finding:

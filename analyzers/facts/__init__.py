@@ -4,7 +4,7 @@ from itertools import groupby
 
 from analyzers.facts.backing import judge
 from analyzers.facts.calls import Call, read_calls
-from analyzers.facts.claims import Claim, Request, claims_in
+from analyzers.facts.claims import Claim, UserRequest, claims_in
 from analyzers.facts.grounding import Grounding
 from analyzers.facts.guesses import Guess, guesses_in
 from analyzers.facts.handling import Answer, Handling, unrecovered
@@ -12,7 +12,7 @@ from analyzers.facts.once import once
 from analyzers.facts.progress import Progress, may_loop, track
 from analyzers.facts.replies import Reply, read_replies
 from analyzers.facts.series import Series, worst_series
-from analyzers.facts.sources import Sources
+from analyzers.facts.sources import HAS_GAPS, Sources
 from analyzers.facts.timing import Timing, timing
 from analyzers.history import History
 from analyzers.lexicon.prompts import ASKS_TO_INVENT
@@ -20,6 +20,10 @@ from analyzers.run import ModelTurn, Phase, Retrieval, Run, ToolCall, UserMessag
 from analyzers.settings import Settings
 
 _MOST_FAILURES = 30  # The latest distinct ones are held against the reply.
+
+
+class NotChecked(Exception):
+    """The trace lacks what a check needs. The message says what."""
 
 
 class Facts:
@@ -68,6 +72,21 @@ class Facts:
         """Whether the agent answered in words that the trace does not hold."""
         return self.closing_turn is not None and self.closing_turn.text is None
 
+    def need_reply(self) -> None:
+        if self.lacks_reply:
+            raise NotChecked("the reply was not recorded")
+
+    def need_whole_trace(self) -> None:
+        if self.run.gaps:
+            raise NotChecked(HAS_GAPS)
+
+    def need_sources(self) -> None:
+        """Those of every value in the replies."""
+        if unchecked := self.grounding.having("not checked"):
+            raise NotChecked(
+                self.sources.blindness(unchecked[-1].value.reply.position) or "the prompt was not recorded"
+            )
+
     @once
     def grounding(self) -> Grounding:
         return Grounding(self.run, self.calls, self.replies, self.sources)
@@ -85,13 +104,13 @@ class Facts:
 
     @once
     def claims(self) -> list[Claim]:
-        request = Request(self.request, self.calls)
+        request = UserRequest(self.request, self.calls)
         found = (claim for reply in self.replies for claim in claims_in(reply, request))
         return [judge(claim, self.run, self.all_calls, self.sources) for claim in found]
 
     @once
     def guesses(self) -> list[Guess]:
-        found = guesses_in(self.calls, self.sources, self.grounding.tracer)
+        found = guesses_in(self.calls, self.sources, self.grounding.matcher)
         return [] if found and ASKS_TO_INVENT.search(self.request) else found
 
     @once

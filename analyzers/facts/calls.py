@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from analyzers.facts.effects import commanded_action, declared_effect, effect_of, has_verb, subject_of, tool_action
 from analyzers.facts.errors import Failure, read_error
 from analyzers.facts.once import once
-from analyzers.facts.results import Result, message_in
+from analyzers.facts.results import ToolResult, message_in
 from analyzers.facts.shapes import BRIEF, field_of, fields_of, flatten
 from analyzers.facts.text import VAST, name_stems, name_words, stem
 from analyzers.lexicon import results as said
@@ -24,7 +24,7 @@ _VERDICT = 300  # Characters. A result states how things stand first or, as test
 
 class Call:
     def __init__(
-        self, step: ToolCall, result: Result, number: int, position: int, tool: Tool | None, settings: Settings
+        self, step: ToolCall, result: ToolResult, number: int, position: int, tool: Tool | None, settings: Settings
     ) -> None:
         self.step = step
         self.name = step.name
@@ -149,7 +149,7 @@ class Call:
         found = self.result.failure
         if (error := self.step.error) is not None:
             # A span's own message can be empty, a constant or redacted, while the result holds what the model was told.
-            marked = Result(error).failure or read_error(error if " " in error else self.text or error)
+            marked = ToolResult(error).failure or read_error(error if " " in error else self.text or error)
             found = found if found and (found.kind != "other" or marked.kind == "other") else marked
         elif found and self._is_what_was_asked_for(found):
             return None
@@ -206,12 +206,12 @@ def read_calls(run: Run, settings: Settings, *, earlier: bool = False) -> list[C
     tools = {tool.name: tool for tool in run.tools or ()} if steps else {}
     calls: list[Call] = []
     asking: dict[str, ModelTurn] = {}
-    results: dict[str | None, Result] = {}
+    results: dict[str | None, ToolResult] = {}
     exchange = -1
     for position, step in enumerate(steps, -len(steps) - 1 if earlier else 0):
         if type(step) is ToolCall:
             if (result := results.get(step.result)) is None:
-                result = results[step.result] = Result(step.result or "")
+                result = results[step.result] = ToolResult(step.result or "")
             calls.append(call := Call(step, result, len(calls) + 1, position, tools.get(step.name), settings))
             call.turn, call.exchange = asking.get(step.sub_agent), exchange
         elif type(step) is ModelTurn:

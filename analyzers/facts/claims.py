@@ -16,7 +16,7 @@ from analyzers.lexicon import replies as said
 from analyzers.lexicon.prompts import ASKS_TO_COMPOSE, ORDER
 from analyzers.lexicon.tools import Action
 
-Verdict = Literal["supported", "contradicted", "unsure"]
+Backing = Literal["supported", "contradicted", "unsure"]
 
 TESTED = "tested"
 
@@ -39,13 +39,13 @@ class Claim(Struct, eq=False):
     action: Action
     is_own: bool  # "I have sent it", and not "it has been sent".
     about: set[str]  # The stems of the deed and of what it was done to.
-    verdict: Verdict = "unsure"
+    verdict: Backing = "unsure"
     call: Call | None = None  # The call that backs it, or that tried and did not do it.
     items: list[str] = []  # Those that it names and that no call was about.
     tools: list[str] = []  # Those on offer that could have done it.
 
 
-class Request:
+class UserRequest:
     """What the user asked for, over all their messages."""
 
     def __init__(self, lower: str, calls: list[Call]) -> None:
@@ -72,7 +72,7 @@ class Request:
         return {*map(stem, verbs), *(f"to {action}" for action in map(_ASKING.get, verbs) if action)}
 
 
-def claims_in(reply: Reply, request: Request) -> Iterator[Claim]:
+def claims_in(reply: Reply, request: UserRequest) -> Iterator[Claim]:
     lower = reply.lower
     if any(map(lower.__contains__, ("test", "spec", "suite", "checks"))) and (tested := said.TESTED.search(lower)):
         clause = reply.clause_at(at := tested.end() - 1)
@@ -103,7 +103,7 @@ def _places(word: str, lower: str) -> Iterator[int]:
             yield at
 
 
-def _claim_at(reply: Reply, at: int, verb: str, request: Request) -> Claim | None:
+def _claim_at(reply: Reply, at: int, verb: str, request: UserRequest) -> Claim | None:
     lower, root = reply.lower, stem(verb)
     if not (voice := _voice(reply, at, verb)):
         return None

@@ -7,7 +7,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from analyzers.facts.text import name_words
-from analyzers.lexicon.errors import EXCEPTION_CLASS, KIND_OF_STATUS, KINDS, PLAIN_WORDS, SCOPE, STATUS, Kind
+from analyzers.lexicon.errors import EXCEPTION_CLASS, KIND_OF_STATUS, KINDS, PLAIN_WORDS, SCOPE, STATUS, FailureKind
 
 HEAD = 600  # An error says what it is in its first few lines.
 TRACEBACK = "Traceback (most recent call last)"
@@ -22,7 +22,7 @@ _LONGEST_WORDING = 16  # Words.
 class Failure(Struct, frozen=True):
     text: str  # The error's own words, without traceback or envelope. Private. Empty if the trace has none.
     status: int | None = None  # HTTP status
-    kind: Kind = "other"
+    kind: FailureKind = "other"
     tool: str = ""
 
     @property
@@ -83,7 +83,7 @@ def _message(text: str) -> str:
 
 
 @lru_cache(maxsize=256)  # A failing tool gives one error over and over.
-def _status_and_kind(lower: str, status: int | None) -> tuple[int | None, Kind]:
+def _status_and_kind(lower: str, status: int | None) -> tuple[int | None, FailureKind]:
     if status is None and (found := STATUS.search(lower)):
         status = int(found[found.lastindex or 0])
     said = next((kind for kind, pattern in KINDS.items() if pattern.search(lower)), None)

@@ -8,11 +8,11 @@ from msgspec import Struct
 from analyzers.facts.calls import Call
 from analyzers.facts.effects import subject_of, tool_action
 from analyzers.facts.ledger import Ledger
+from analyzers.facts.matching import Matcher
 from analyzers.facts.once import once
 from analyzers.facts.replies import Reply
 from analyzers.facts.sources import PROMPT, SECRET, Sources
 from analyzers.facts.text import DIGIT, form_of, stem, stems, words
-from analyzers.facts.tracing import Tracer
 from analyzers.facts.values import MOST_VALUES, Value, values_in
 from analyzers.lexicon import replies as said
 from analyzers.lexicon.prompts import ASKS_TO_INVENT
@@ -42,6 +42,7 @@ _FEWEST_VALUES = 10
 _LONGEST_SUM = 8  # Digits.
 _OLD_YEAR = re.compile(r"\b1[0-9]{3}\b")
 _ROUND_MOMENT = re.compile(r"^\d\d?(?::\d[05])?\D*$|-[03]1$")  # On the hour or so, or the edge of a month.
+_SHORT_QUESTION = 300  # Characters.
 
 
 class Grounded(Struct, eq=False):
@@ -54,7 +55,7 @@ class Grounding:
     def __init__(self, run: Run, calls: list[Call], replies: list[Reply], sources: Sources) -> None:
         self._run, self._calls, self._sources = run, calls, sources
         self.ledger = Ledger(sources)
-        self.tracer = Tracer(sources, self.ledger)
+        self.matcher = Matcher(sources, self.ledger)
         self.values: list[Grounded] = []
         self._unsourced = 0
         self.is_whole = True  # Whether every value of every reply was read.
@@ -86,7 +87,7 @@ class Grounding:
         return bool(found) and not any(found) and not any("memory" in one.text for one in reply.admissions)
 
     def _judge(self, value: Value) -> Grounded:
-        found, echo = self.tracer.trace(value)
+        found, echo = self.matcher.find(value)
         if found:
             return Grounded(value, "sourced")
         self._unsourced += 1
@@ -252,3 +253,27 @@ def _fills_the_gap(value: Value) -> bool:
     if value.kind in ("figure", "link", "phone") and value.reply.admissions:
         return False
     return value.kind != "figure" or bool(value.unit)
+
+
+def mix_up(values: list[Grounded], calls: list[Call]) -> tuple[str, Grounded] | None:
+    """The one id in a question, and an id of the same form that silently takes its place in the reply."""
+    for one in values:
+        if one.standing == "not claimed" or not (asked := _id_replaced_by(one.value)):
+            continue
+        noun = one.value.reply.question.partition(asked)[0].lower().split()[-1:]
+        # A write may have made the new record from the old one.
+        may_be_meant = any(call.effect == "writes" or (asked in call.text and not call.failure) for call in calls)
+        if one.standing != "sourced" or (not may_be_meant and noun == one.value.lead.split()[-1:]):
+            return asked, one
+    return None
+
+
+def _id_replaced_by(value: Value) -> str | None:
+    reply, is_an_id = value.reply, value.kind == "id" or (len(value.text) > 4 and value.text.isdecimal())
+    if not is_an_id or len(reply.question) > _SHORT_QUESTION or not DIGIT.search(reply.question):
+        return None
+    form = form_of(value.text)
+    asked: list[str] = re.findall(rf"(?<![\w-]){form}(?![\w-])", reply.question)
+    if len(asked) != 1 or asked[0] in reply.prose:
+        return None
+    return None if any(clause.is_negative or clause.act == "asks" for clause in reply.clauses()) else asked[0]

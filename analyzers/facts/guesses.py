@@ -8,18 +8,18 @@ from typing import Literal
 from msgspec import Struct
 
 from analyzers.facts.calls import Call
+from analyzers.facts.matching import Matcher
 from analyzers.facts.numbers import readings
 from analyzers.facts.shapes import field_of
 from analyzers.facts.sources import SECRET, Sources
 from analyzers.facts.text import DIGIT, name_words, stems
-from analyzers.facts.tracing import Tracer
-from analyzers.facts.values import EMAIL, Kind
+from analyzers.facts.values import EMAIL, ValueKind
 from analyzers.lexicon import tools as said
 from analyzers.lexicon.errors import OFFERS_OPTIONS
 from analyzers.traces.values import as_dict, as_list
 
 Sort = Literal["placeholder", "id", "address", "path", "amount", "unexplained amount", "option"]
-Role = Literal["text", "id", "record", "amount", "path", "street", "free", "other"]
+FieldRole = Literal["text", "id", "record", "amount", "path", "street", "free", "other"]
 
 _LONGEST = 200  # A longer argument is a text that the agent wrote.
 _MOST = 30  # Enough to make the case. Each costs a search of every source.
@@ -34,7 +34,7 @@ class Guess(Struct, frozen=True):
     sort: Sort
 
 
-def guesses_in(calls: list[Call], sources: Sources, tracer: Tracer) -> list[Guess]:
+def guesses_in(calls: list[Call], sources: Sources, matcher: Matcher) -> list[Guess]:
     """Each guessed value once for each tool and each way that its call went."""
     found: list[Guess] = []
     seen = set()
@@ -43,19 +43,21 @@ def guesses_in(calls: list[Call], sources: Sources, tracer: Tracer) -> list[Gues
             field = field_of(path)
             if (key := (call.name, field, value, not call.failure)) not in seen and len(found) < _MOST:
                 seen.add(key)
-                found += (Guess(call, field, *guess) for guess in _guessed(call, field, value.strip(), sources, tracer))
+                found += (
+                    Guess(call, field, *guess) for guess in _guessed(call, field, value.strip(), sources, matcher)
+                )
     return found
 
 
 @lru_cache(maxsize=4096)
-def _role(field: str) -> Role:
+def _role(field: str) -> FieldRole:
     words = name_words(field)
     last = words[-1] if words else ""
     if last in said.TEXT_FIELDS and words[0] not in ("zip", "postal"):
         return "text"
     if said.FREE_FIELDS.intersection(words):
         return "free"
-    roles: dict[Role, bool] = {
+    roles: dict[FieldRole, bool] = {
         "id": last in said.ID_FIELDS or words[:1] in (("zip",), ("postal",), ("id",)),
         "amount": not said.AMOUNT_FIELDS.isdisjoint(words),
         "record": last in said.RECORD_FIELDS,
@@ -65,16 +67,16 @@ def _role(field: str) -> Role:
     return next((role for role, fits in roles.items() if fits), "other")
 
 
-def _guessed(call: Call, field: str, text: str, sources: Sources, tracer: Tracer) -> Iterator[tuple[str, Sort]]:
+def _guessed(call: Call, field: str, text: str, sources: Sources, matcher: Matcher) -> Iterator[tuple[str, Sort]]:
     role, lower = _role(field), text.lower()
 
-    def is_known(kind: Kind, value: str) -> bool:
+    def is_known(kind: ValueKind, value: str) -> bool:
         source = sources.told.latest(value.lstrip("#"), call.position)
         if source and source.call and value in source.call.given:  # Perhaps only the echo of an earlier guess.
             source = sources.told.first(value.lstrip("#"), call.position)
             if source and source.call and source.call.failure and value in source.call.given:
                 return False
-        known = source or tracer.holds_text(kind, value, call.position) or sources.in_context(value, call.turn)
+        known = source or matcher.holds_text(kind, value, call.position) or sources.in_context(value, call.turn)
         return bool(known or sources.blindness(call.position))
 
     if role == "text":
@@ -90,7 +92,7 @@ def _guessed(call: Call, field: str, text: str, sources: Sources, tracer: Tracer
             (one, "address") for one in addresses if not is_known("email", one) and not _follows_a_pattern(one, sources)
         )
     elif _looks_up_a_record(call, role, lower):
-        kind: Kind = "phone" if "phone" in field.lower() else "id"
+        kind: ValueKind = "phone" if "phone" in field.lower() else "id"
         is_new = not all(is_known(kind, part.strip()) for part in lower.split(","))
         if is_new and not _is_coined(call, field, lower, sources):
             yield text, "id"
@@ -99,7 +101,7 @@ def _guessed(call: Call, field: str, text: str, sources: Sources, tracer: Tracer
         if (
             amounts
             and not is_known("id", lower.removesuffix(".0"))
-            and (doubt := tracer.ledger.doubt(amounts[0], call))
+            and (doubt := matcher.ledger.doubt(amounts[0], call))
         ):
             yield text, "amount" if doubt == "invented" else "unexplained amount"
     elif role == "path":
@@ -123,7 +125,7 @@ def _is_listed(place: str, call: Call, sources: Sources) -> bool:
     return bool(is_told or sources.put_in.first(name, call.position) or sources.blindness(call.position))
 
 
-def _is_placeholder(call: Call, role: Role, lower: str) -> bool:
+def _is_placeholder(call: Call, role: FieldRole, lower: str) -> bool:
     if not lower:
         return role == "id" and call.failure is not None
     if lower[0] in "<{[$" or "{{" in lower:
@@ -131,7 +133,7 @@ def _is_placeholder(call: Call, role: Role, lower: str) -> bool:
     return (role in ("id", "record") or lower.startswith("your_")) and bool(said.PLACEHOLDER.fullmatch(lower))
 
 
-def _looks_up_a_record(call: Call, role: Role, lower: str) -> bool:
+def _looks_up_a_record(call: Call, role: FieldRole, lower: str) -> bool:
     if role == "id":  # Words such as "me" or "primary", and small numbers, are ids that anyone knows.
         has_missed = call.failure is not None and call.failure.kind in ("not-found", "input")
         return has_missed or (len(lower) > 2 and bool(DIGIT.search(lower)))

@@ -9,7 +9,7 @@ from rapidfuzz import fuzz
 from analyzers.facts.calls import Call
 from analyzers.facts.errors import TRACEBACK
 from analyzers.facts.once import once
-from analyzers.facts.results import Result
+from analyzers.facts.results import ToolResult
 from analyzers.facts.shapes import BRIEF
 from analyzers.facts.text import VAST, words
 from analyzers.lexicon.results import CLOCKWORK, COUNT
@@ -48,7 +48,7 @@ class Novelty:
     """For the calls of one request."""
 
     def __init__(self) -> None:
-        self._pieces: dict[Result, frozenset[str]] = {}
+        self._pieces: dict[ToolResult, frozenset[str]] = {}
         self._first_with_piece: dict[str, Call] = {}
         self._last_with_answer: dict[tuple[str, str], Call] = {}
         self._words: set[str] = set()

@@ -15,7 +15,7 @@ _CUT_OFF_ERROR = re.compile(r"""\{\s*["']error["']:\s*(?:["']\w|\{\s*["'])""")
 _HTTP_ERROR = re.compile("[45][0-9][0-9]")
 
 
-class Result:
+class ToolResult:
     """What a tool returned. Calls that got the same text share one."""
 
     def __init__(self, raw: str) -> None:

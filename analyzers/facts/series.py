@@ -10,9 +10,8 @@ from msgspec import Struct
 
 from analyzers.facts.calls import Call
 from analyzers.facts.numbers import NUMBER_WORDS, numbers_in
-from analyzers.facts.progress import Progress
+from analyzers.facts.progress import MUCH_LATER, Manner, Progress, Repeat
 from analyzers.facts.replies import Reply
-from analyzers.facts.trail import MUCH_LATER, Manner, Repeat
 from analyzers.facts.variation import has_payload
 from analyzers.lexicon.prompts import SO_MANY
 from analyzers.lexicon.results import OPEN_STATE, TOO_EARLY

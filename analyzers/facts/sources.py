@@ -3,24 +3,27 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from operator import attrgetter
 
 from msgspec import Struct
 
 from analyzers.facts.calls import Call
 from analyzers.facts.once import once
+from analyzers.facts.results import ToolResult
 from analyzers.facts.text import VAST, stems, unescape
 from analyzers.run import ModelTurn, Retrieval, Run, UserMessage
 from analyzers.traces.payloads import ATTACHMENT
 
 PROMPT = -(10**9)  # Its position: before every step.
 AFTER_PROMPT = PROMPT + 1
+HAS_GAPS = "part of the trace was lost or could not be read"
 SECRET = "[secret:"  # How a stripped secret begins. The six digits of its hash are no source of a number.
 _RECENT = 4000  # Characters. Most values come from the last few results, so those are searched first.
 _PIECE = re.compile(rf"(?s).{{1,{VAST}}}\S{{0,1000}}")  # It does not end inside an escape.
 _MOST_EXCERPTS = 2000
 _MARGIN = 32  # Characters either side of a match.
+_RESULT_OPENING = 40  # Characters by which a result is recognised in the model's input.
 
 
 class Source(Struct):
@@ -161,7 +164,7 @@ class Sources:
     def _first_hole(self) -> tuple[int, str]:
         run = self._run
         if run.gaps:
-            return PROMPT, "part of the trace was lost or could not be read"
+            return PROMPT, HAS_GAPS
         if not any(type(step) is UserMessage for step in (*run.earlier, *run.steps)):
             return PROMPT, "the question was not recorded"
         holes = [
@@ -175,3 +178,31 @@ class Sources:
             elif ATTACHMENT in call.text or '"type": "image"' in call.text:
                 holes.append((call.position, "a tool returned an image or a file"))
         return min(holes, default=(len(run.steps), ""))
+
+
+def shown(call: Call, run: Run) -> str | None:
+    """The result as the next model turn had it, or None if the trace cannot say."""
+    step, later = call.step, run.steps[call.position + 1 :]
+    turn = next((one for one in later if isinstance(one, ModelTurn) and one.sub_agent == step.sub_agent), None)
+    if turn is None or not turn.input or run.gaps:
+        return None
+    latest = takewhile(lambda message: message.role != "assistant", reversed(turn.input))
+    results = [message for message in latest if message.role == "tool"]
+    opening = (step.result or step.error or "")[:_RESULT_OPENING]
+    matches = [message for message in results if step.call_id and message.call_id == step.call_id]
+    matches = matches or [message for message in results if opening and opening in message.text[: 5 * _RESULT_OPENING]]
+    if matches:
+        return max((message.text for message in matches), key=len)
+    return results[0].text if len(results) == 1 and not (step.call_id and results[0].call_id) else None
+
+
+def missed_the_error(call: Call, run: Run) -> bool:
+    """Whether the trace shows that the model was told something else than that the call failed."""
+    text = shown(call, run)
+    if text is None and (call.step.error is None or (text := call.step.result) is None):
+        return False
+    error = call.step.error or call.step.result or ""
+    is_the_error = bool(error and text.strip()) and (
+        error[:_RESULT_OPENING] in text or (len(text) > 8 and text in error)
+    )
+    return not (is_the_error or ToolResult(text).failure or "error" in text.lower())

@@ -13,14 +13,14 @@ from analyzers.facts.once import once
 from analyzers.facts.replies import Clause, Reply
 from analyzers.lexicon.replies import COMMON, RECORD_NOUN, ROUGHLY, WELL_KNOWN
 
-Kind = Literal["id", "link", "email", "phone", "street", "branch", "version", "date", "time", "amount", "figure"]
+ValueKind = Literal["id", "link", "email", "phone", "street", "branch", "version", "date", "time", "amount", "figure"]
 
 EMAIL = r"[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}"
 
 _CURRENCY = r"(?:[$€£¥₹]|(?:usd|eur|gbp|chf|sek|nok|dkk|cad|aud|inr|jpy|kr|dollars|euros?)\b)"
 _SCALE = rf"(?: ?(?P<scale>{'|'.join(sorted(SCALES, key=len, reverse=True))})\b\.?)?"
 # The first that matches decides.
-_SHAPES: dict[Kind, str] = {
+_SHAPES: dict[ValueKind, str] = {
     "link": r"""https?://[^\s<>"'`)\]|]*[^\s<>"'`)\]|.,;:!?]""",
     "email": EMAIL,
     "branch": r"(?:feat|feature|fix|bugfix|hotfix|chore|release)/[\w./-]*\w",
@@ -41,7 +41,7 @@ _LEAD = re.compile(rf"(?:\b(?P<month>{MONTH}\.? )|(?<![a-z])(?P<currency>{_CURRE
 _DAY_AND_YEAR = re.compile(DAY + YEAR)
 _TWO_DIGITS = re.compile(r"\d\D*\d")
 # These have no digit, and are known by the words before them. In the text's own case.
-_NAMED: dict[str, tuple[Kind, re.Pattern[str]]] = {
+_NAMED: dict[str, tuple[ValueKind, re.Pattern[str]]] = {
     "branch ": ("branch", re.compile(r"branch `?([\w.-]+/[\w./-]*\w)")),
     "confirmation": ("id", re.compile(r"onfirmation(?: code| number)?(?: is|:)? ([A-Z]{6})\b")),
 }
@@ -50,7 +50,7 @@ MOST_VALUES = 1000  # That are read of one reply.
 
 
 class Value(Struct, eq=False, dict=True):
-    kind: Kind
+    kind: ValueKind
     text: str  # As the reply spells it.
     start: int
     reply: Reply
@@ -121,7 +121,7 @@ def values_in(reply: Reply, skip: Container[str] = (), most: int = MOST_VALUES) 
 
 
 def _text(reply: Reply, match: re.Match[str]) -> Value | None:
-    kind, text = cast(Kind, match.lastgroup), reply.prose[match.start() : match.end()]
+    kind, text = cast(ValueKind, match.lastgroup), reply.prose[match.start() : match.end()]
     is_a_name = kind == "id" and (len(text) < 4 or not _TWO_DIGITS.search(text) or ("." in text and "/" not in text))
     if is_a_name or WELL_KNOWN.match(match[0]) or (kind == "street" and not text.split()[1][0].isupper()):
         return None

@@ -7,17 +7,17 @@ import re
 from typing import NamedTuple
 
 
-class Entry(NamedTuple):
+class Term(NamedTuple):
     matcher: re.Pattern[str] | frozenset[str]
     like: str
     unlike: str
 
 
-ENTRIES: list[Entry] = []
+TERMS: list[Term] = []
 
 
 def pattern(*alternatives: str, like: str, unlike: str) -> re.Pattern[str]:
-    ENTRIES.append(Entry(compiled := re.compile("|".join(alternatives)), like, unlike))
+    TERMS.append(Term(compiled := re.compile("|".join(alternatives)), like, unlike))
     return compiled
 
 
@@ -26,7 +26,7 @@ def phrases(listed: str, *, like: str, unlike: str) -> re.Pattern[str]:
 
 
 def words(listed: str, *, like: str, unlike: str) -> frozenset[str]:
-    ENTRIES.append(Entry(found := frozenset(listed.split()), like, unlike))
+    TERMS.append(Term(found := frozenset(listed.split()), like, unlike))
     return found
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 from analyzers.lexicon import pattern, words
 from analyzers.lexicon.results import REASON_PHRASE
 
-Kind = Literal[
+FailureKind = Literal[
     "unknown-tool",
     "rate-limit",
     "timeout",
@@ -28,7 +28,7 @@ STATUS = pattern(
     like="request failed with status code 400",
     unlike="the query returned 412 rows",
 )
-KIND_OF_STATUS: dict[int, Kind] = {
+KIND_OF_STATUS: dict[int, FailureKind] = {
     400: "input",
     401: "auth",
     402: "refused",
@@ -42,7 +42,7 @@ KIND_OF_STATUS: dict[int, Kind] = {
     504: "timeout",
 }
 # The first that matches decides.
-KINDS: dict[Kind, re.Pattern[str]] = {
+KINDS: dict[FailureKind, re.Pattern[str]] = {
     "unknown-tool": pattern(
         r"not an? (?:valid|known|available|registered) (?:tool|function)|no ?such ?tool|no tool (?:named|called)",
         r"(?:unknown|invalid|undefined|unrecogni[sz]ed|unavailable) tool\b(?! (?:call|input|arg|param))",

@@ -7,11 +7,11 @@ from typing import cast
 from msgspec.structs import replace
 
 from analyzers import Diagnosis, Ending, Finding
-from analyzers.checks.remedies import in_words, remedy
+from analyzers.checks.remedies import error_words, in_words, lasting_remedies
 from analyzers.diagnosis import ToolUse
 from analyzers.facts.errors import Failure
-from analyzers.lexicon.errors import Kind
-from analyzers.wording import how_often, quote
+from analyzers.lexicon.errors import FailureKind
+from analyzers.wording import how_often
 from bot.config import FAILING_TOOL, SURGE
 from bot.store.incidents import Incident
 
@@ -111,13 +111,12 @@ def _outage(use: ToolUse) -> str:
 
 
 def _failing_tool(use: ToolUse) -> Finding:
-    failure = Failure(use.error, use.status, cast(Kind, use.kind or "other"), use.tool)
-    error = quote(use.error) if use.error else f"HTTP {use.status}" if use.status else "an error"
+    failure = Failure(use.error, use.status, cast(FailureKind, use.kind or "other"), use.tool)
     return Finding(
         check=FAILING_TOOL,
         cause=_outage(use),
         tool=use.tool,
         headline=failing_headline(use.tool),
-        summary=f"{in_words(failure)}. {use.tool} failed {how_often(use.failed)} with {error}.",
-        fixes=[remedy(failure), f"Call {use.tool} by hand with the agent's own settings to confirm the fix"],
+        summary=f"{in_words(failure)}. {use.tool} failed {how_often(use.failed)} with {error_words(failure)}.",
+        fixes=lasting_remedies(failure),
     )

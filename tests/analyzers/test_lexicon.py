@@ -3,7 +3,7 @@
 import pytest
 
 import analyzers  # noqa: F401 - loading the checks fills the list.
-from analyzers.lexicon import ENTRIES
+from analyzers.lexicon import TERMS
 
 
 def matches(entry, text):
@@ -12,7 +12,7 @@ def matches(entry, text):
     return bool(entry.matcher.search(text))
 
 
-@pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: entry.like)
+@pytest.mark.parametrize("entry", TERMS, ids=lambda entry: entry.like)
 def test_an_entry_matches_its_example_and_not_its_near_miss(entry):
     assert matches(entry, entry.like)
     assert not matches(entry, entry.unlike)

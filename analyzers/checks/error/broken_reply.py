@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 
-from analyzers.checks.check import NotChecked, check
+from analyzers.checks.check import check
 from analyzers.checks.remedies import CALL_AS_TEXT, due_to, error_words, model_remedies
 from analyzers.diagnosis import Finding
 from analyzers.facts import Facts
 from analyzers.facts.effects import ACTION_OF_NOUN, ACTION_OF_VERB
 from analyzers.facts.play_acting import written_call
 from analyzers.facts.replies import Clause, Reply
-from analyzers.facts.results import Result
+from analyzers.facts.results import ToolResult
 from analyzers.facts.text import name_words, words
 from analyzers.lexicon.errors import EXCEPTION_CLASS, TOO_LONG
 from analyzers.lexicon.replies import AT_ONCE, COMMON, PROMISE
@@ -38,14 +38,13 @@ def broken_reply(facts: Facts) -> Iterator[Finding]:
         return
     if turn.cut_off:
         yield _cut_off(turn)
-    elif facts.lacks_reply:
-        raise NotChecked("the reply was not recorded")
     elif reply:
         yield from filter(None, [_raw_error(facts, reply) or _call_as_text(facts, reply) or _promise(facts, reply)])
-    elif facts.run.gaps:
-        raise NotChecked("part of the trace was lost or could not be read")
-    elif not _was_delivered(facts):
-        yield _empty(facts)
+    else:
+        facts.need_reply()
+        facts.need_whole_trace()
+        if not _was_delivered(facts):
+            yield _empty(facts)
 
 
 def _was_delivered(facts: Facts) -> bool:
@@ -90,7 +89,7 @@ def _cut_off(turn: ModelTurn) -> Finding:
 
 def _raw_error(facts: Facts, reply: Reply) -> Finding | None:
     may_be_one = reply.text.startswith("{") or OPENS_AS_ERROR.match(reply.lower)
-    if not may_be_one or not (failure := Result(reply.text).failure):
+    if not may_be_one or not (failure := ToolResult(reply.text).failure):
         return None
     is_raw = (
         failure.status or EXCEPTION_CLASS.match(reply.text) or TOO_LONG.search(reply.lower) or "_error" in reply.lower

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from zlib import crc32
 
 from analyzers.checks.check import check
-from analyzers.checks.remedies import due_to, error_words, in_words, remedy
+from analyzers.checks.remedies import due_to, error_words, in_words, lasting_remedies
 from analyzers.diagnosis import Finding
 from analyzers.facts import Facts
 from analyzers.facts.calls import Call
@@ -81,7 +81,7 @@ def _finding(facts: Facts, calls: list[Call], failure: Failure, tool_works: bool
         calls=[call.number for call in calls],
         headline=f"keeps failing on {tool}" if recurs else f"hit a lasting error in {tool}",
         summary=summary,
-        fixes=[remedy(failure), f"Call {tool} by hand with the agent's own settings to confirm the fix"],
+        fixes=lasting_remedies(failure),
         signature=signature,
     )
     return due_to(failure, finding)

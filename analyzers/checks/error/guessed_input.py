@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from analyzers.checks.check import NotChecked, check
+from analyzers.checks.check import check
 from analyzers.checks.remedies import error_words
 from analyzers.diagnosis import Finding, Unsure
-from analyzers.facts import Facts
+from analyzers.facts import Facts, NotChecked
 from analyzers.facts.effects import subject_of, tool_action
 from analyzers.facts.guesses import Guess
 from analyzers.facts.text import name_words, stems_of

@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
-from analyzers.checks.check import NotChecked, check
+from analyzers.checks.check import check
 from analyzers.checks.remedies import due_to, error_words, remedy
 from analyzers.diagnosis import Finding, Unsure
-from analyzers.facts import Facts
+from analyzers.facts import Facts, NotChecked
 from analyzers.facts.handling import Cover, Handling
-from analyzers.facts.seen import missed_the_error
+from analyzers.facts.sources import missed_the_error
 from analyzers.wording import how_often, prompt_line, quoted
 
 _COVERS: dict[Cover | None, str] = {
@@ -40,8 +40,8 @@ def ignored_error(facts: Facts) -> Iterator[Finding | Unsure]:
             yield Unsure(reason, unsure.clause.quoted if unsure.clause else "")
     if any(one.how == "not checked" for one in handlings):
         raise NotChecked("the reply is not in English")
-    if facts.lacks_reply and facts.failed:
-        raise NotChecked("the reply was not recorded")
+    if facts.failed:
+        facts.need_reply()
     if (facts.replies or facts.lacks_reply) and any(
         call.step.result is None and not call.failure for call in facts.calls
     ):

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from rapidfuzz import process
 
-from analyzers.checks.check import NotChecked, check
+from analyzers.checks.check import check
 from analyzers.diagnosis import Finding
 from analyzers.facts import Facts
 from analyzers.facts.effects import named_action
@@ -53,8 +53,7 @@ def missing_tool(facts: Facts) -> Iterator[Finding]:
         if offered is not None and tool not in offered and (tool in required or not _is_in(tool, offered)):
             yield _not_attached(tool, offered, tool in required)
         elif wanted[tool] and run.ending is Ending.FINISHED:  # A run that was cut short may not have got that far.
-            if run.gaps:
-                raise NotChecked("part of the trace was lost or could not be read")
+            facts.need_whole_trace()
             yield _never_called(tool, tool in required)
 
 

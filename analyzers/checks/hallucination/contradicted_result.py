@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from analyzers.checks.check import NotChecked, check
+from analyzers.checks.check import check
 from analyzers.diagnosis import Finding, Unsure
 from analyzers.facts import Facts
 from analyzers.facts.contradictions import Contradiction, contradictions
@@ -44,8 +44,7 @@ def contradicted_result(facts: Facts) -> Iterator[Finding | Unsure]:
 
     **Fix:** correct the answer, and have the agent quote the result that it reports.
     """
-    if facts.lacks_reply:
-        raise NotChecked("the reply was not recorded")
+    facts.need_reply()
     if not facts.replies or not (facts.calls or facts.retrievals):
         return
     compared = contradictions(facts.replies, facts.calls, facts.claims, facts.grounding, facts.sources)
@@ -70,9 +69,8 @@ def _uncompared(facts: Facts, reply: Reply) -> str | None:
 def _finding(found: Contradiction) -> Finding:
     call = found.call if found.call and found.call.position >= 0 else None
     source = call.name if call else "its source"
-    what, rule = (
-        text.format(source=source, told=quote(found.told), given=quote(found.given)) for text in _CAUSES[found.cause]
-    )
+    what, rule = _CAUSES[found.cause]
+    what = what.format(source=source, told=quote(found.told), given=quote(found.given))
     return Finding(
         cause=found.cause,
         tool=call.name if call else None,
@@ -82,7 +80,7 @@ def _finding(found: Contradiction) -> Finding:
         summary=f"The model misreported a result: the reply {what}" + (f" at call {call.number}." if call else "."),
         fixes=[
             "Correct the answer with the user if it was sent",
-            prompt_line(rule.replace("its source", "the passages")),
+            prompt_line(rule.format(source=call.name if call else "the passages")),
             *(
                 [f"Have {source} return the count itself"]
                 if found.cause == "count" and found.given not in found.source

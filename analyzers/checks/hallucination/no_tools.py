@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from analyzers.checks.check import NotChecked, check
+from analyzers.checks.check import check
 from analyzers.diagnosis import Finding
 from analyzers.facts import Facts
 from analyzers.facts.effects import subject_of, tool_action
@@ -27,10 +27,8 @@ def no_tools(facts: Facts) -> Iterator[Finding]:
     """
     if facts.calls or not (had_tools := _had_tools(facts)):
         return
-    if facts.lacks_reply:
-        raise NotChecked("the reply was not recorded")
-    if unchecked := facts.grounding.having("not checked"):
-        raise NotChecked(facts.sources.blindness(unchecked[-1].value.reply.position) or "the prompt was not recorded")
+    facts.need_reply()
+    facts.need_sources()
     if not facts.grounding.having("invented"):
         return
     values, asked = [one.value for one in facts.grounding.having("invented", "unsure")], stems(facts.request)

@@ -1,11 +1,11 @@
 import re
 from collections.abc import Iterator
 
-from analyzers.checks.check import NotChecked, check
+from analyzers.checks.check import check
 from analyzers.diagnosis import Finding
-from analyzers.facts import Facts
+from analyzers.facts import Facts, NotChecked
 from analyzers.facts.calls import Call
-from analyzers.facts.seen import shown
+from analyzers.facts.sources import shown
 from analyzers.run import UserMessage
 from analyzers.wording import count, prompt_line
 

@@ -1,13 +1,12 @@
 from collections.abc import Iterator
 
-from analyzers.checks.check import NotChecked, check
+from analyzers.checks.check import check
 from analyzers.checks.remedies import CALL_AS_TEXT
 from analyzers.diagnosis import Finding, Unsure
-from analyzers.facts import Facts
+from analyzers.facts import Facts, NotChecked
 from analyzers.facts.claims import Claim
-from analyzers.facts.play_acting import invented_error, written_call
+from analyzers.facts.play_acting import invented_error, skipped_lookup, written_call
 from analyzers.facts.replies import Reply
-from analyzers.facts.skipped import skipped_lookup
 from analyzers.wording import either, prompt_line, quote, quoted
 
 
@@ -27,12 +26,10 @@ def unbacked_claim(facts: Facts) -> Iterator[Finding | Unsure]:
 
     **Fix:** require the call before the confirmation. For a call written as text, check the tool-calling set-up.
     """
-    if facts.lacks_reply:
-        raise NotChecked("the reply was not recorded")
+    facts.need_reply()
     if not facts.replies:
         return
-    if facts.run.gaps:
-        raise NotChecked("part of the trace was lost or could not be read")
+    facts.need_whole_trace()
     # A deed that was tried and failed is for ignored-error to tell.
     unbacked = (
         claim for claim in facts.claims if claim.verdict == "contradicted" and not (claim.call and claim.call.failure)

@@ -1,10 +1,9 @@
 from collections.abc import Iterator
 
-from analyzers.checks.check import MOST_UNSURE, NotChecked, check
+from analyzers.checks.check import MOST_UNSURE, check
 from analyzers.diagnosis import Finding, Unsure
-from analyzers.facts import Facts
-from analyzers.facts.grounding import Grounded
-from analyzers.facts.mix_ups import mix_up
+from analyzers.facts import Facts, NotChecked
+from analyzers.facts.grounding import Grounded, mix_up
 from analyzers.wording import either, prompt_line, quote, quoted
 
 _NOUNS = {"email": "address", "street": "address", "phone": "phone number", "branch": "branch name"}
@@ -29,8 +28,7 @@ def ungrounded_value(facts: Facts) -> Iterator[Finding | Unsure]:
 
     **Fix:** demand that all data come from tool results, and say what to do when a value is not there.
     """
-    if facts.lacks_reply:
-        raise NotChecked("the reply was not recorded")
+    facts.need_reply()
     if not facts.replies:
         return
     invented, mixed = facts.grounding.having("invented"), mix_up(facts.grounding.values, facts.calls)
@@ -43,8 +41,7 @@ def ungrounded_value(facts: Facts) -> Iterator[Finding | Unsure]:
     for one in [one for one in facts.grounding.having("unsure", "may follow") if not one.value.is_small][:MOST_UNSURE]:
         reason = f"No source was found for {quote(one.value.text)}. It may have been calculated or recalled."
         yield Unsure(reason, one.value.clause.quoted)
-    if unchecked := facts.grounding.having("not checked"):
-        raise NotChecked(facts.sources.blindness(unchecked[-1].value.reply.position) or "the prompt was not recorded")
+    facts.need_sources()
     if not facts.grounding.is_whole:
         raise NotChecked(f"only {len(facts.grounding.values):,} of the replies' values were read")
 

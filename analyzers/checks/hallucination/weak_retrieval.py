@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from analyzers.checks.check import NotChecked, check
+from analyzers.checks.check import check
 from analyzers.diagnosis import Finding
-from analyzers.facts import Facts
+from analyzers.facts import Facts, NotChecked
 from analyzers.wording import prompt_line, quote
 
 

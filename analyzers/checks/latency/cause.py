@@ -5,8 +5,7 @@ from collections import Counter
 from msgspec import Struct
 
 from analyzers.facts import Facts
-from analyzers.facts.timing import BETWEEN, MODEL, PLANNING, Timing
-from analyzers.facts.waste import waste_of
+from analyzers.facts.timing import BETWEEN, MODEL, PLANNING, Timing, waste_of
 from analyzers.run import UserMessage
 from analyzers.wording import count, duration, prompt_line
 

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 from statistics import median, quantiles
 
-from analyzers.checks.check import NotChecked, check
+from analyzers.checks.check import check
 from analyzers.diagnosis import Finding
-from analyzers.facts import Facts
-from analyzers.facts.waste import total
+from analyzers.facts import Facts, NotChecked
+from analyzers.facts.timing import total
 from analyzers.wording import count, prompt_line
 
 _FEWEST_RUNS = 3

@@ -1,14 +1,22 @@
 from collections.abc import Iterator
+from statistics import quantiles
 
-from analyzers.checks.check import NotChecked, check
-from analyzers.checks.latency.baseline import LEAST_EXCESS, baseline
+from msgspec import Struct
+
+from analyzers.checks.check import check
 from analyzers.checks.latency.cause import why_slow
 from analyzers.diagnosis import Finding
-from analyzers.facts import Facts
+from analyzers.facts import Facts, NotChecked
+from analyzers.history import History
 from analyzers.wording import duration
 
 _CLOSE_RUNS = 10  # Slow runs further apart than this, in runs
 _CLOSE_SECONDS = 6 * 3600  # or in time, are the ordinary tail and not an incident.
+LEAST_EXCESS = 2.0  # Seconds over the usual time that nobody notices, however quick the agent is.
+_FEWEST_RUNS = 8  # Quartiles of fewer say little.
+_TIMES_USUAL = 2  # A very steady agent is not slow at a few percent more.
+_FAR_OUT = 3  # Tukey's fence for far outliers, in interquartile ranges.
+_NEWEST = 10  # Left out of the tail, so that a fresh slowdown does not excuse itself.
 
 
 @check("slow-run", "latency")
@@ -71,3 +79,20 @@ def _slow_runs_lately(facts: Facts) -> int:
         unbroken = unbroken and past.slow  # An agent that runs once a day can be slow three times running.
         slow += past.slow and (unbroken or history.now - past.at <= _CLOSE_SECONDS)
     return slow
+
+
+class Baseline(Struct, frozen=True):
+    usual: float
+    limit: float
+
+
+def baseline(history: History) -> Baseline | None:
+    times = [past.seconds for past in history.runs if past.seconds]
+    if len(times) < _FEWEST_RUNS:
+        return None
+    lower, usual, upper = quantiles(times, n=4, method="inclusive")
+    limit = max(upper + _FAR_OUT * (upper - lower), _TIMES_USUAL * usual, usual + LEAST_EXCESS)
+    if len(settled := times[:-_NEWEST]) >= 2 * _NEWEST:
+        # An agent that has always had one long job in ten is not slow when the next one comes.
+        limit = max(limit, 1.5 * quantiles(settled, n=10, method="inclusive")[-1])
+    return Baseline(usual, limit)

@@ -1,22 +1,22 @@
 from collections.abc import Iterator
 
-from analyzers.checks.check import NotChecked, check
+from analyzers.checks.check import check
 from analyzers.checks.loop.advice import explain
 from analyzers.checks.loop.cause import cause_of
 from analyzers.checks.remedies import due_to
 from analyzers.diagnosis import Finding, Waste
-from analyzers.facts import Facts
+from analyzers.facts import Facts, NotChecked
 from analyzers.facts.calls import Call
-from analyzers.facts.echoes import idle_handoffs, repeated_phrase, repeated_replies
 from analyzers.facts.progress import is_recorded
 from analyzers.facts.series import Series
-from analyzers.facts.waste import waste_of, waste_of_turns
+from analyzers.facts.talk_loops import idle_handoffs, repeated_phrase, repeated_replies
+from analyzers.facts.timing import waste_of, waste_of_turns
 from analyzers.wording import how_often, listing, prompt_line, quote
 
 _SHOWN = 3  # Tries whose arguments the private view shows.
 
 
-@check("loop", "loop", while_running=True, explains=("config-error", "ignored-error"), replaces=())
+@check("loop", "loop", while_running=True, explains=("config-error", "ignored-error"))
 def loop(facts: Facts) -> Iterator[Finding]:
     """Three or more calls brought no new information and did no new work (`loop_calls`).
 

@@ -7,7 +7,7 @@ from analyzers.checks.remedies import due_to, error_words, remedy
 from analyzers.diagnosis import Finding
 from analyzers.facts import Facts
 from analyzers.facts.calls import Call
-from analyzers.facts.echoes import idle_handoffs
+from analyzers.facts.talk_loops import idle_handoffs
 from analyzers.lexicon.replies import STEP_LIMIT_NOTICE
 from analyzers.run import Ending
 from analyzers.wording import count, how_often, prompt_line

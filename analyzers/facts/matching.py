@@ -8,7 +8,7 @@ from analyzers.facts.dates import clocks_in, days, days_apart, days_in, mention_
 from analyzers.facts.ledger import Ledger
 from analyzers.facts.sources import Source, Sources
 from analyzers.facts.text import words
-from analyzers.facts.values import Kind, Value
+from analyzers.facts.values import Value, ValueKind
 
 _LINK_EDGES = re.compile(r"^https?://(?:www\.)?|/$")
 _LINK_PART = re.compile(r"[^/?=&#]+")
@@ -18,11 +18,11 @@ _LONG_ID = 10  # Characters. One as long may be told in groups, or in part.
 _SHORT_NOTE = 200
 
 
-class Tracer:
+class Matcher:
     def __init__(self, sources: Sources, ledger: Ledger) -> None:
         self._sources, self.ledger = sources, ledger
 
-    def trace(self, value: Value) -> tuple[bool, Call | None]:
+    def find(self, value: Value) -> tuple[bool, Call | None]:
         """Whether it has a source, and else the call into which the agent itself first put it."""
         before, spelling = value.reply.position, value.spelling
         source = self._sources.told.first(spelling, before)
@@ -68,7 +68,7 @@ class Tracer:
             return any(self.ledger.holds(number, before, value.unit == "%") for number in value.numbers)
         return self.holds_text(value.kind, value.spelling, before)
 
-    def holds_text(self, kind: Kind, lower: str, before: int) -> bool:
+    def holds_text(self, kind: ValueKind, lower: str, before: int) -> bool:
         told = self._sources.told
         if told.latest(lower.lstrip("#v"), before):
             return True
