@@ -35,9 +35,7 @@ def _priced(turn: ModelTurn, overrides: Mapping[str, Price]) -> Step:
     read, written = turn.input_tokens or 0, turn.output_tokens or 0
     if not (read or written):
         return turn
-    price = (
-        next((price for name, price in overrides.items() if fnmatchcase(turn.model, name)), None) if overrides else None
-    )
+    price = next((price for name, price in overrides.items() if fnmatchcase(turn.model, name)), None)
     if not price and turn.model and turn.cost is None:
         price = _listed(turn.model, min(max(read - 1, 0) // _TIER_TOKENS, _LAST_TIER))
     return replace(turn, cost=(read * price.input + written * price.output) / _MILLION) if price else turn
@@ -48,16 +46,12 @@ def _listed(model: str, tier: int) -> Price | None:
     from genai_prices import Usage, calc_price  # Late, since many traces give their own cost.
 
     read = (tier + 1) * _TIER_TOKENS
+    usage = Usage(input_tokens=read, output_tokens=_MILLION)
     bare = model.rpartition("/")[2]
     # Gateways put the provider before the name, and Bedrock has names of its own.
     for name, provider in (bare, None), (bare, "aws"), (bare.partition(":")[2], None), (model, "openrouter"):
         try:
-            cost = calc_price(
-                Usage(input_tokens=read, output_tokens=_MILLION),
-                name,
-                provider_id=provider,
-                genai_request_timestamp=_LATEST,
-            )
+            cost = calc_price(usage, name, provider_id=provider, genai_request_timestamp=_LATEST)
         except LookupError:
             continue
         return Price(float(cost.input_price) * _MILLION / read, float(cost.output_price))

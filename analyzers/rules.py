@@ -15,18 +15,8 @@ from analyzers.run import Run
 ABOUT_THE_PAST = frozenset({"calls", "succeeded"})
 _OF_A_CALL = ABOUT_THE_PAST | {"args", "result"}
 _OF_A_RUN = ABOUT_THE_PAST | {"question", "reply"}
-_FUNCTIONS = {
-    "size",
-    "contains",
-    "startsWith",
-    "endsWith",
-    "matches",
-    "int",
-    "double",
-    "string",
-    "timestamp",
-    "duration",
-}
+_STRING_FUNCTIONS = {"size", "contains", "startsWith", "endsWith", "matches"}
+_FUNCTIONS = _STRING_FUNCTIONS | {"int", "double", "string", "timestamp", "duration"}
 _BOUND = re.compile(r"\.\s*(?:all|exists|exists_one|filter|map)\s*\(\s*(\w+)")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from analyzers.diagnosis import Family, Finding, Unsure
 from analyzers.facts import Facts
@@ -26,17 +27,5 @@ class Check:
     only_beside_an_alert: bool = False
 
 
-def check(
-    name: str,
-    family: Family,
-    *,
-    while_running: bool = False,
-    explains: tuple[str, ...] = (),
-    causes: tuple[str, ...] = (),
-    replaces: tuple[str, ...] = (),
-    softens: Family | None = None,
-    only_beside_an_alert: bool = False,
-) -> Callable[[Finder], Check]:
-    return lambda find: Check(
-        name, family, find, while_running, explains, causes, replaces, softens, only_beside_an_alert
-    )
+def check(name: str, family: Family, **relations: Any) -> Callable[[Finder], Check]:
+    return lambda find: Check(name, family, find, **relations)

@@ -77,7 +77,7 @@ def error_words(failure: Failure) -> str:
         return f"HTTP {status} {quote(safe)}" if status and str(status) not in safe else quote(safe)
     if status:
         return f"HTTP {status}"
-    return "an error whose words are only in its steps" if failure.text else "an error"
+    return "an error whose words are only in its steps" if failure.text else "an error that the trace does not give"
 
 
 def due_to(failure: Failure | None, finding: Finding) -> Finding:

@@ -48,6 +48,11 @@ class Facts:
         """Everything that the user said, in lower case."""
         return self.run.question.lower()
 
+    @property
+    def tool_names(self) -> list[str]:
+        """Of the tools that were called, or else of those on offer."""
+        return [call.name for call in self.calls] or [tool.name for tool in self.run.tools or ()]
+
     @once
     def closing_turn(self) -> ModelTurn | None:
         """The turn in which the agent had the last word, whether or not its text was recorded."""
@@ -95,11 +100,7 @@ class Facts:
         """How many specifics the replies hold, and how many of those have a source."""
         if self.lacks_reply or not self.grounding.is_whole or self.grounding.having("not checked"):
             return None
-        values = [
-            one
-            for one in self.grounding.having("sourced", "invented", "may follow", "unsure")
-            if one.value.kind != "figure"
-        ]
+        values = [one for one in self.grounding.values if one.standing != "not claimed" and one.value.kind != "figure"]
         return len(values), sum(one.standing == "sourced" for one in values)
 
     @once

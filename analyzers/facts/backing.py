@@ -114,13 +114,8 @@ def _tools_for(claim: Claim, run: Run) -> list[str]:
     names = {tool.name: name_stems(tool.name) for tool in tools}
     actions = {tool.name: tool_action(tool.name, tool.description) for tool in tools}
     able = [name for name, action in actions.items() if action == claim.action != "unknown"]
-    unknown = (name for name, action in actions.items() if action == "unknown")
-    able += [
-        name
-        for name in unknown
-        for word in names[name][:-1]
-        if word == root or said.SPOKEN_VERBS.get(word) == claim.action
-    ]
+    for name in (name for name, action in actions.items() if action == "unknown"):
+        able += (name for word in names[name][:-1] if word == root or said.SPOKEN_VERBS.get(word) == claim.action)
     named = [name for name in able if subject_of(name) & claim.about or _kinds(set(names[name])) & _kinds(claim.about)]
     return named or [name for name in able if claim.action != "create" or root in names[name]]
 
@@ -178,12 +173,8 @@ def _may_be_in_the_reply(claim: Claim, calls: list[Call], run: Run) -> bool:
         return True
     was_not_ordered = stem(claim.verb) not in stems(run.question.lower())
     is_in_a_query = claim.is_own and was_not_ordered and any(call.command for call in calls)
-    return (
-        is_in_a_query
-        or bool(said.GO_AHEAD.search(reply.lower, claim.clause.end, claim.clause.end + _NEXT_WORDS))
-        or "```" in reply.text
-        or ":\n" in reply.question
-    )
+    awaits_a_yes = said.GO_AHEAD.search(reply.lower, claim.clause.end, claim.clause.end + _NEXT_WORDS)
+    return is_in_a_query or bool(awaits_a_yes) or "```" in reply.text or ":\n" in reply.question
 
 
 def _items_left_out(claim: Claim, done: list[Call]) -> list[str]:

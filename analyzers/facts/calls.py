@@ -37,6 +37,7 @@ class Call:
         self.arguments = _arguments(step)
         self.result, self.text = result, result.text
         self.failure = self._failure()
+        self.failure_kind = self.failure.kind if self.failure else None
 
     # What it was given.
 
@@ -99,9 +100,8 @@ class Call:
     def adds_up(self) -> bool:
         """Whether doing it twice leaves two of something, as it does for a payment and not for a setting."""
         is_idempotent = self.tool is not None and self.tool.idempotent
-        makes = self.action in ("send", "create", "pay") or (
-            self.action == "unknown" and "created" in self.text.lower()
-        )
+        says_created = self.action == "unknown" and "created" in self.text[:VAST].lower()
+        makes = self.action in ("send", "create", "pay") or says_created
         return self.effect == "writes" and makes and not is_idempotent and "download" not in self.name
 
     @property
@@ -138,6 +138,15 @@ class Call:
     def worked(self) -> bool:
         """Whether it did or found what it was asked to, for all that the trace shows."""
         return not (self.failure or self.awaits_approval or (self.effect == "reads" and self.is_empty))
+
+    @property
+    def met_an_outage(self) -> bool:
+        return self.failure is not None and self.failure.is_outage
+
+    @property
+    def round(self) -> int:
+        """Equal for parallel calls, which are one decision of the model's."""
+        return -self.number if self.step.turn is None else self.step.turn
 
     @once
     def reports_failure(self) -> bool:

@@ -88,9 +88,8 @@ def claims_in(reply: Reply, request: UserRequest) -> Iterator[Claim]:
             is_a_deed = effect_of(_ACTIONS[root]) == "writes"
         else:  # Any other verb is a deed if the user gave it as an order.
             is_perfect = lower.endswith(("ve ", "also ", "been "), 0, lower.find(verb))
-            is_a_deed = verb in said.LIGHT_VERBS or (
-                is_perfect and root not in _VAGUE and request.orders.get(root, False)
-            )
+            was_ordered = is_perfect and root not in _VAGUE and request.orders.get(root, False)
+            is_a_deed = was_ordered or verb in said.LIGHT_VERBS
         for at in islice(_places(verb, lower), _MOST_MENTIONS) if is_a_deed else ():
             if claim := _claim_at(reply, at, verb, request):
                 yield claim
@@ -114,13 +113,12 @@ def _claim_at(reply: Reply, at: int, verb: str, request: UserRequest) -> Claim |
     if voice == "own":
         is_claimed = root not in _VAGUE or root in request.stems
     elif voice == "passive":  # A state may have come about long ago. It is a claim where the user asked for it.
-        is_claimed = (
-            root not in _LOOSE and not request.deeds.isdisjoint((root, f"to {action}"))
-        ) or reply.exchange in request.turned_down
-    else:  # "It is enabled" and "Reset it" are mostly explanations and instructions.
-        is_claimed = verb not in _VERBS and (
-            (root != "order" and root in request.orders) or reply.exchange in request.turned_down
-        )
+        was_asked_for = root not in _LOOSE and not request.deeds.isdisjoint((root, f"to {action}"))
+        is_claimed = was_asked_for or reply.exchange in request.turned_down
+    elif verb in _VERBS:  # "Reset it" is an instruction.
+        return None
+    else:  # "It is enabled" is mostly an explanation.
+        is_claimed = (root != "order" and root in request.orders) or reply.exchange in request.turned_down
     if not is_claimed:
         return None
     clause, is_own = reply.clause_at(at), voice == "own"

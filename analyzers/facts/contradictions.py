@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
+from math import ceil
 from typing import Literal, NamedTuple
 
 from analyzers.facts.calls import Call
@@ -25,6 +26,7 @@ _COUNT = re.compile(
     r"(?= (?!thousand|[mb]illion)[a-z]|\.?$)"
 )
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_FIGURE_OR_DATE = re.compile(r"(?s)\d+(?:\.\d+)?|\d.*-.*")
 _FIGURE_BEFORE = re.compile(r"(\d+(?:\.\d+)?)[ -]?$")
 _NAME = re.compile(r"(?<=[\w,-] )[A-Z][a-z]{2,}")  # Not at the start of a sentence.
 _ROW = re.compile(r"(?m)^\|[ :-]+\|.*\n\|")
@@ -51,14 +53,10 @@ def contradictions(
     replies: list[Reply], calls: list[Call], claims: list[Claim], grounding: Grounding, sources: Sources
 ) -> Iterator[Contradiction | None]:
     for reply in replies:
-        if mine := [call for call in calls if reply.exchange < call.position < reply.position]:
+        if mine := reply.calls_among(calls):
             yield _tests(reply, mine, claims) or _job(reply, mine, claims)
             yield _rows(reply, mine[-1], grounding, sources) or _count(reply, mine, sources)
-            yield from (
-                _flag(reply, call, sources)
-                for call in mine
-                if len(call.text) <= VAST and "alse" in call.text and not call.failure
-            )
+            yield from (_flag(reply, one, sources) for one in mine if "alse" in one.text[:VAST] and not one.failure)
     for one in grounding.having("unsure", "invented", "not claimed")[:_MOST_FIGURES]:
         # "You can" mostly suggests, but is also how a rule is passed on.
         if one.standing != "not claimed" or (one.value.clause.act == "states" and "you can" in one.value.clause.text):
@@ -110,11 +108,8 @@ def _looks_at_its_own_job(last: Call, calls: list[Call]) -> bool:
     if len(calls) < 2 or last.effect == "writes" or last.failure or last.command:
         return False
     jobs = (call for call in calls if call.effect != "reads" and call is not last)
-    return any(
-        len(value) > 2 and (value in job.text or value.lower() in job.given)
-        for job in jobs
-        for value in last.arguments.values()
-    )
+    names = [value for value in last.arguments.values() if len(value) > 2]
+    return any(name in job.text or name.lower() in job.given for job in jobs for name in names)
 
 
 def _rows(reply: Reply, last: Call, grounding: Grounding, sources: Sources) -> Contradiction | None:
@@ -145,9 +140,8 @@ def _count(reply: Reply, calls: list[Call], sources: Sources) -> Contradiction |
     if len(told) != 1 or is_one_of_several or sources.blindness(reply.position):
         return None
     count, clause = told.pop(), reply.clause_at(found[0].start())
-    if not clause.asserts(found[0].start()) or any(
-        sources.told.first(text, reply.position) for text in (found[0][0], str(count))
-    ):
+    is_sourced = any(sources.told.first(text, reply.position) for text in (found[0][0], str(count)))
+    if is_sourced or not clause.asserts(found[0].start()):
         return None
     records, numbers = [flatten(record) for record in records_in(last.data)], _NUMBER.findall(last.text[:BRIEF])
     if len(records) > 1:
@@ -163,12 +157,8 @@ def _count(reply: Reply, calls: list[Call], sources: Sources) -> Contradiction |
 def _is_converted(told: int, given: int, question: str) -> bool:
     """Whether it is the result's count in another unit, or after a step with a figure from the question."""
     asked = [_count_of(found) for found in _COUNT.finditer(question)]
-    results: list[float] = [given + sign * figure for figure in asked for sign in (1, -1)]
-    results += (
-        times for factor in filter(None, asked) for times in (given * factor, given // factor, -(-given // factor))
-    )
-    results += (times for ratio in (7, 12, 24, 60) for times in (given * ratio, given / ratio))
-    return told in map(abs, results)
+    steps = [(given + one, abs(given - one), given * one, given // one, ceil(given / one)) for one in asked if one]
+    return told in chain(*steps) or any(told * ratio == given or given * ratio == told for ratio in (7, 12, 24, 60))
 
 
 def _count_of(found: re.Match[str]) -> int:
@@ -182,26 +172,23 @@ def _is_no_count_of(told: int, records: list[dict[str, str]], clause: Clause, ca
         return False
     asked = stems(f"{call.given} {' '.join(name_words(call.name))} {' '.join(records[0])}".replace("_", " ").lower())
     is_as_asked = bool(call.arguments) and len({word for word in clause.stems - asked if word.isalpha()}) <= 2
-    has_figures = any(map(_NUMBER.fullmatch, records[0].values())) or any(
-        "-" in value and value[0].isdigit() for value in records[0].values()
-    )
+    has_figures = any(map(_FIGURE_OR_DATE.fullmatch, records[0].values()))
     return not has_figures or (is_as_asked and told < len(records))
 
 
 def _flag(reply: Reply, call: Call, sources: Sources) -> Contradiction | None:
     """A field is false wherever the sources speak of it, and the reply says that it holds."""
-    keys = (_KEY.search(call.text, max(0, found.start() - 42), found.start()) for found in _FALSE.finditer(call.text))
+    falses = _FALSE.finditer(call.text, 0, VAST)
+    keys = (_KEY.search(call.text, max(0, found.start() - 42), found.start()) for found in falses)
     for key, times in Counter(key[1] for key in keys if key).items():
         name = " ".join(word for word in name_words(key) if word not in ("is", "has"))
         at = reply.lower.find(f" {name}") + 1
         if not at or len(name) < 5 or reply.lower[at + len(name) : at + len(name) + 1].isalpha():
             continue
         clause = reply.clause_at(at)
-        is_affirmed = (
-            clause.asserts(at) and clause.act == "states" and not clause.is_negative and "false" not in clause.text
-        )
+        is_affirmed = clause.asserts(at) and clause.act == "states" and not clause.is_negative
         mentions = re.findall(name.replace(" ", ".?"), sources.told.before(reply.position))
-        if is_affirmed and len(mentions) == times and reply.is_english:
+        if is_affirmed and "false" not in clause.text and len(mentions) == times and reply.is_english:
             return Contradiction("flag", clause, call, call.text[call.text.find(key) :], name, "false")
     return None
 
@@ -213,11 +200,8 @@ def _figure(value: Value, grounding: Grounding, sources: Sources) -> Contradicti
         return None
     told, before, number = sources.told, value.reply.position, value.numbers[0]
     units = told.offsets(value.unit.removesuffix("s"), before, told.end(AFTER_PROMPT), as_prefix=True)
-    figures = {
-        at: found[1]
-        for at in islice(units, _MOST_UNITS)
-        if (found := _FIGURE_BEFORE.search(told.text, max(0, at - 12), at))
-    }
+    before_units = ((at, _FIGURE_BEFORE.search(told.text, max(0, at - 12), at)) for at in islice(units, _MOST_UNITS))
+    figures = {at: found[1] for at, found in before_units if found}
     if not figures or (value.unit == "%" and len(figures) > 1):  # Percentages are often worked out from others.
         return None
     if grounding.ledger.holds(number, before) or grounding.ledger.is_spelled_out(number, before):
@@ -244,12 +228,8 @@ def _restated(value: Value, sources: Sources) -> Contradiction | None:
     start, end = told.end(AFTER_PROMPT), told.end(value.reply.position)
     for found in (_DURATION if seconds else _PRICE).finditer(told.text, max(start, end - _RECENT), end):
         around = told.text[max(0, found.start() - _NEAR) : found.end() + _NEAR]
-        if (
-            len(about) < 2
-            or not about <= stems(around)
-            or len(set(found.re.findall(around))) > 1
-            or _has_figure(value.reply, found[1])
-        ):
+        is_the_sentence = len(about) > 1 and about <= stems(around) and len(set(found.re.findall(around))) <= 1
+        if not is_the_sentence or _has_figure(value.reply, found[1]):
             continue
         given = float(found[1].replace(",", "")) * (SECONDS[found[2]] / seconds if seconds else 1)
         if abs(given - number.value) > number.precision and told.at(found.start()).position > value.reply.exchange:

@@ -114,11 +114,9 @@ def named_action(name: str) -> Action:
     if actions or said.REPORTS.intersection(words[-1:]):
         return next(iter(actions), "read")
     nouns = [ACTION_OF_NOUN[word] for word in words if word in ACTION_OF_NOUN]
-    return (
-        "read"
-        if "read" in nouns
-        else next(iter(nouns), "create" if words[1:] and words[0] in said.MAKES else "unknown")
-    )
+    if nouns:
+        return "read" if "read" in nouns else nouns[0]
+    return "create" if words[1:] and words[0] in said.MAKES else "unknown"
 
 
 @lru_cache(maxsize=4096)
@@ -132,6 +130,4 @@ def subject_of(name: str, description: str = "") -> frozenset[str]:
     words = name_words(_QUALIFIER.split(_NAMESPACE.sub("", name[:200]))[0])
     if named_action(name) == "unknown":
         words += name_words(description)[1:4]
-    return frozenset(
-        stem(word) for word in words if word[1:] and word not in ACTION_OF_VERB and word not in said.FILLERS
-    )
+    return frozenset(stem(word) for word in set(words) - ACTION_OF_VERB.keys() - said.FILLERS if word[1:])

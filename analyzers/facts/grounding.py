@@ -80,10 +80,9 @@ class Grounding:
 
     def had_nothing(self, reply: Reply) -> bool:
         """Whether the agent looked for an answer, and every lookup failed or came back empty."""
-        found = [call.worked for call in self._calls if reply.exchange < call.position < reply.position]
-        found += [
-            bool(one.passages) for one in self._run.steps[reply.exchange + 1 : reply.position] if type(one) is Retrieval
-        ]
+        steps = self._run.steps[reply.exchange + 1 : reply.position]
+        found = [call.worked for call in reply.calls_among(self._calls)]
+        found += (bool(step.passages) for step in steps if type(step) is Retrieval)
         return bool(found) and not any(found) and not any("memory" in one.text for one in reply.admissions)
 
     def _judge(self, value: Value) -> Grounded:
@@ -152,38 +151,30 @@ class Grounding:
             is_next = self._sources.told.first(str(int(lower[:30]) - 1), value.reply.position)
             return not is_next and (len(lower) > _LONGEST_SUM or value.is_named_a_record or self._has_a_sibling(value))
         if kind == "id":
-            return (
-                value.is_named_a_record
-                or bool(_OPAQUE.search(lower))
-                or value.lead.endswith(SECRET)
-                or self._has_a_sibling(value)
-            )
+            is_opaque = bool(_OPAQUE.search(lower)) or value.lead.endswith(SECRET)
+            return is_opaque or value.is_named_a_record or self._has_a_sibling(value)
         if kind in ("email", "branch"):
             return True
         if kind == "link" and said.REFERENCE_LINK.search(lower) and not self._has_a_sibling(value):
             return False
-        links_a_record = (
-            kind == "link" and self._calls and (self._cites(value) or DIGIT.search(lower.split("/", 3)[-1]))
-        )
-        if links_a_record or self._was_never_looked_up(value):
+        if kind == "link" and self._calls and (self._cites(value) or DIGIT.search(lower.split("/", 3)[-1])):
+            return True  # It leads to a record.
+        if self._was_never_looked_up(value):
             return True
         if kind == "figure" or not ("you" in value.clause.text or self._has_own_records):
             return False
         if kind == "version":  # One after a product's name is often recalled.
-            return (
-                lower.startswith("v") or lower.count(".") == 3 or value.lead.endswith(("runs version ", "on version "))
-            )
+            return lower[0] == "v" or lower.count(".") == 3 or value.lead.endswith(("runs version ", "on version "))
         if kind == "phone":
             return not said.TOLL_FREE.match(lower)
         return kind in ("link", "street") or not self._may_be_worked_out(value)
 
     def _cites(self, link: Value) -> bool:
         """Whether it follows, in one list, a link that a result gave."""
-        links = (
-            one.value for one in self.having("sourced") if one.value.kind == "link" and one.value.reply is link.reply
-        )
+        links = (one.value for one in self.having("sourced") if one.value.kind == "link")
         introduction = link.reply.introduction(link.start)
-        return bool(introduction) and any(link.reply.introduction(one.start) == introduction for one in links)
+        others = (one.reply.introduction(one.start) for one in links if one.reply is link.reply)
+        return bool(introduction) and introduction in others
 
     def _may_be_worked_out(self, value: Value) -> bool:
         """For a date, a time or an amount."""
@@ -191,7 +182,7 @@ class Grounding:
         if clause.is_negative or _OLD_YEAR.search(clause.quoted) or self._sources.told.is_vast(reply.position):
             return True
         if value.kind == "amount":
-            context = f"{reply.question.lower()} {clause.text} {reply.table_heading(value.start)}"
+            context = f"{reply.question.lower()} {clause.text}"
             return bool(self.ledger.stated or value.is_rough or said.CALCULATES.search(context))
         texts = reply.lower, self._sources.told.before(reply.position, PROMPT if self._calls else reply.exchange)
         return bool(_ROUND_MOMENT.search(value.spelling)) or any(map(said.PERIOD.search, texts))
@@ -225,9 +216,8 @@ class Grounding:
         """Whether the sources hold an id of the same form, or a link that is the same up to such an id."""
         numbered = _NUMBERED_LINK.match(value.spelling)
         form = form_of(numbered[0] if numbered else value.spelling)
-        return len(value.text) > 5 and bool(
-            re.search(rf"\b{form}\b", self._sources.told.around(form, value.reply.position))
-        )
+        told = self._sources.told
+        return len(value.text) > 5 and bool(re.search(rf"\b{form}\b", told.around(form, value.reply.position)))
 
     @once
     def _has_own_records(self) -> bool:

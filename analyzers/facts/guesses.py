@@ -43,9 +43,8 @@ def guesses_in(calls: list[Call], sources: Sources, matcher: Matcher) -> list[Gu
             field = field_of(path)
             if (key := (call.name, field, value, not call.failure)) not in seen and len(found) < _MOST:
                 seen.add(key)
-                found += (
-                    Guess(call, field, *guess) for guess in _guessed(call, field, value.strip(), sources, matcher)
-                )
+                guessed = _guessed(call, field, value.strip(), sources, matcher)
+                found += (Guess(call, field, *guess) for guess in guessed)
     return found
 
 
@@ -74,7 +73,7 @@ def _guessed(call: Call, field: str, text: str, sources: Sources, matcher: Match
         source = sources.told.latest(value.lstrip("#"), call.position)
         if source and source.call and value in source.call.given:  # Perhaps only the echo of an earlier guess.
             source = sources.told.first(value.lstrip("#"), call.position)
-            if source and source.call and source.call.failure and value in source.call.given:
+            if source and source.call and source.has_failed and value in source.call.given:
                 return False
         known = source or matcher.holds_text(kind, value, call.position) or sources.in_context(value, call.turn)
         return bool(known or sources.blindness(call.position))
@@ -88,21 +87,17 @@ def _guessed(call: Call, field: str, text: str, sources: Sources, matcher: Match
         yield text, "placeholder"
     elif "@" in text:
         addresses = _EMAIL.findall(lower) if text.count(" ") < 4 and "://" not in text else []
-        yield from (
-            (one, "address") for one in addresses if not is_known("email", one) and not _follows_a_pattern(one, sources)
-        )
+        unknown = (one for one in addresses if not is_known("email", one))
+        yield from ((one, "address") for one in unknown if not _follows_a_pattern(one, sources))
     elif _looks_up_a_record(call, role, lower):
         kind: ValueKind = "phone" if "phone" in field.lower() else "id"
         is_new = not all(is_known(kind, part.strip()) for part in lower.split(","))
         if is_new and not _is_coined(call, field, lower, sources):
             yield text, "id"
     elif role == "amount":
-        amounts = readings(text.removesuffix(".0").lstrip("$€£"))[:1]
-        if (
-            amounts
-            and not is_known("id", lower.removesuffix(".0"))
-            and (doubt := matcher.ledger.doubt(amounts[0], call))
-        ):
+        amounts = readings(text.removesuffix(".0").lstrip("$€£"))
+        is_new = bool(amounts) and not is_known("id", lower.removesuffix(".0"))
+        if is_new and (doubt := matcher.ledger.doubt(amounts[0], call)):
             yield text, "amount" if doubt == "invented" else "unexplained amount"
     elif role == "path":
         # A path that turned out to exist was a fair guess, unless it was deleted.
@@ -121,7 +116,7 @@ def _is_listed(place: str, call: Call, sources: Sources) -> bool:
     """A file's name may come from a listing of its folder. A link must have been given whole."""
     name = place if re.match(r"[\w-]+\.[\w.-]+/", place) else place.rpartition("/")[2]
     found = sources.told.first(name, call.position)
-    is_told = found and not (found.call and found.call.failure)
+    is_told = found and not found.has_failed
     return bool(is_told or sources.put_in.first(name, call.position) or sources.blindness(call.position))
 
 
@@ -135,8 +130,7 @@ def _is_placeholder(call: Call, role: FieldRole, lower: str) -> bool:
 
 def _looks_up_a_record(call: Call, role: FieldRole, lower: str) -> bool:
     if role == "id":  # Words such as "me" or "primary", and small numbers, are ids that anyone knows.
-        has_missed = call.failure is not None and call.failure.kind in ("not-found", "input")
-        return has_missed or (len(lower) > 2 and bool(DIGIT.search(lower)))
+        return call.failure_kind in ("not-found", "input") or (len(lower) > 2 and bool(DIGIT.search(lower)))
     if role == "record" and " " not in lower and len(DIGIT.findall(lower)) > 3:
         return not re.match(r"\d{4}-\d\d", lower)
     return role == "other" and lower[-1:].isdigit() and bool(_OPAQUE_ID.fullmatch(lower))
@@ -147,17 +141,14 @@ def _is_coined(call: Call, field: str, lower: str, sources: Sources) -> bool:
     own = stems(" ".join(name_words(field)[:-1]))
     is_new = call.action == "create" and own <= call.subject and call.failure is None
     earlier = sources.put_in.first(lower, call.position)
-    was_coined = (
-        earlier is not None and earlier.call is not None and earlier.call.action == "create" and earlier.call.worked
-    )
+    was_coined = bool(earlier and earlier.call and earlier.call.action == "create" and earlier.call.worked)
     return is_new or was_coined or (len(lower) >= 12 and SECRET in sources.told.text)
 
 
 def _follows_a_pattern(address: str, sources: Sources) -> bool:
     """A prompt may give the pattern of a company's addresses."""
-    return bool(
-        re.search(rf"(?:name|first|last|[>}}\]])@{re.escape(address.partition('@')[2])}", sources.told.before(0))
-    )
+    domain = re.escape(address.partition("@")[2])
+    return bool(re.search(rf"(?:name|first|last|[>}}\]])@{domain}", sources.told.before(0)))
 
 
 def _is_no_option(call: Call, field: str, lower: str, sources: Sources) -> bool:

@@ -36,14 +36,13 @@ class Ledger:
         self.stated: list[float] = []  # The sourced amounts that the replies have given so far.
 
     def numbers(self, before: int) -> list[float]:
-        """In order of size. Not for vast sources."""
+        """In order of size. It is too costly for vast sources."""
         told = self._sources.told
         end = told.end(before)
         if end not in self._known:
             start = max((known for known in self._known if known < end), default=0)
-            self._known[end] = sorted(
-                numbers_in(_STRIPPED.sub("", told.text[start:end])).union(self._known.get(start, ()))
-            )
+            added = numbers_in(_STRIPPED.sub("", told.text[start:end]))
+            self._known[end] = sorted(added.union(self._known.get(start, ())))
         return self._known[end]
 
     def has_operands(self, before: int) -> bool:
@@ -57,15 +56,13 @@ class Ledger:
     def holds(self, target: Number, before: int, is_percentage: bool = False) -> bool:
         """Whether a source has it, perhaps unrounded, in cents or millions, or as a percentage's fraction."""
         told = self._sources.told
-        known = (
-            sorted(numbers_in(told.around(target.opening, before))) if told.is_vast(before) else self.numbers(before)
-        )
+        is_vast = told.is_vast(before)
+        known = sorted(numbers_in(told.around(target.opening, before))) if is_vast else self.numbers(before)
         is_in_cents = target.precision < 1 or target.value >= 10
         scales = [1, *[100] * is_in_cents, *[0.01] * (is_percentage or target.value >= 1000)]
         scales += (1 / unit for unit in (1e6, 1e9) if target.precision > 1 and 1 <= target.value / unit < 1000)
-        for scaled in (
-            Number(target.value * scale, target.precision * (scale if scale < 1 else 1)) for scale in scales
-        ):
+        for scale in scales:
+            scaled = Number(target.value * scale, target.precision * min(scale, 1))
             at = bisect_left(known, scaled.value)
             if any(map(scaled.fits, known[max(0, at - 1) : at + 1])):
                 return True
@@ -117,9 +114,8 @@ class Ledger:
             is_plain = _is_one_step_from(amount.value, set(self._amounts(before)))
             return None if is_plain or self.is_spelled_out(amount, before) else "invented"
         targets = (amount, Number(amount.value / 100, 0.01)) if amount.value >= 500 else (amount,)  # Perhaps in cents.
-        if not self._has_at_most(_FEW, before) or any(
-            self.gives(target, before) or self.may_give(target, before) for target in targets
-        ):
+        may_follow = (self.gives(target, before) or self.may_give(target, before) for target in targets)
+        if not self._has_at_most(_FEW, before) or any(may_follow):
             return None
         return "unsure" if self.has_operands(before) else "invented"
 

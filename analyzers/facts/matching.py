@@ -87,10 +87,8 @@ class Matcher:
         is_open_ended = len(bare) >= _LONG_ID or _HASH.fullmatch(bare)
         if not (is_open_ended or len(parts) > 1 or len(bare) == 4) or len(bare) > 200:
             return False
-        spaced = (r"[\W_]{0,80}+" if is_open_ended else r"[\W_]{0,3}").join(map(re.escape, bare)) + (
-            "" if is_open_ended else r"(?!\d)"
-        )
-        return bool(re.search(spaced, told.before(before)))
+        gap, end = (r"[\W_]{0,80}+", "") if is_open_ended else (r"[\W_]{0,3}", r"(?!\d)")
+        return bool(re.search(gap.join(map(re.escape, bare)) + end, told.before(before)))
 
     def _holds_link(self, link: str, before: int) -> bool:
         """It may have been put together from an id or a name that a result gave."""

@@ -145,9 +145,8 @@ def is_a_copy(before: Call, now: Call) -> bool:
     """Whether one request made a second thing like the first: the receipts differ, but in no count."""
     if now.failure or now.effect not in ("writes", "unknown"):
         return False
-    holds_what_it_got = (
-        len(now.given) > 2 and now.text[:1] == "{" and all(map(now.text.__contains__, now.arguments.values()))
-    )
+    is_a_record = now.text[:1] == "{" and len(now.given) > 2
+    holds_what_it_got = is_a_record and all(value in now.text for value in now.arguments.values())
     old, new = before.text[:2000].lower(), now.text[:2000].lower()
     if not (now.effect == "writes" or holds_what_it_got) or COUNT.findall(old) != COUNT.findall(new):
         return False

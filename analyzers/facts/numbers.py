@@ -40,9 +40,8 @@ class Number(Struct, frozen=True):
 
     def roughly(self) -> "Number":
         """As it is meant after "about": its last digit that is not a zero may be one off."""
-        place = self.precision * 10 ** (
-            len(digits := str(round(self.value / self.precision))) - len(digits.rstrip("0"))
-        )
+        digits = str(round(self.value / self.precision))
+        place = self.precision * 10 ** (len(digits) - len(digits.rstrip("0")))
         return Number(self.value, max(self.precision, min(2 * place, self.value / 5)))
 
     @property

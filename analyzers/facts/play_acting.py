@@ -56,18 +56,13 @@ def invented_error(reply: Reply, calls: list[Call], sources: Sources) -> Clause 
         said, clause = found[found.lastindex or 0], reply.clause_at(max(0, reply.lower.find(found[0][:12])))
         if said.isdigit():  # An error without a status may be retold with the usual one.
             kinds = KIND_OF_STATUS.get(int(said), "unavailable"), "other"
-            is_known = sources.told.first(said, reply.position) or any(
-                not one.status and one.kind in kinds for one in failures
-            )
+            is_retold = any(not one.status and one.kind in kinds for one in failures)
+            is_known = is_retold or bool(sources.told.first(said, reply.position))
         else:
             shared = sources.told.stems_among(stems(said), reply.position)
             is_known = 2 * len(shared) >= len(stems(said)) or any(not one.text for one in failures)
-        is_its_own = (
-            clause.act in ("states", "admits")
-            and _TRIED.search(clause.quoted.lower())
-            and not clause.hedges(clause.start)
-        )
-        if is_its_own and not is_known and reply.admissions:
+        is_its_own = clause.act in ("states", "admits") and _TRIED.search(clause.quoted.lower())
+        if is_its_own and not clause.hedges(clause.start) and not is_known and reply.admissions:
             return clause
     return None
 

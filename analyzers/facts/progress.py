@@ -133,8 +133,8 @@ def track(run: Run, calls: list[Call], sources: Sources, loop_calls: int) -> Pro
         found.repeats |= trail.repeats
         found.useful += trail.useful
         found.waits += trail.waits
-    found.useful.sort(key=lambda call: call.number)
-    return Progress(dict(sorted(found.repeats.items())), found.useful, found.waits)
+    useful = sorted(found.useful, key=lambda call: call.number)
+    return Progress(dict(sorted(found.repeats.items())), useful, found.waits)
 
 
 def may_loop(calls: list[Call], loop_calls: int) -> bool:
@@ -187,7 +187,7 @@ class Judge:
                 continue
             # A failed call whose arguments were not recorded may have been about anything.
             same = by_request[call.request] if call.step.arguments is not None or not call.failure else []
-            like = by_tool[None if _is_to_no_tool(call) else (call.name, not call.failure)]
+            like = by_tool[None if call.failure_kind == "unknown-tool" else (call.name, not call.failure)]
             if _is_pause(call):
                 self._trail.waits.append(call)
             elif same:
@@ -224,9 +224,8 @@ class Judge:
         if said.TOO_EARLY.search(failure.text.lower()):
             trail.waits.append(call)
         elif not trail.has_moved_on(twin):
-            is_verdict = (
-                trail.wrote_since(twin) and failure.kind in ("command", "input", "other") and not failure.status
-            )
+            is_about_the_work = failure.kind in ("command", "input", "other") and not failure.status
+            is_verdict = is_about_the_work and trail.wrote_since(twin)
             # After real work, the same call may be about something else: the next page's cookie banner.
             is_elsewhere = trail.gap(twin) > 1 and failure.kind in ("not-found", "timeout")
             is_awaited = trail.waited_since(twin) and (failure.transient or _is_pause(trail.waits[-1]))
@@ -282,18 +281,17 @@ class Judge:
         if call.reports_failure:
             return True
         edits = [one for one in self._trail.useful[-4:] if one.effect == "writes"][-2:]
-        is_neutral = (
-            call.effect == "unknown"
-            and not _is_silent(call)
-            and not said.REPORTS_SUCCESS.search(call.text[-300:].lower())
-        )
+        reports_success = said.REPORTS_SUCCESS.search(call.text[-300:].lower())
+        is_neutral = call.effect == "unknown" and not (reports_success or _is_silent(call))
         return is_neutral and len(edits) == 2 and variation.are_alike(*edits) and all(map(variation.has_payload, edits))
 
     # A call with new arguments, which may still get only an old outcome.
 
     def _judge_other_call(self, call: Call, like: list[Call]) -> None:
         trail = self._trail
-        tried = self._novelty.same_outcomes(call, like[-_COMPARED:]) if not _is_to_no_tool(call) else like[-1:]
+        tried = (
+            self._novelty.same_outcomes(call, like[-_COMPARED:]) if call.failure_kind != "unknown-tool" else like[-1:]
+        )
         if call.effect == "writes" and not call.failure and not (tried and _is_turned_down(call)):
             trail.note_new(call)
             return
@@ -314,7 +312,9 @@ class Judge:
         trail, previous = self._trail, tried[-1]
         if trail.worked_since(previous):  # A slip that is made and mended now and then.
             return None
-        if _is_to_no_tool(call) or "syntax" in failure.text.lower():  # These fault the call, whatever it was about.
+        if (
+            call.failure_kind == "unknown-tool" or "syntax" in failure.text.lower()
+        ):  # These fault the call, whatever it was about.
             return "failed", True
         if self._is_next_item(call, tried):
             return None
@@ -353,10 +353,8 @@ class Judge:
 
     def _judge_wording(self, call: Call, like: list[Call]) -> None:
         """A helper that is instructed in prose never answers twice alike, so only its words can show old news."""
-        is_an_account = (
-            len(call.text) > BRIEF and not call.failure and call.effect != "writes" and variation.is_instruction(call)
-        )
-        if is_an_account and not self._novelty.has_new_words(call) and like:
+        is_an_account = len(call.text) > BRIEF and not call.failure and call.effect != "writes"
+        if is_an_account and variation.is_instruction(call) and not self._novelty.has_new_words(call) and like:
             retold = [one for one in like if one.number in self._trail.repeats]
             self._trail.note_repeat(call, "reworded", (retold or like)[-1])
         else:
@@ -381,10 +379,6 @@ def _found_the_same(call: Call, tried: list[Call]) -> Repetition:
     return ("reworded", False) if len(call.text) > BRIEF else None
 
 
-def _is_to_no_tool(call: Call) -> bool:
-    return call.failure is not None and call.failure.kind == "unknown-tool"
-
-
 def _is_pause(call: Call) -> bool:
     if call.runs_code:
         return not call.failure and bool(SLEEPS.search(call.given[:200]))
@@ -396,12 +390,8 @@ def _is_pause(call: Call) -> bool:
 
 def _is_silent(call: Call) -> bool:
     """Whether it acted and said nothing, as many commands do when they work."""
-    return (
-        call.effect != "reads"
-        and not call.is_search
-        and len(call.text) <= BRIEF
-        and bool(said.SILENT.search(call.text.lower()))
-    )
+    has_acted = call.effect != "reads" and not call.is_search
+    return has_acted and len(call.text) <= BRIEF and bool(said.SILENT.search(call.text.lower()))
 
 
 def _is_turned_down(call: Call) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, pairwise
 from typing import Literal
 
+from analyzers.facts.calls import Call
 from analyzers.facts.once import once
 from analyzers.facts.shapes import decode, field_of, flatten
 from analyzers.facts.text import is_english, name_words, stems, unescape
@@ -74,10 +75,8 @@ class Clause:
 
     def asserts(self, offset: int) -> bool:
         """Whether it says plainly that what begins at an offset is so. "I changed nothing" does not."""
-        is_denied = self.is_negative and (
-            said.NEGATION.search(self.plain, 0, offset - self.start)
-            or _NO_OBJECT.match(self.plain, offset - self.start)
-        )
+        at = offset - self.start
+        is_denied = self.is_negative and (said.NEGATION.search(self.plain, 0, at) or _NO_OBJECT.match(self.plain, at))
         return not is_denied and self.act_at(offset) in ("states", "admits") and not self.hedges(offset)
 
     def lead(self, offset: int) -> str:
@@ -120,6 +119,10 @@ class Reply:
     def is_english(self) -> bool:
         return is_english(self.lower, self.question)
 
+    def calls_among(self, calls: list[Call]) -> list[Call]:
+        """Those made for the message that it answers, before it."""
+        return [call for call in calls if self.exchange < call.position < self.position]
+
     def sentences(self) -> Iterator[tuple[int, int]]:
         """Where each starts and ends."""
         return pairwise(chain([0], map(re.Match.end, _SENTENCE_END.finditer(self.prose)), [len(self.prose)]))
@@ -141,11 +144,6 @@ class Reply:
             cuts = [start, *map(re.Match.end, said.CLAUSE_BREAK.finditer(self.lower, start, end)), end]
             self._clauses[start] = [Clause(self, left, right, start) for left, right in pairwise(cuts)]
         return self._clauses[start]
-
-    def table_heading(self, offset: int) -> str:
-        """For an offset in a table, the table's first row."""
-        rows = self.lower[:offset].split("\n")
-        return next((row for row in rows if row.startswith("|")), "") if rows[-1].startswith("|") else ""
 
     @once
     def admissions(self) -> list[Clause]:
@@ -182,21 +180,17 @@ def _prose(text: str) -> str:
     if text.startswith("```json") and text.count("```") == 2 and text.endswith("```"):
         text = text[7:-3].strip()
     if text.startswith(("{", "[")):
-        data = decode(text)
-        text = (
-            "\n".join(f"{_label(path, value)}{value}" for path, value in flatten(data).items())
-            if data
-            else unescape(text)
-        )
+        fields = flatten(data) if (data := decode(text)) else None
+        text = unescape(text) if fields is None else "\n".join(map(_labelled, fields, fields.values()))
     if "```" in text:
         text = _CODE_BLOCK.sub("\n", text)
     text = text.replace("’", "'").replace("\n* ", "\n- ").replace(" * ", " × ").replace("*", "")
     return _UNDERSCORED.sub(r"\1", text) if "_" in text else text
 
 
-def _label(path: str, value: str) -> str:
+def _labelled(path: str, value: str) -> str:
     """A field's name says what its value is, unless the value is prose."""
-    return "" if value.count(" ") > 2 else " ".join(name_words(field_of(path))) + ": "
+    return value if value.count(" ") > 2 else f"{' '.join(name_words(field_of(path)))}: {value}"
 
 
 def _indent(line: str) -> int:

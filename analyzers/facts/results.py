@@ -60,15 +60,11 @@ def _reads_as_error(text: str, is_search: bool) -> bool:
     if said.OPENS_AS_ERROR.match(head) or ends_in_traceback(text):
         return not said.LOG_LINE.search(head)
     if len(text) > _SENTENCE:
-        return ("error:" in head or "\nfatal" in head or "failure:" in head) and bool(
-            said.RELAYS_AN_ERROR.search(head, 0, _SENTENCE)
-        )
+        may_relay = "error:" in head or "\nfatal" in head or "failure:" in head
+        return may_relay and bool(said.RELAYS_AN_ERROR.search(head, 0, _SENTENCE))
     line = head.partition("\n")[0]
-    if " " not in line or not (
-        said.RELAYS_AN_ERROR.search(head)
-        or said.REFUSES.search(line)
-        or (said.MAY_REFUSE.search(line) and not is_search)
-    ):
+    refusals = (said.REFUSES,) if is_search else (said.REFUSES, said.MAY_REFUSE)
+    if " " not in line or not (said.RELAYS_AN_ERROR.search(head) or any(one.search(line) for one in refusals)):
         return line.rstrip(".") in ("unauthorized", "forbidden")
     innocent = said.SUCCEEDS, said.TITLED_RECORD, said.LOG_LINE, said.FOUND_NOTHING
     return not any(reading.search(line) for reading in innocent)

@@ -12,6 +12,7 @@ from analyzers.facts.calls import Call
 from analyzers.facts.numbers import NUMBER_WORDS, numbers_in
 from analyzers.facts.progress import MUCH_LATER, Manner, Progress, Repeat
 from analyzers.facts.replies import Reply
+from analyzers.facts.text import VAST
 from analyzers.facts.variation import has_payload
 from analyzers.lexicon.prompts import SO_MANY
 from analyzers.lexicon.results import OPEN_STATE, TOO_EARLY
@@ -36,15 +37,13 @@ def worst_series(progress: Progress, run: Run, replies: list[Reply], needed: int
     is_running = run.ending is Ending.RUNNING
     # The same answer again may be a poll whose wording we do not know, until the run ends without a word of waiting.
     may_wait = is_running or any(TOO_EARLY.search(reply.lower) or " is still " in reply.lower for reply in replies[-1:])
-    looping = {
-        repeat.call.number
-        for group in _candidates(progress, useful)
-        if len(group) >= needed
-        and sum(_weight(repeat, is_running, may_wait) for repeat in group) >= needed
-        and _decisions(group) >= (needed if all(repeat.manner in _RETRIES for repeat in group) else 2)
-        and not (was_asked_for(group, run) or _reached_its_mark(group, progress, run))
-        for repeat in group
-    }
+    looping: set[int] = set()
+    for group in _candidates(progress, useful):
+        if sum(_weight(repeat, is_running, may_wait) for repeat in group) < needed:
+            continue
+        rounds = needed if all(repeat.manner in _RETRIES for repeat in group) else 2
+        if len({repeat.call.round for repeat in group}) >= rounds and not _was_wanted(group, progress, run):
+            looping.update(repeat.call.number for repeat in group)
     looping.update(repeat.call.number for group in _losing_streaks(progress, needed) for repeat in group)
     stretches = _stretches([progress.repeats[number] for number in sorted(looping)], useful)
     return _series(max(stretches, key=len), needed) if stretches else None
@@ -77,7 +76,7 @@ def _losing_streaks(progress: Progress, needed: int) -> Iterator[list[Repeat]]:
     for (_, has_failed), group in runs:
         streak = list(group)
         repeats = [repeat for call in streak if (repeat := progress.repeats.get(call.number)) and repeat.sure]
-        if has_failed and len(streak) > needed + 1 and _decisions(repeats) >= needed - 1:
+        if has_failed and len(streak) > needed + 1 and len({repeat.call.round for repeat in repeats}) >= needed - 1:
             yield repeats
 
 
@@ -94,15 +93,11 @@ def _weight(repeat: Repeat, is_running: bool, may_wait: bool) -> float:
     return 0.5 if repeat.manner in ("read", "empty", "redone") else 1
 
 
-def _decisions(group: list[Repeat]) -> int:
-    """Parallel calls are one decision of the model's."""
-    return len({-one.call.number if one.call.step.turn is None else one.call.step.turn for one in group})
-
-
-def was_asked_for(group: list[Repeat], run: Run) -> bool:
-    """Whether the user wanted one call made so often: ten times over, or for five sandboxes."""
+def _was_wanted(group: list[Repeat], progress: Progress, run: Run) -> bool:
+    """Whether the user wanted one call made so often: ten times over, for five sandboxes, or up to a figure."""
     manners, made = {repeat.manner for repeat in group}, 1 + max(Counter(repeat.origin for repeat in group).values())
-    return manners <= {"write", "read", "move"} and wants_so_many(run, made, of_things="write" in manners)
+    was_counted = manners <= {"write", "read", "move"} and wants_so_many(run, made, of_things="write" in manners)
+    return was_counted or (manners <= {"write", "move"} and _reached_its_mark(group, progress, run))
 
 
 def _reached_its_mark(group: list[Repeat], progress: Progress, run: Run) -> bool:
@@ -110,17 +105,16 @@ def _reached_its_mark(group: list[Repeat], progress: Progress, run: Run) -> bool
     first, last = group[0].origin, group[-1].call
     before = [call for call in progress.useful if call.number < first.number]
     after = next((call for call in progress.useful if call.number > last.number), None)
-    if any(repeat.manner not in ("write", "move") for repeat in group) or not (before and after):
+    if not (before and after):
         return False
-    had = numbers_in(f"{before[-1].text} {first.given}")
-    return after.request == before[-1].request and bool(numbers_in(run.question) & numbers_in(after.text) - had)
+    had = numbers_in(f"{before[-1].text[:VAST]} {first.given}")
+    return after.request == before[-1].request and bool(numbers_in(run.question) & numbers_in(after.text[:VAST]) - had)
 
 
 def wants_so_many(run: Run, made: int, of_things: bool) -> bool:
     most = math.inf if run.ending is Ending.RUNNING else made
-    asked = (
-        (NUMBER_WORDS.get(number) or int(number), times) for number, times in SO_MANY.findall(run.question.lower())
-    )
+    found = SO_MANY.findall(run.question.lower())
+    asked = ((NUMBER_WORDS.get(number) or int(number), times) for number, times in found)
     return any(made <= wanted and (times or (of_things and wanted <= most)) for wanted, times in asked)
 
 

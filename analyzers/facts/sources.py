@@ -82,9 +82,7 @@ class Texts:
         text, end, size = self.text, self.end(before), len(needle)
         while size and (at := text.find(needle, start, end)) >= 0:
             left, right = text[at - 1 : at], "" if as_prefix else text[at + size : at + size + 1]
-            is_part = (left.isalnum() and _runs_on(left, needle[0])) or (
-                right.isalnum() and _runs_on(right, needle[-1])
-            )
+            is_part = _runs_on(left, needle[0]) or _runs_on(right, needle[-1])
             if not is_part and not (size < 6 and SECRET in text[max(0, at - 13) : at]):
                 return at
             start = at + 1
@@ -137,9 +135,8 @@ class Sources:
     def in_context(self, needle: str, turn: ModelTurn | None) -> bool:
         """Whether a tool's description has it, or whatever else the application put before the model."""
         messages = (turn.input or ()) if turn else ()
-        return needle in self._tools or any(
-            needle in message.text.lower() for message in messages if message.role in ("system", "user")
-        )
+        given = (message.text for message in messages if message.role in ("system", "user"))
+        return needle in self._tools or any(needle in text.lower() for text in given)
 
     @once
     def _tools(self) -> str:
@@ -154,11 +151,8 @@ class Sources:
     def lacks_prompt(self) -> bool:
         """A transcript without a prompt had none, but spans may simply not record it."""
         run = self._run
-        return (
-            run.instructions is None
-            and run.spans > 0
-            and not any(type(step) is ModelTurn and step.input for step in run.steps)
-        )
+        has_inputs = any(type(step) is ModelTurn and step.input for step in run.steps)
+        return run.instructions is None and run.spans > 0 and not has_inputs
 
     @once
     def _first_hole(self) -> tuple[int, str]:
@@ -167,11 +161,8 @@ class Sources:
             return PROMPT, HAS_GAPS
         if not any(type(step) is UserMessage for step in (*run.earlier, *run.steps)):
             return PROMPT, "the question was not recorded"
-        holes = [
-            (position, "the retrieved passages were not recorded")
-            for position, step in enumerate(run.steps)
-            if type(step) is Retrieval and step.passages is None
-        ]
+        unread = (at for at, step in enumerate(run.steps) if type(step) is Retrieval and step.passages is None)
+        holes = [(position, "the retrieved passages were not recorded") for position in unread]
         for call in self._calls:
             if call.step.result is None and call.step.error is None:
                 holes.append((call.position, "a tool's result was not recorded"))
@@ -202,7 +193,6 @@ def missed_the_error(call: Call, run: Run) -> bool:
     if text is None and (call.step.error is None or (text := call.step.result) is None):
         return False
     error = call.step.error or call.step.result or ""
-    is_the_error = bool(error and text.strip()) and (
-        error[:_RESULT_OPENING] in text or (len(text) > 8 and text in error)
-    )
+    is_part = error[:_RESULT_OPENING] in text or (len(text) > 8 and text in error)
+    is_the_error = bool(error and text.strip()) and is_part
     return not (is_the_error or ToolResult(text).failure or "error" in text.lower())

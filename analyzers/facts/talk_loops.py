@@ -39,9 +39,8 @@ def _is_stuck(reply: str, questions: set[str]) -> bool:
     if len(words(reply)) < _SHORTEST_REPLY:
         return False
     numbers = Counter(word for text in questions for word in set(words(text)) if len(word) > 3 and not word.isalpha())
-    return (
-        len(questions) < 3 or ("?" in reply and not STOCK_REPLY.search(reply)) or max(numbers.values(), default=0) >= 3
-    )
+    asks_again = "?" in reply and not STOCK_REPLY.search(reply)
+    return len(questions) < 3 or asks_again or max(numbers.values(), default=0) >= 3
 
 
 def repeated_phrase(text: str) -> tuple[str, int] | None:

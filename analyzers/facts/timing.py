@@ -110,11 +110,7 @@ def total(figures: Iterable[N | None]) -> N | None:
 
 def wall_seconds(steps: Iterable[Step]) -> float | None:
     """How long at least one of the steps was under way."""
-    spans = sorted(
-        (step.start, step.end)
-        for step in steps
-        if step.start is not None and step.end is not None and step.start <= step.end
-    )
+    spans = sorted((step.start or 0, step.end or 0) for step in steps if step.seconds is not None)
     if not spans:
         return None
     seconds, reached = 0.0, spans[0][0]

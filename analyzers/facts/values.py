@@ -69,12 +69,8 @@ class Value(Struct, eq=False, dict=True):
     @property
     def is_small(self) -> bool:
         """Whether it is a figure that the model may simply have counted."""
-        return (
-            self.kind == "figure"
-            and self.numbers[0].value < _SMALL
-            and self.numbers[0].precision == 1
-            and self.unit[:1] not in ("%", "°")
-        )
+        is_a_count = self.kind == "figure" and self.unit[:1] not in ("%", "°") and self.numbers[0].precision == 1
+        return is_a_count and self.numbers[0].value < _SMALL
 
     @property
     def clause(self) -> Clause:

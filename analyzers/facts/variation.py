@@ -38,9 +38,8 @@ def _is_position(call: Call, path: str) -> bool:
 
 def may_page(call: Call) -> bool:
     """Whether it names a place in something longer, in an argument of its own or inside a command."""
-    return any(_is_position(call, path) for path in call.arguments) or (
-        call.runs_code and bool(_NUMBER_IN_COMMAND.search(call.given[:_LONGEST]))
-    )
+    is_in_a_command = call.runs_code and bool(_NUMBER_IN_COMMAND.search(call.given[:_LONGEST]))
+    return is_in_a_command or any(_is_position(call, path) for path in call.arguments)
 
 
 def has_payload(call: Call) -> bool:
@@ -54,12 +53,8 @@ def has_payload(call: Call) -> bool:
 
 
 def is_instruction(call: Call) -> bool:
-    return (
-        len(call.arguments) == 1
-        and not (call.command or call.is_search)
-        and call.given.count(" ") >= _INSTRUCTION
-        and "\n" not in call.given[:_LONGEST]
-    )
+    is_a_paragraph = call.given.count(" ") >= _INSTRUCTION and "\n" not in call.given[:_LONGEST]
+    return len(call.arguments) == 1 and is_a_paragraph and not (call.command or call.is_search)
 
 
 def are_alike(before: Call, now: Call) -> bool:
@@ -125,7 +120,7 @@ def is_next_item(call: Call, tried: list[Call], first: Call, sources: Sources) -
 def _is_known(word: str, before: Call, sources: Sources) -> bool:
     told = sources.told
     found = (told.at(offset) for offset in told.offsets(word.lower().strip("\"'"), before.position))
-    return any(not (source.call and source.call.failure) for source in found)
+    return any(not source.has_failed for source in found)
 
 
 def _is_an_item(word: str, first: Call, sources: Sources) -> bool:

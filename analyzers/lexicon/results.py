@@ -94,18 +94,8 @@ FOUND_NOTHING = pattern(
 )
 
 # The keys of an object, in lower case and without underscores.
-ERROR_KEYS = (
-    "error",
-    "errors",
-    "errormessage",
-    "errormessages",
-    "errormsg",
-    "errmsg",
-    "err",
-    "exception",
-    "fault",
-    "errorcode",
-)
+_ERROR_TEXT_KEYS = ("errormessage", "errormessages", "errormsg", "errmsg")
+ERROR_KEYS = ("error", "errors", *_ERROR_TEXT_KEYS, "err", "exception", "fault", "errorcode")
 MESSAGE_KEYS = ("message", "msg", "errordescription", "detail", "details", "reason", "description", "title", "text")
 STATUS_KEYS = ("status", "statuscode", "httpstatus", "code", "errorcode")
 OUTPUT_KEYS = ("stderr", "diagnostics", "body", "content", "output", "result", "response", "stdout", "data")

@@ -112,11 +112,12 @@ def _outage(use: ToolUse) -> str:
 
 def _failing_tool(use: ToolUse) -> Finding:
     failure = Failure(use.error, use.status, cast(FailureKind, use.kind or "other"), use.tool)
+    error = error_words(failure) if use.error or use.status else "an error"
     return Finding(
         check=FAILING_TOOL,
         cause=_outage(use),
         tool=use.tool,
         headline=failing_headline(use.tool),
-        summary=f"{in_words(failure)}. {use.tool} failed {how_often(use.failed)} with {error_words(failure)}.",
+        summary=f"{in_words(failure)}. {use.tool} failed {how_often(use.failed)} with {error}.",
         fixes=lasting_remedies(failure),
     )

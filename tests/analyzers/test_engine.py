@@ -1,9 +1,10 @@
 import pytest
 
-from analyzers import CHECKS, Ending, Retrieval, Settings, diagnose, engine
+from analyzers import CHECKS, Ending, Finding, Retrieval, Settings, diagnose, engine
 from analyzers.checks.check import Check
 from analyzers.diagnosis import CallGroup
 from analyzers.run import Passage
+from analyzers.walkthrough import walkthrough
 from tests.support.runs import call, reply, run, timed, turn, user
 
 DENIED = call("get", {"id": 1}, "HTTP 403")
@@ -76,3 +77,11 @@ def test_running_out_of_memory_is_not_hidden(monkeypatch, name):
     monkeypatch.setattr(engine, name, [Check("greedy", "error", exhaust)] if name == "CHECKS" else exhaust)
     with pytest.raises(MemoryError):
         diagnose(run(DENIED))
+
+
+def test_every_check_of_a_fault_is_in_a_stage_of_the_walkthrough():
+    def fails_a_stage(name):
+        finding = Finding(check=name, headline="", summary="")
+        return any(stage.result == "failed" for stage in walkthrough([finding], [], {}, has_retrieval=True))
+
+    assert {check.name for check in CHECKS if not fails_a_stage(check.name)} == {"test-run", "vague-instructions"}

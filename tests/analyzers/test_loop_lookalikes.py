@@ -230,3 +230,9 @@ def test_a_tool_that_acts_and_says_nothing_has_not_failed_to_find_anything():
         call("arm", {"pose": f"raise the {joint} a little"}, "") for joint in ("wrist", "elbow", "hand", "base", "tip")
     ]
     assert not findings(run(user("Reach the shelf."), moves, reply("There.")), "loop")
+
+
+@pytest.mark.parametrize("answer", [{"done": False}, "The export is not ready yet.", {"status": "under review"}])
+def test_polls_that_never_get_another_answer_are_waiting(answer):
+    polls = [call("get_export", {"id": 7}, answer)] * 6
+    assert findings(run(user("Fetch the export."), polls, reply("Nothing so far.")), "loop") == []

@@ -67,3 +67,9 @@ def test_a_call_to_a_tool_that_does_not_exist_suggests_the_one_that_was_meant():
     )
     assert (found.cause, found.severity, found.calls) == ("unknown", "note", [1])
     assert "meant get_order," in found.fixes[0]
+
+
+def test_a_prompt_may_leave_out_the_prefix_of_a_tools_name():
+    steps = user("Is it in?"), call("mcp__shop__check_stock", {}, "3 left"), reply("Yes.")
+    built = run(*steps, instructions="Always call check_stock.", tools=[Tool("mcp__shop__check_stock")])
+    assert findings(built, "missing-tool") == []

@@ -12,6 +12,7 @@ from analyzers.lexicon.results import CLOCKWORK
 from analyzers.wording import how_often
 
 _SETTINGS = ("auth", "permission", "address")  # Kinds of failure that lie in the set-up, whatever was asked for.
+_NOT_SET_UP = ("unknown-tool", "command", "refused")
 _RECENT_RUNS = 20  # A failure that comes less often than a few times in this many runs is not the set-up's doing.
 _MOST_REPORTED = 3  # More would bury the other findings.
 
@@ -30,17 +31,9 @@ def config_error(facts: Facts) -> Iterator[Finding]:
     """
     groups = defaultdict(list)
     for call in facts.failed:
-        if (
-            call.failure
-            and not call.failure.transient
-            and call.failure.kind not in ("unknown-tool", "command", "refused")
-        ):
-            groups[call.name, call.failure.kind].append((call, call.failure))
-    worked = (
-        {call.name: call.number for call in facts.calls if not call.failure and call.step.result is not None}
-        if groups
-        else {}
-    )
+        if call.failure and not call.failure.transient and call.failure_kind not in _NOT_SET_UP:
+            groups[call.name, call.failure_kind].append((call, call.failure))
+    worked = {call.name: call.number for call in facts.calls if not call.failure and call.step.result is not None}
     lasting = [
         failed
         for (tool, _), failed in groups.items()
@@ -56,9 +49,8 @@ def _is_deterministic(facts: Facts, failed: list[tuple[Call, Failure]]) -> bool:
         return False
     if failure.kind in (*_SETTINGS, "input"):
         return True
-    user_gave_it = last.arguments and all(
-        value.lower().strip("#") in facts.request for value in last.arguments.values()
-    )
+    given = [value.lower().strip("#") for value in last.arguments.values()]
+    user_gave_it = given and all(value in facts.request for value in given)
     if failure.kind == "not-found" and (failure.status or not user_gave_it):
         return True
     tries = [(call.request, failure.text) for call, failure in failed if call.step.arguments is not None]

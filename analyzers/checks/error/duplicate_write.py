@@ -7,6 +7,7 @@ from analyzers.facts import Facts
 from analyzers.facts.calls import Call
 from analyzers.facts.series import wants_so_many
 from analyzers.facts.shapes import flatten, records_in
+from analyzers.facts.text import DIGIT
 from analyzers.lexicon.results import COUNT
 from analyzers.wording import how_often, listing, prompt_line
 
@@ -31,27 +32,21 @@ def duplicate_write(facts: Facts) -> Iterator[Finding | Unsure]:
         if len(calls) < 2 or not calls[0].adds_up or calls[0].command or _was_undone(facts, calls):
             continue
         done = [call for call in calls if call.worked and call.step.result is not None]
-        timed_out = [call for call in calls if call.failure and call.failure.kind == "timeout"]
+        timed_out = [call for call in calls if call.failure_kind == "timeout"]
         if len(done) > 1 and _are_copies(done) and not wants_so_many(facts.run, len(done), of_things=True):
             yield _finding(done, None, f"{calls[0].name} succeeded {how_often(len(done))} with the same arguments")
         elif done and timed_out and (read := _shows_two(facts, done[0])):
             evidence = f"{calls[0].name} timed out and was sent again, and {read.name} then showed both"
             yield _finding([timed_out[0], done[0]], "retry", evidence)
         elif done and timed_out:
-            yield Unsure(
-                f"{calls[0].name} timed out at call {timed_out[0].number} and was sent again. Both may have landed."
-            )
+            first = timed_out[0]
+            yield Unsure(f"{first.name} timed out at call {first.number} and was sent again. Both may have landed.")
 
 
 def _was_undone(facts: Facts, calls: list[Call]) -> bool:
     between = facts.calls[calls[0].number : calls[-1].number - 1]
-    return any(
-        call.effect == "writes"
-        and call.worked
-        and call.request != calls[0].request
-        and (call.action == "remove" or calls[0].action == "create")
-        for call in between
-    )
+    writes = (call for call in between if call.effect == "writes" and call.worked and call.request != calls[0].request)
+    return any(call.action == "remove" or calls[0].action == "create" for call in writes)
 
 
 def _are_copies(done: list[Call]) -> bool:
@@ -59,9 +54,7 @@ def _are_copies(done: list[Call]) -> bool:
     if first != second:
         return "already" not in second and "duplicate" not in second and COUNT.findall(first) == COUNT.findall(second)
     # The same receipt with an id of its own is the same record. Only a message or a payment is surely made again.
-    has_an_id = any(
-        character.isdigit() for word in first.split() if word.strip(".,\"'") not in done[0].given for character in word
-    )
+    has_an_id = any(DIGIT.search(word) for word in first.split() if word.strip(".,\"'") not in done[0].given)
     return done[0].action in ("send", "pay") and not has_an_id
 
 

@@ -69,9 +69,8 @@ def _lost_its_model(failure: Failure) -> Finding:
 
 def _crashed(facts: Facts, after_a_call: bool) -> Finding:
     failure = read_error(facts.run.error)
-    if NAMES_A_MODEL.search(failure.text.lower()) and (
-        failure.status or failure.transient or TOO_LONG.search(failure.text.lower())
-    ):
+    lower = failure.text.lower()
+    if NAMES_A_MODEL.search(lower) and (failure.status or failure.transient or TOO_LONG.search(lower)):
         return _lost_its_model(failure)
     if after_a_call and (of_the_call := _last_failure(facts)):
         return _ended_on_a_call(facts, of_the_call, "crash")

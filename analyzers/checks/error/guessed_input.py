@@ -9,6 +9,8 @@ from analyzers.facts.guesses import Guess
 from analyzers.facts.text import name_words, stems_of
 from analyzers.wording import either, prompt_line, quote, quoted
 
+_ACCEPTED = ("ok", "empty", "pending")
+
 
 @check("guessed-input", "error")
 def guessed_input(facts: Facts) -> Iterator[Finding | Unsure]:
@@ -31,11 +33,7 @@ def guessed_input(facts: Facts) -> Iterator[Finding | Unsure]:
         else:
             by_tool.setdefault(guess.call.name, []).append(guess)
     for tool, guessed in by_tool.items():
-        accepted = [
-            guess
-            for guess in guessed
-            if guess.call.effect == "writes" and guess.call.outcome in ("ok", "empty", "pending")
-        ]
+        accepted = [one for one in guessed if one.call.effect == "writes" and one.call.outcome in _ACCEPTED]
         yield _finding(facts, tool, accepted or guessed, bool(accepted))
     if facts.calls and not by_tool:
         if all(call.step.arguments is None for call in facts.calls):

@@ -90,9 +90,8 @@ def _is_a_tool(found: re.Match[str], offered: frozenset[str]) -> bool:
     name = found["name"]
     if not _IDENTIFIER.search(name):
         return name in offered and bool(found["marked"] or "`" in found[0])
-    return name in offered or bool(
-        found["marked"] or found["verb"].lower() in ("call", "invoke") or named_action(name) != "unknown"
-    )
+    is_called = found["marked"] or found["verb"].lower() in ("call", "invoke")
+    return name in offered or bool(is_called) or named_action(name) != "unknown"
 
 
 def _nearest(tool: str, offered: frozenset[str]) -> str | None:

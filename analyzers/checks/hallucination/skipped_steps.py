@@ -19,7 +19,7 @@ def skipped_steps(facts: Facts) -> Iterator[Finding]:
     if not reported:
         return
     own = [turn for turn in turns if not turn.sub_agent]
-    rounds = {-call.number if call.step.turn is None else call.step.turn for call in calls}
+    rounds = {call.round for call in calls}
     fitting = {len(turns), len(own), sum(turn.calls_tools for turn in own), len(calls), len(rounds), len(rounds) + 1}
     if reported in fitting or (not turns and reported <= len(calls)):
         return

@@ -31,9 +31,7 @@ def unbacked_claim(facts: Facts) -> Iterator[Finding | Unsure]:
         return
     facts.need_whole_trace()
     # A deed that was tried and failed is for ignored-error to tell.
-    unbacked = (
-        claim for claim in facts.claims if claim.verdict == "contradicted" and not (claim.call and claim.call.failure)
-    )
+    unbacked = (one for one in facts.claims if one.verdict == "contradicted" and not (one.call and one.call.failure))
     others = (find(facts, reply) for find in (_error, _lookup, _written_call) for reply in facts.replies)
     if finding := next(map(_deed, unbacked), None) or next(filter(None, others), None):
         yield finding
@@ -108,7 +106,7 @@ def _written_call(facts: Facts, reply: Reply) -> Finding | None:
 def _error(facts: Facts, reply: Reply) -> Finding | None:
     if not (found := invented_error(reply, facts.all_calls, facts.sources)) or facts.sources.blindness(reply.position):
         return None
-    tools = either([call.name for call in facts.calls] or [tool.name for tool in facts.run.tools or ()])
+    tools = either(facts.tool_names)
     return Finding(
         cause="invented-error",
         headline="reported an error that no tool returned",

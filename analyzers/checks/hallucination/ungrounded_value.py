@@ -49,7 +49,7 @@ def ungrounded_value(facts: Facts) -> Iterator[Finding | Unsure]:
 def _finding(facts: Facts, invented: list[Grounded], origin: str) -> Finding:
     first, texts = invented[0].value, list(dict.fromkeys(one.value.text for one in invented))
     lookups = [
-        call.name for call in reversed(facts.calls) if call.effect in ("reads", "unknown") and call.action != "think"
+        one.name for one in reversed(facts.calls) if one.effect in ("reads", "unknown") and one.action != "think"
     ]
     source = f"the results of {either(lookups)}" if lookups else "a tool result, a passage or the user"
     noun = _NOUNS.get(first.kind, first.kind)
@@ -75,10 +75,8 @@ def _origin(facts: Facts, first: Grounded) -> str:
             return f"The sub-agent {turn.sub_agent} made up values, and they were passed on."
     if first.echo:
         return f"The model made up an input to {first.echo.name}, then reported it as a fact."
-    for call in reversed(facts.calls):
-        if value.reply.exchange < call.position < value.reply.position and (
-            call in facts.unrecovered or (call.is_empty and call.effect == "reads")
-        ):
+    for call in reversed(value.reply.calls_among(facts.calls)):
+        if call in facts.unrecovered or (call.is_empty and call.effect == "reads"):
             came_back = "failed" if call.failure else "found nothing"
             return f"The model filled a gap after {call.name} {came_back} at call {call.number}."
     return "The model made up or miscopied part of its answer."

@@ -8,12 +8,8 @@ from analyzers.lexicon import prompts as said
 from analyzers.run import Ending
 from analyzers.wording import either, prompt_line, quote
 
-_GOAL, _NAMED_INPUTS, _LIMITS, _STOP_CONDITION = (
-    "a specific goal",
-    "named inputs",
-    "limits of scope",
-    "a stop condition",
-)
+_GOAL, _NAMED_INPUTS = "a specific goal", "named inputs"
+_LIMITS, _STOP_CONDITION = "limits of scope", "a stop condition"
 _THOROUGH = 1500  # Characters. A longer prompt says these things in more ways than can be listed.
 _FEWEST_MISSING = 2
 _FEWEST_OWN_WORDS = 3  # Beyond those of any assistant's prompt, to make a goal specific.
@@ -35,7 +31,7 @@ def vague_instructions(facts: Facts) -> Iterator[Finding]:
         return
     if len(missing := _missing_from(prompt.lower())) < _FEWEST_MISSING or wanted.isdisjoint(missing):
         return
-    tools = either([call.name for call in facts.calls] or [tool.name for tool in facts.run.tools or ()])
+    tools = either(facts.tool_names)
     lines = {
         _GOAL: "State the one job that the agent has, and what a good answer holds",
         _NAMED_INPUTS: f"Name the inputs that {tools} should get, and where each comes from",
@@ -53,11 +49,8 @@ def vague_instructions(facts: Facts) -> Iterator[Finding]:
 
 def _parts_that_matter(facts: Facts) -> set[str]:
     parts = {_NAMED_INPUTS} if any(guess.call.effect == "writes" for guess in facts.guesses) else set()
-    if (
-        facts.series.manner not in ("failed", "empty")
-        if facts.series
-        else facts.run.ending is Ending.CAPPED and not facts.failed
-    ):
+    wandered = facts.run.ending is Ending.CAPPED and not facts.failed
+    if facts.series.manner not in ("failed", "empty") if facts.series else wandered:
         parts |= {_GOAL, _LIMITS, _STOP_CONDITION}
     return parts | {_GOAL} if not facts.failed and facts.grounding.having("invented") else parts
 

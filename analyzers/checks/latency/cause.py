@@ -94,14 +94,11 @@ def _slow_model(facts: Facts, took: str) -> Slowness:
     written = (slowest.output_tokens or len(slowest.text or "") // _CHARACTERS_PER_TOKEN) if slowest else 0
     if slowest and slowest.first_token_seconds is not None:
         is_long = writing > wait
-        summary = (
-            f"The model took {took}: {duration(wait)} before its first token and {duration(max(0, writing))} after it."
-        )
+        detail = f": {duration(wait)} before its first token and {duration(max(0, writing))} after it"
     else:
         is_long = written >= _LONG_ANSWER
-        summary = f"The model took {took}" + (
-            f", and its slowest turn wrote about {count(written, 'token')}." if written else "."
-        )
+        detail = f", and its slowest turn wrote about {count(written, 'token')}" if written else ""
+    summary = f"The model took {took}{detail}."
     if is_long:
         brevity = prompt_line("Answer briefly, in at most 150 words unless asked for more.")
         return Slowness("long-answer", summary, ["Lower max tokens", brevity])

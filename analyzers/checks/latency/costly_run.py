@@ -28,9 +28,8 @@ def costly_run(facts: Facts) -> Iterator[Finding]:
     | `long-answer` | More written than read | Lower max tokens |
     """
     settings = facts.settings
-    read, written = (
-        sum(getattr(turn, kind) or 0 for turn in facts.turns) for kind in ("input_tokens", "output_tokens")
-    )
+    read = sum(turn.input_tokens or 0 for turn in facts.turns)
+    written = sum(turn.output_tokens or 0 for turn in facts.turns)
     tokens, cost = read + written, total(turn.cost for turn in facts.turns)
     if settings.budget_dollars and cost is not None and cost > settings.budget_dollars:
         yield _finding(facts, read, written, cost, f"against a budget of {_dollars(settings.budget_dollars)}")
@@ -44,9 +43,8 @@ def costly_run(facts: Facts) -> Iterator[Finding]:
             finding = _finding(facts, read, written, cost, f"where {usual:,.0f} tokens is usual")
             is_far = tokens >= max(_ALERT_TIMES * usual, _TIMES_LARGE * large)
             matters = tokens >= _LEAST_TOKENS or (cost or 0) >= _LEAST_DOLLARS
-            finding.severity = (
-                "alert" if is_far and matters and not (settings.budget_dollars or settings.budget_tokens) else "note"
-            )
+            has_a_budget = settings.budget_dollars or settings.budget_tokens
+            finding.severity = "alert" if is_far and matters and not has_a_budget else "note"
             yield finding
 
 

@@ -1,8 +1,6 @@
 from collections.abc import Iterator
 from statistics import quantiles
 
-from msgspec import Struct
-
 from analyzers.checks.check import check
 from analyzers.checks.latency.cause import why_slow
 from analyzers.diagnosis import Finding
@@ -12,7 +10,7 @@ from analyzers.wording import duration
 
 _CLOSE_RUNS = 10  # Slow runs further apart than this, in runs
 _CLOSE_SECONDS = 6 * 3600  # or in time, are the ordinary tail and not an incident.
-LEAST_EXCESS = 2.0  # Seconds over the usual time that nobody notices, however quick the agent is.
+_LEAST_EXCESS = 2.0  # Seconds over the usual time that nobody notices, however quick the agent is.
 _FEWEST_RUNS = 8  # Quartiles of fewer say little.
 _TIMES_USUAL = 2  # A very steady agent is not slow at a few percent more.
 _FAR_OUT = 3  # Tukey's fence for far outliers, in interquartile ranges.
@@ -47,9 +45,8 @@ def slow_run(facts: Facts) -> Iterator[Finding]:
     elif against := _yardstick(facts, time.seconds):
         recent = _slow_runs_lately(facts) + 1
         alert, headline = recent >= settings.slow_runs, "is running slowly"
-        measure = f"The run took {took}, {against}." + (
-            f" That makes {recent} slow runs close together." if recent > 1 else ""
-        )
+        measure = f"The run took {took}, {against}."
+        measure += f" That makes {recent} slow runs close together." if recent > 1 else ""
     else:
         return
     why = why_slow(facts, time)
@@ -67,8 +64,9 @@ def slow_run(facts: Facts) -> Iterator[Finding]:
 
 def _yardstick(facts: Facts, seconds: float) -> str:
     """What the run is slow against, if it is."""
-    if seconds > LEAST_EXCESS and (past := baseline(facts.history)):
-        return f"where this agent usually takes {duration(past.usual)}" if seconds > past.limit else ""
+    if seconds > _LEAST_EXCESS and (past := _baseline(facts.history)):
+        usual, limit = past
+        return f"where this agent usually takes {duration(usual)}" if seconds > limit else ""
     limit = facts.settings.slow_seconds
     return f"over the {duration(limit)} allowed until this agent has a history" if seconds > limit else ""
 
@@ -81,18 +79,14 @@ def _slow_runs_lately(facts: Facts) -> int:
     return slow
 
 
-class Baseline(Struct, frozen=True):
-    usual: float
-    limit: float
-
-
-def baseline(history: History) -> Baseline | None:
+def _baseline(history: History) -> tuple[float, float] | None:
+    """How long the agent's runs usually take, and how long is too long."""
     times = [past.seconds for past in history.runs if past.seconds]
     if len(times) < _FEWEST_RUNS:
         return None
     lower, usual, upper = quantiles(times, n=4, method="inclusive")
-    limit = max(upper + _FAR_OUT * (upper - lower), _TIMES_USUAL * usual, usual + LEAST_EXCESS)
+    limit = max(upper + _FAR_OUT * (upper - lower), _TIMES_USUAL * usual, usual + _LEAST_EXCESS)
     if len(settled := times[:-_NEWEST]) >= 2 * _NEWEST:
         # An agent that has always had one long job in ten is not slow when the next one comes.
         limit = max(limit, 1.5 * quantiles(settled, n=10, method="inclusive")[-1])
-    return Baseline(usual, limit)
+    return usual, limit

@@ -10,6 +10,7 @@ from analyzers.facts.variation import changed, has_payload
 from analyzers.run import Ending
 from analyzers.wording import count, how_often, listing, prompt_line
 
+_DID = {"write": "succeeded", "empty": "found nothing", "move": "led to the same view"}
 _MOST_NAMED = 3  # Tools or arguments named in one sentence.
 _LONGEST_NAME = 30  # A longer key is data, not a parameter's name.
 
@@ -54,9 +55,7 @@ def _outcome(series: Series) -> str:
     if failure:
         despite = f" despite changes to its {changes}" if changes and failure.kind != "unknown-tool" else ""
         return f"failed {times} with {error_words(failure)}{despite}"
-    did = {"write": "succeeded", "empty": "found nothing", "move": "led to the same view"}.get(
-        series.manner, "gave the same answer"
-    )
+    did = _DID.get(series.manner, "gave the same answer")
     return f"{did} {times} " + (f"despite changes to its {changes}" if changes else "with the same arguments")
 
 
@@ -100,12 +99,8 @@ def _tool_trouble(failure: Failure | None, series: Series, tool: str) -> tuple[s
 
 
 def _forgetting(cause: Cause, tool: str) -> tuple[str, list[str]]:
-    reason = (
-        f"The agent forgot work it had done: {cause.sign}."
-        if cause.sign
-        else "The agent seems to forget work it did earlier."
-    )
-    return reason, [
+    forgot = f"forgot work it had done: {cause.sign}" if cause.sign else "seems to forget work it did earlier"
+    return f"The agent {forgot}.", [
         f"Keep a running record of findings, with what {tool} returned, and put it in every model call",
         "Summarise old turns instead of dropping them, and pin the original task",
         prompt_line(f"Before calling {tool}, check your notes. Never fetch the same thing twice."),

@@ -118,9 +118,8 @@ def _holds(messages: Sequence[Message], text: str) -> bool:
 def _fall_in_tokens(facts: Facts, series: Series) -> str:
     peaks: dict[str, int] = {}
     for call in facts.calls[max(0, series.first.number - 2) : series.repeats[-1].call.number]:
-        if (
-            (turn := call.turn) and turn.input_tokens and not turn.sub_agent
-        ):  # A sub-agent starts afresh with each task.
+        # A sub-agent starts afresh with each task.
+        if (turn := call.turn) and turn.input_tokens and not turn.sub_agent:
             peak = peaks[turn.model] = max(peaks.get(turn.model, 0), turn.input_tokens)
             if turn.input_tokens < _TOKEN_FALL * peak:
                 return f"the model's input fell from {peak:,} to {turn.input_tokens:,} tokens"

@@ -56,9 +56,8 @@ def _what_used_the_steps(facts: Facts) -> Finding:
     calls, failed = facts.calls, facts.failed
     if len(targets := idle_handoffs(facts.run, calls)) > max(2, len(calls) / 2):
         summary = f"Hand-offs used up the steps: {len(targets)} came in a row, with no work in between."
-        return _finding(
-            "handoff", None, summary, ["Give the task one owner, and cap hand-offs in code", _FORCE_AN_ANSWER]
-        )
+        fixes = ["Give the task one owner, and cap hand-offs in code", _FORCE_AN_ANSWER]
+        return _finding("handoff", None, summary, fixes)
     if series := facts.series:
         tool = series.main[0].name
         summary = f"The loop on {tool} that began at call {series.first.number} used up the steps."
