@@ -70,7 +70,7 @@ class Bot:
             finally:
                 scheduler.shutdown()
                 await runner.cleanup()
-                if not self.store.is_migrating:
+                if not self.store.is_rebuilding:
                     await self.drain()
                 self._stop.set()
                 with suppress(TimeoutError):

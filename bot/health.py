@@ -26,7 +26,7 @@ LATE_MESSAGE_SECONDS = 120
 LABELLED_AGENTS = 50
 LABEL_LIMIT = 100
 
-MIGRATING = "the database is being upgraded; runs are taken, and will be reviewed afterwards"
+REBUILDING = "the database is being upgraded or repaired; runs are taken, and will be reviewed afterwards"
 COUNTERS = {
     "spans_received": "Spans received or polled, resends included.",
     "runs_diagnosed": "Runs given their first diagnosis.",
@@ -45,6 +45,7 @@ class Snapshot(Collector):
     responses: dict[int, int]
     socket_connected: bool | None  # None unless Socket Mode is in use.
     write_error: str | None
+    damage: str | None = None
     disk_is_low: bool = False
     turned_away: str | None = None  # Why, if a sender has just been asked to come back.
     open_incidents: list[incidents.Incident] = field(default_factory=list)
@@ -54,6 +55,8 @@ class Snapshot(Collector):
     def problems(self) -> Iterator[str]:
         if self.write_error:
             yield f"the database cannot be written: {self.write_error}"
+        if self.damage:
+            yield self.damage
         if self.disk_is_low:
             yield "the disk is nearly full"
         if self.turned_away:
@@ -148,7 +151,9 @@ class HealthRoutes:
 
     async def _healthz(self, _: web.Request) -> web.Response:
         """200 even when degraded: a restart would mend none of these, and spans are still wanted."""
-        problems = [MIGRATING] if self.store.is_migrating else list((await self.store.read(self._snapshot)).problems())
+        problems = (
+            [REBUILDING] if self.store.is_rebuilding else list((await self.store.read(self._snapshot)).problems())
+        )
         return web.json_response({"status": "degraded" if problems else "ok", "problems": problems})
 
     async def _metrics(self, _: web.Request) -> web.Response:
@@ -182,6 +187,7 @@ class HealthRoutes:
             responses=dict(self.intake.responses),
             socket_connected=self.slack.connected if self.config.slack_app_token else None,
             write_error=self.store.write_error,
+            damage=self.store.damage,
             disk_is_low=self.disk.is_low,
             turned_away=self.intake.turned_away(),
         )

@@ -15,7 +15,7 @@ from bot.store import (
     StoreError,
     database,
     disk,
-    is_damage,
+    is_corrupt,
     outbox,
     retention,
     reviews,
@@ -148,7 +148,7 @@ def _expire_rows(db: Db, content_before: float, summary_before: float) -> int:
 
 
 async def _expire_content(store: Store, before: float, is_enough: Callable[[], Awaitable[bool]] | None = None) -> bool:
-    """Oldest first, and says whether there was any. A damaged trace cannot be deleted, and holds up no other."""
+    """Oldest first, and says whether there was any. Until it is repaired, a damaged trace holds up no other."""
     deleted, damaged, at_once = False, 0, retention.BATCH_ROWS
     while not (is_enough and await is_enough()):
         most = await _batch_bytes(store, disk.low_mark(store.path) // 4 if is_enough else retention.BATCH_BYTES)
@@ -157,7 +157,7 @@ async def _expire_content(store: Store, before: float, is_enough: Callable[[], A
                 break
             deleted = True
         except Exception as error:
-            if not is_damage(error):
+            if not is_corrupt(error):
                 raise
             if at_once == 1:
                 log.error("An old run cannot be deleted, as the database is damaged there: %s", error)

@@ -49,7 +49,7 @@ async def _serve(bot: Bot, host: str, port: int, grpc_port: int | None) -> None:
         gc.freeze()  # Spares every later collection a walk over the libraries' objects.
         alerts = "go to Slack" if bot.config.slack_bot_token else "print here, since SLACK_BOT_TOKEN is not set"
         log.info("Listening on http://%s:%d. Alerts %s.", address, bound, alerts)
-        if bot.store.is_migrating:
+        if bot.store.is_rebuilding:
             log.info("Upgrading the database. Runs are taken meanwhile, and reviewed afterwards.")
         stopped = asyncio.create_task(stop.wait())
         await next(asyncio.as_completed([stopped, bot.store.wait_until_open()]))  # A failed migration ends the bot.

@@ -7,7 +7,7 @@ from bot.alerts import faults, incidents, paging, rates
 from bot.alerts.dismissal import without_wrong
 from bot.config import Config
 from bot.review.outcomes import Diagnosed, NoRun, Outcome, PutOff, SetAside, TooHeavy
-from bot.store import DatabaseFault, Db, counters, joins, retention, reviews, runs, scopes, sessions
+from bot.store import Db, counters, is_fault, joins, retention, reviews, runs, scopes, sessions
 from bot.store.incidents import Pattern
 from bot.store.rates import save_tools
 from bot.store.reviews import MAX_ATTEMPTS, Trace
@@ -36,9 +36,9 @@ def commit(db: Db, config: Config, claimed: list[Trace], outcomes: Iterable[Outc
         try:
             with db.atomic():
                 suspects.update(dict.fromkeys(_keep(db, config, outcome, now)))
-        except DatabaseFault:
-            raise
         except Exception as error:
+            if is_fault(error):
+                raise
             log.exception("Could not keep the review of trace %s", outcome.trace.trace_id)
             _set_aside(db, outcome.trace, f"keeping its diagnosis raised {type(error).__name__}")
     reviews.release(db, claimed, crashed=False)
@@ -47,9 +47,9 @@ def commit(db: Db, config: Config, claimed: list[Trace], outcomes: Iterable[Outc
         try:
             with db.atomic():
                 rates.judge(db, config, pattern, now)
-        except DatabaseFault:
-            raise
-        except Exception:
+        except Exception as error:
+            if is_fault(error):
+                raise
             log.exception("Could not judge a rate of %s", pattern.agent)
     paging.sync(db, config, now)
 

@@ -11,7 +11,8 @@ from analyzers.traces import Fragment, Link, Span, build_run, fragment, link_of,
 from bot.alerts.changes import version_of
 from bot.config import Config
 from bot.review.outcomes import Diagnosed, NoRun, Outcome, PutOff, SetAside, TooHeavy
-from bot.store import Db, database, is_damage, joins, reviews, runs, sessions, spans
+from bot.store import Db, database, is_corrupt, joins, reviews, runs, sessions, spans
+from bot.store.repair import DAMAGED
 from bot.store.reviews import QUIET_SECONDS, REVIEW_GROWTH, REVIEW_SECONDS, Trace
 from bot.store.runs import RunRecord
 from bot.workers import TIERS, TOO_BIG, TOO_SLOW, OutOfTime, limited, tier_for
@@ -88,8 +89,8 @@ class _Batch:
             return SetAside(trace=trace, reason=TOO_BIG)
         except Exception as error:
             log.exception("Could not review trace %s", trace.trace_id)
-            reason = "its place in the database is damaged" if is_damage(error) else None
-            return SetAside(trace=trace, reason=reason or f"reading it raised {type(error).__name__}")
+            raised = f"reading it raised {type(error).__name__}"
+            return SetAside(trace=trace, reason=DAMAGED if is_corrupt(error) else raised)
 
     def _too_large(self, trace: Trace) -> TooHeavy | None:
         needed = tier_for(sum(member.bytes for member in self._members))

@@ -8,13 +8,13 @@ from bot.config import Config
 from bot.review import commit, examine
 from bot.review.outcomes import Outcome, SetAside, TooHeavy
 from bot.store import Db, Store, Unavailable, reviews, runs
+from bot.store.repair import DAMAGED
 from bot.store.reviews import Trace
 from bot.store.runs import RunRecord
 from bot.workers import TIERS, TOO_SLOW, OutOfTime, Worker, WorkerDied, Workers
 
 log = logging.getLogger(__name__)
 
-RETRY_SECONDS = 1
 # A trace that someone waits for may have its place committed, move up the tiers, and then be diagnosed.
 LOOKS = 2 + len(TIERS)
 
@@ -47,6 +47,8 @@ class Reviewer:
         try:
             outcomes = await self._examine(worker, claimed, tier, whole)
             await self._store.write(commit.commit, self._config, claimed, outcomes, time.time())
+            if any(isinstance(outcome, SetAside) and outcome.reason == DAMAGED for outcome in outcomes):
+                self._store.repair_soon()
         except (asyncio.CancelledError, Unavailable):  # The bot is stopping or the disk is full: not their doing.
             await asyncio.shield(self._store.write(reviews.release, claimed, crashed=False))
             raise

@@ -107,7 +107,9 @@ class Intake:
     async def _commit(self, parcel: Parcel) -> Accepted:
         """A batch at a time, so that other senders get their turn. What is sent again changes nothing."""
         refused: list[PackedTrace] = []
-        if not (self._store.is_migrating and await asyncio.to_thread(self._store.hold_while_migrating, parcel.batches)):
+        if not (
+            self._store.is_rebuilding and await asyncio.to_thread(self._store.hold_while_rebuilding, parcel.batches)
+        ):
             for number, batch in enumerate(parcel.batches):
                 refused += await self._store.write(self._add, batch, is_first=not number)
             if parcel.other_logs or parcel.cut_traces:

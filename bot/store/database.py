@@ -6,8 +6,6 @@ from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 
-import msgspec
-import zstandard
 from sqlite_utils import Database, Migrations
 
 from bot.store import disk
@@ -47,10 +45,13 @@ def reader(path: Path) -> Database:
     return db
 
 
-def is_damage(error: Exception) -> bool:
-    """Whether a page is corrupt, or what was read from it is not what was written."""
-    is_corrupt = isinstance(error, sqlite3.DatabaseError) and "CORRUPT" in getattr(error, "sqlite_errorname", "")
-    return is_corrupt or isinstance(error, zstandard.ZstdError | msgspec.DecodeError)
+def is_corrupt(error: BaseException) -> bool:
+    return "CORRUPT" in getattr(error, "sqlite_errorname", "")
+
+
+def is_fault(error: BaseException) -> bool:
+    """Whether the database failed, and with it the whole transaction, and not only the work that it was given."""
+    return isinstance(error, sqlite3.OperationalError) or is_corrupt(error)
 
 
 @contextmanager

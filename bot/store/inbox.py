@@ -1,4 +1,4 @@
-"""Where spans wait, a file for each request, while a migration holds the database."""
+"""Where spans wait, a file for each request, while a migration or a repair holds the database."""
 
 import os
 import time

@@ -1,6 +1,7 @@
 """The database as the event loop sees it: work is handed to threads, and awaited."""
 
 import asyncio
+import logging
 import sqlite3
 import threading
 import time
@@ -14,9 +15,22 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 from sqlite_utils import Database
 
 from bot.store import disk, inbox, spans
-from bot.store.database import OWNER_ONLY, Full, Unavailable, connect, migrate, prepare, reader, transaction
+from bot.store.database import (
+    OWNER_ONLY,
+    Full,
+    Unavailable,
+    connect,
+    is_corrupt,
+    is_fault,
+    migrate,
+    prepare,
+    reader,
+    transaction,
+)
 from bot.store.packing import Batch
+from bot.store.repair import repair
 
+log = logging.getLogger(__name__)
 P = ParamSpec("P")
 T = TypeVar("T")
 Job = tuple[Callable[[Database], Any], Future[Any]]
@@ -24,16 +38,18 @@ Job = tuple[Callable[[Database], Any], Future[Any]]
 # Writes that are waiting share one commit, and so one sync to disk, until it has been open this long.
 GROUP_COMMIT_SECONDS = 0.05
 RETRY_SECONDS = 1
+# A repair that failed, or did not help, is not tried again sooner than this.
+REPAIR_SECONDS = 3600
 
 
 class Store:
     """Runs functions of a connection: `await store.write(save, run)` calls `save(db, run)` in a transaction.
 
-    All writes share one thread. A migration is its first job, which reads and writes wait for, but senders do not.
+    All writes share one thread. They wait while it migrates or repairs the database, but senders do not.
     """
 
     def __init__(self, path: Path) -> None:
-        self.is_migrating = prepare(path)
+        self.is_rebuilding = prepare(path)
         self.path = path
         self._db = connect(path)
         self.salt: bytes = self._db.execute("select salt from installation").fetchone()[0]
@@ -46,6 +62,8 @@ class Store:
         self._inbox = threading.Lock()
         self._wanted_room = 0
         self.write_error: str | None = None  # Why the last commit failed, if it did.
+        self.damage: str | None = None
+        self._repaired_at = 0.0
         self.opened = self._writer.submit(self._open)
 
     async def write(self, work: Callable[Concatenate[Database, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -75,12 +93,17 @@ class Store:
             await asyncio.shield(asyncio.wrap_future(self.opened))
         self.opened.result()
 
-    def hold_while_migrating(self, batches: list[Batch]) -> bool:
-        """Put spans on disk, to be added when the migration is over. False if it is over already."""
+    def hold_while_rebuilding(self, batches: list[Batch]) -> bool:
+        """Put spans on disk, to be added when the migration or repair is over. False if it is over already."""
         with self._inbox:
-            if self.is_migrating:
+            if self.is_rebuilding:
                 inbox.put(self.path, batches)
-            return self.is_migrating
+            return self.is_rebuilding
+
+    def repair_soon(self) -> None:
+        if not self._repaired_at or time.monotonic() - self._repaired_at > REPAIR_SECONDS:
+            self._repaired_at, self.is_rebuilding = time.monotonic(), True
+            self._writer.submit(self._repair)
 
     def require_room(self, db: Database, size: int) -> None:
         """A disk that is filled to the last byte has no room to delete anything in."""
@@ -112,7 +135,7 @@ class Store:
         return self._leads
 
     def close(self) -> None:
-        while self.is_migrating and not wait([self.opened], timeout=0.05).done:
+        while self.is_rebuilding and not wait([self.opened], timeout=0.05).done:
             self._db.conn.interrupt()
         self._writer.shutdown()
         self._readers.shutdown()
@@ -126,13 +149,31 @@ class Store:
         self.close()
 
     def _open(self) -> None:
-        if self.is_migrating:
+        if self.is_rebuilding:
             migrate(self._db, self.path)
-        self._empty_inbox()
-        with self._inbox:
-            self.is_migrating = False
+        self._end_rebuilding()
+
+    def _end_rebuilding(self) -> None:
+        try:
+            self._empty_inbox()
+        finally:
+            with self._inbox:
+                self.is_rebuilding = False
         self._empty_inbox()
         inbox.remove(self.path)
+
+    def _repair(self) -> None:
+        log.error("The database is damaged. Repairing it")
+        try:
+            repair(self._db, self.path)
+        except Exception as error:
+            self.damage = f"the database is damaged, and cannot be repaired: {error}"
+            log.error(self.damage)
+        else:
+            self.damage = None
+            log.warning("The database is repaired. What was on its damaged pages is lost")
+        finally:
+            self._end_rebuilding()
 
     def _empty_inbox(self) -> None:
         for batch in inbox.take(self.path):
@@ -143,8 +184,13 @@ class Store:
         if not hasattr(self._reader, "db"):
             self._reader.db = reader(self.path)
             self._connections.append(self._reader.db.conn)
-        with self._reader.db.atomic():
-            return work(self._reader.db)
+        try:
+            with self._reader.db.atomic():
+                return work(self._reader.db)
+        except sqlite3.DatabaseError as error:
+            if is_corrupt(error):
+                self.repair_soon()
+            raise
 
     def _commit_group(self) -> None:
         # Those who queue while this group waits for the lock get a wait of their own.
@@ -165,6 +211,8 @@ class Store:
             if isinstance(error, Full):
                 disk.release_reserve(self.path)
                 self._wanted_room = max(self._wanted_room, 1)
+            if is_corrupt(error):
+                self.repair_soon()
             unstarted = [self._jobs.popleft()[1] for _ in range(waiting)]
             for future in (*answers, *filter(Future.set_running_or_notify_cancel, unstarted)):
                 future.set_exception(error)
@@ -183,5 +231,5 @@ class Store:
             answers[future] = partial(future.set_result, result)
         except Exception as error:
             answers[future] = partial(future.set_exception, error)
-            if isinstance(error, sqlite3.OperationalError):
+            if is_fault(error):
                 raise

@@ -127,15 +127,8 @@ def bare_clients():
             f"{len(seeds):,} runs, the same question and call",
             cost((long_run(n, 2, bare=True) for n in seeds), len(seeds)),
         )
-        one_by_one = (_moved(long_run(n, 2, bare=True, call_ids=False), 5 * (n - len(seeds))) for n in seeds)
+        one_by_one = (long_run(n, 2, bare=True, call_ids=False, ago=5 * (len(seeds) - n)) for n in seeds)
         yield f"{len(seeds):,} runs, and the same call id", cost(one_by_one, len(seeds))
-
-
-def _moved(spans, seconds):
-    for span in spans:
-        span.start_time_unix_nano += seconds * 10**9
-        span.end_time_unix_nano += seconds * 10**9
-        yield span
 
 
 def expiry():

@@ -1,17 +1,19 @@
 import asyncio
 import json
+import sqlite3
 
 import pytest
 
-from analyzers import Ending
+from analyzers import Ending, diagnose
 from analyzers.traces import Span, decode
 from bot.alerts import dismissal, expiry
 from bot.config import Config, RetentionConfig
-from bot.review import examine
-from bot.store import Store, counters, incidents, outbox, reviews, runs
+from bot.review import commit, examine
+from bot.store import Store, counters, incidents, joins, outbox, retention, reviews, runs, spans
+from tests.support.heavy import csv_of, long_run, with_result
 from tests.support.pipeline import add_spans, review_all
 from tests.support.server import example
-from tests.support.traffic import agent_run, as_protobuf, trace_id_of
+from tests.support.traffic import agent_run, as_protobuf, attribute, trace_id_of
 
 NOW = 1_800_000_000
 DAY = 86_400
@@ -26,9 +28,12 @@ class Pipeline:
     def do(self, work, *args, **options):
         return asyncio.run(self.store.write(work, *args, **options))
 
-    def receive(self, run, **options):
+    def arrive(self, run, **options):
         body = json.dumps(run).encode() if isinstance(run, dict) else as_protobuf(run)
         self.do(add_spans, decode(body).spans, self.now, **options)
+
+    def receive(self, run, **options):
+        self.arrive(run, **options)
         return self.wait(1)
 
     def wait(self, seconds):
@@ -246,3 +251,118 @@ def test_a_case_keeps_its_content_and_its_verdict_until_its_summary_expires(bot)
     assert bot.do(runs.spans_of, 1)
     bot.expire(days=91)
     assert b"larkfield" not in bot.on_disk().lower()
+
+
+def examined(bot):
+    """Claims what is due and examines it. Gives the function that commits that."""
+    bot.now += 1
+    claimed = bot.do(commit.claim, 0, bot.now)
+    outcomes = bot.do(examine.examine, Config(), [trace.id for trace in claimed], bot.now)
+    return lambda: bot.do(commit.commit, Config(), claimed, outcomes, bot.now)
+
+
+def test_a_run_that_is_forgotten_in_mid_review_stays_forgotten(bot):
+    bot.arrive(example("loop", trace_id="regretted"))
+    finish = examined(bot)
+    asyncio.run(expiry.forget(bot.store, "regretted", bot.now))
+    finish()
+    assert not [word for word in (b"regretted", b"larkfield") if word in bot.on_disk().lower()]
+
+
+def test_a_turn_that_is_forgotten_in_mid_review_of_the_next_is_not_quoted(bot):
+    bot.receive(FOUND)
+    bot.arrive(turn(2, "Which order was it?", "It was order ZK-88421.", {"note": "nothing"}))
+    finish = examined(bot)
+    asyncio.run(expiry.forget(bot.store, "turn1", bot.now))
+    finish()
+    bot.wait(1)
+    assert bot.diagnosis("turn2")
+    assert b"zk-88412" not in bot.on_disk().lower()
+
+
+def test_a_turn_waits_for_the_review_of_the_one_before_it(bot):
+    bot.arrive(FOUND)
+    finish = examined(bot)
+    bot.receive(ASKED_AGAIN)
+    assert bot.do(runs.find, "turn2") is None
+    finish()
+    bot.wait(1)
+    assert (bot.diagnosis("turn2").alerts, bot.do(outbox.state).pending) == ([], 0)
+
+
+def test_turns_that_come_together_never_raise_an_alert_that_is_then_withdrawn(bot):
+    bot.arrive(FOUND)
+    bot.receive(ASKED_AGAIN)
+    assert (bot.diagnosis("turn2").alerts, bot.do(outbox.state).pending) == ([], 0)
+
+
+def test_a_claim_that_never_comes_back_lapses(bot):
+    bot.arrive(example("loop", trace_id="orphan"))
+    examined(bot)
+    assert (bot.wait(60), bot.wait(reviews.LEASE_SECONDS)) == (0, 1)
+
+
+def test_a_bare_clients_calls_that_waited_together_are_diagnosed_once(bot, monkeypatch):
+    diagnosed = []
+    monkeypatch.setattr(examine, "diagnose", lambda run, *rest: diagnosed.append(run) or diagnose(run, *rest))
+    spans = list(long_run(0, 150, bare=True))
+    bot.arrive(spans)
+    bot.wait(60)
+    assert (len(diagnosed), bot.diagnosis(trace_id_of(spans)).tool_calls) == (1, 149)
+
+
+@pytest.mark.parametrize("call_ids", [True, False])
+def test_runs_that_open_alike_are_told_apart_however_many_there_are(bot, monkeypatch, call_ids):
+    monkeypatch.setattr(joins, "FIRST_REACH", 8)
+    began = 0 if call_ids else 10
+    bot.arrive([span for n in range(60) for span in long_run(n, 3, bare=True, call_ids=call_ids, ago=n * began)])
+    bot.wait(60)
+    assert bot.do(lambda db: [runs.get(db, row["id"]).diagnosis.tool_calls for row in db["runs"].rows]) == [2] * 60
+
+
+def test_a_run_that_we_cut_short_says_so_and_is_never_called_stalled(bot, monkeypatch):
+    monkeypatch.setattr(spans, "MAX_SPANS_PER_RUN", 6)
+    for seed in range(5):
+        bot.receive(agent_run(seed, calls=1))
+    run = agent_run("long", calls=5)
+    bot.receive(run[:6])
+    bot.receive(run[6:])
+    for _ in range(3):
+        bot.wait(DAY)
+    diagnosis = bot.diagnosis(trace_id_of(run))
+    assert (diagnosis.findings, examine.CUT_SHORT in diagnosis.not_checked) == ([], True)
+
+
+def test_a_chunk_outlives_one_run_that_shares_it_but_not_both(bot):
+    shared = csv_of(100_000)
+    first, second = (with_result(seed, shared, "It is attached.") for seed in (1, 2))
+    bot.receive(first)
+    alone = bot.do(lambda db: db["chunks"].count)
+    bot.receive(second)
+    assert bot.do(lambda db: db["chunks"].count) < 1.5 * alone
+    asyncio.run(expiry.forget(bot.store, trace_id_of(first), bot.now))
+    assert shared in bot.do(runs.spans_of, 2)[1].attributes.values()
+    bot.expire(days=15)
+    assert bot.do(lambda db: db["chunks"].count) == 0
+
+
+def test_a_large_span_that_is_sent_again_changes_nothing_and_an_update_is_merged(bot):
+    run = with_result(1, csv_of(100_000), "It is attached.")
+    assert (bot.receive(run), bot.receive(run)) == (1, 0)
+    run[1].attributes.append(attribute("late", "news"))
+    assert bot.receive(run[1:2]) + bot.wait(11) == 1
+    stored = bot.do(runs.spans_of, 1)[1].attributes
+    assert (stored["late"], stored["gen_ai.tool.call.result"]) == ("news", csv_of(100_000))
+
+
+def test_a_batch_of_expiry_is_bounded_by_bytes_even_within_one_run(bot):
+    bot.receive(with_result(1, csv_of(1_000_000), "It is attached."))
+    before = bot.do(lambda db: db["chunks"].count)
+    bot.do(retention.expire_content, bot.now, 50_000)
+    assert 0.7 * before < bot.do(lambda db: db["chunks"].count) < before
+
+
+def test_the_database_refuses_a_second_open_incident_of_a_pattern(bot):
+    bot.receive(example("loop"))
+    with pytest.raises(sqlite3.IntegrityError, match="UNIQUE"):
+        bot.do(lambda db: db["incidents"].insert(db["incidents"].get(1) | {"id": 2}))

@@ -36,10 +36,10 @@ def access_log(size, seed=0):
     )
 
 
-def long_run(seed, turns, image_bytes=0, *, bare=False, question="Find the last page.", call_ids=True):
+def long_run(seed, turns, image_bytes=0, *, bare=False, question="Find the last page.", call_ids=True, ago=0):
     """Yields spans, each model span with the whole history. A bare client has a trace for each, and no others."""
     rng = random.Random(seed)
-    trace_id, root_id, began = rng.randbytes(16), rng.randbytes(8), time.time_ns() - 2 * turns * SECOND
+    trace_id, root_id, began = rng.randbytes(16), rng.randbytes(8), time.time_ns() - (2 * turns + ago) * SECOND
     parts = [{"type": "text", "content": question}]
     if image_bytes:
         image = base64.b64encode(rng.randbytes(image_bytes * 3 // 4)).decode()
