@@ -6,21 +6,25 @@ from collections.abc import Iterator
 from contextlib import suppress
 from urllib.parse import unquote
 
-from bot.privacy.found import PLACEHOLDER, Found
-from bot.privacy.judging import is_generated, is_identifier, is_location, is_message, is_stand_in
-from bot.privacy.names import NAME, NAME_ENDING, Kind, name_at
+from bot.privacy.names import NAME, NAME_ENDING, PASSWORD_ELSEWHERE, Kind, any_of, name_at
+from bot.privacy.values import PLACEHOLDER, Found, is_generated, is_identifier, is_location, is_message, is_stand_in
 
 # A value with no quotes is judged by its start, so that a long line of near misses is not read again for each.
 JUDGED_CHARACTERS = 200
 
 # Hints are sought before any JSON is unpacked, so they allow for every way of escaping a quote, space or sign.
 _GAP = r"""(?:[\\"'`\]* \t]|u002[27]|\\[nt]){0,24}"""
+_IS_ELSEWHERE = any_of(" (?:es|est|ist|lautet|é|è|är|jest|adalah|là|это|—):? | ?(?:是|为|為|は|는|은|：)：?")
+_AFTER_NAME = [
+    rf"{_GAP}(?:(?:[:=]|u003d) ?[^ {{]|:  |>|u003e)",
+    rf"{_GAP},?\s{{0,40}}{_GAP}(?i:value){_GAP}:",
+    r"(?: for [^\s]{1,40})? (?:is|was|to)[ :]",
+    _IS_ELSEWHERE,
+]
 HINTS = [
-    rf"{NAME}{_GAP}(?:(?:[:=]|u003d) ?[^ {{]|:  |>|u003e)",
-    rf"{NAME}{_GAP},?\s{{0,40}}{_GAP}(?i:value){_GAP}:",
-    rf"{NAME}(?: for [^\s]{{1,40}})? (?:is|was|to)[ :]",
+    rf"{NAME}(?:{'|'.join(_AFTER_NAME)})",
     rf"--[\w-]{{0,30}}{NAME}[ \\\"']",
-    r"""(?i:password|token|api[ _-]?key) (?:\\{0,15}["'`]|[^\s"]{0,20}\d)""",
+    rf"""(?:(?i:password|token|api[ _-]?key)|{PASSWORD_ELSEWHERE}) (?:\\{{0,15}}["'`]|[^\s"]{{0,20}}\d)""",
     rf"""(?i:token|api-key|authorization|cookie){_GAP},{_GAP}(?:\w+ )?[\w=+/.-]{{12}}""",
     rf"(?i:cookies?){_GAP}[:=]",
 ]
@@ -48,8 +52,22 @@ _OPENING = re.compile(rf"(?:\[\s*|SecretStr\()?[bru]?({_QUOTE}|`)")
 _AS_JSON = {'"': '\\"', "\\'": "'"}  # Where Python's single quotes escape differently.
 _NEXT_ITEM = re.compile(rf"\s*,\s*({_QUOTE})")
 # In a query string or a connection string, & and ; start the next pair; elsewhere they can be part of a password.
-_BARE = re.compile(r"""(?![(\[{])(?:[^\s"'`\\<>&;,]++|[&;,](?![\w .-]{1,40}=|[\s"'\\&]|$)|\\(?![\\nrt"']))++""")
+_BARE = re.compile(
+    r"""(?![(\[{]|-----)(?:[^\s"'`\\<>&;,，。、；！）]++|[&;,](?![\w .-]{1,40}=|[\s"'\\&]|$)|\\(?![\\nrt"']))++"""
+)
 _CALL = re.compile(r"[A-Za-z_][\w.]*+(?:\(.*\)|\[.*\]|[(\[](?:$|\n|\\n))")
+_LINE_BREAK = r"(?:\r?\n|\\+n)"
+_BELOW = re.compile(rf"(?: is)?:\**[ \t]*(?P<block>[|>][+-]?\d?)?[ \t]*{_LINE_BREAK}+(?P<indent>[ \t]*)")
+_YAML_KEY = re.compile(rf"(?:^|{_LINE_BREAK})[ \t-]*[\w.-]*$")
+_BLOCK_LINE = re.compile(r"(?!-----)([^\s\\]+(?: [^\s\\]+)*)")
+_LONE_VALUE = re.compile(
+    rf"""(?:- )?["'`]?(?![-#])([^\s\\"'`()\[\]{{}}]++)(?<![:;,])["'`]?(?=[ \t]*(?:{_LINE_BREAK}|#|$))"""
+)
+_NEXT_LINE = re.compile(rf"[ \t]*{_LINE_BREAK}([ \t]+)")
+_SAID_ELSEWHERE = re.compile(rf"""{_IS_ELSEWHERE} ?["'`«“「*]*((?:(?![,"'`\\])[!-~])+)""")
+_VARIABLE = re.compile(
+    r"\w{1,3}|\w*(?:_|[a-z][A-Z])\w*|(?i:pass(?:word|wd|phrase)?|secret|token|creds|apikey|hashed|value|args?|data|text)"
+)
 _NEXT_WORD = re.compile(r"""(?:\\*["'`])?([^\s"'`\\(<\[]{1,200}?)(?=[.,;:)]?(?:[\s"'`\\]|$))""")
 _SECOND_OF_PAIR = re.compile(rf"{_QUOTE}(?:\w+ )?([\w=+/.-]+){_QUOTE}\s*[)\]]")
 _NUMBER = re.compile(r"\d+(?=\s*[,}\]])")
@@ -75,9 +93,12 @@ def secrets_at(text: str, position: int) -> list[Found]:
     if not name or PLACEHOLDER.match(text, max(0, position - 1)):
         return []
     kind, name_end = name
-    joint = _JOINT.match(text, name_end)
     before = text[max(0, position - 40) : position]
-    if not joint:
+    if below := _BELOW.match(text, name_end):
+        return list(_on_lines_below(kind if below["indent"] and _YAML_KEY.search(before) else Kind.TOKEN, text, below))
+    if said := _SAID_ELSEWHERE.match(text, name_end):
+        return _said_elsewhere(kind, said)
+    if not (joint := _JOINT.match(text, name_end)):
         return []
     start = joint.end()
     if (joint["listed"] or joint["spaced"]) and not _FLAG.search(before):
@@ -104,6 +125,25 @@ def _beside(kind: Kind, text: str, joint: re.Match[str]) -> list[Found]:
     if value and len(value[1]) >= shortest and kind is not Kind.PIN and _is_secret(Kind.TOKEN, value[1]):
         return [Found(*value.span(1), value[1])]
     return []
+
+
+def _on_lines_below(kind: Kind, text: str, below: re.Match[str]) -> Iterator[Found]:
+    """A YAML block or list, or a value on a line of its own."""
+    start = below.end()
+    while line := (_BLOCK_LINE if below["block"] else _LONE_VALUE).match(text, start):
+        if _is_secret(kind, line[1]):
+            yield Found(*line.span(1), line[1])
+        following = _NEXT_LINE.match(text, line.end())
+        if not following or following[1] != below["indent"]:
+            return
+        start = following.end()
+
+
+def _said_elsewhere(kind: Kind, said: re.Match[str]) -> list[Found]:
+    """We cannot tell another language's plain words from passwords, so the value must look the part."""
+    value = said[1].rstrip(".:;?*)")
+    is_code = kind in (Kind.PASSWORD, Kind.PIN) and value.isdigit() and len(value) >= 4
+    return [Found(said.start(1), said.start(1) + len(value), value)] if is_code or _is_secret(Kind.TOKEN, value) else []
 
 
 def _quoted(text: str, opening: re.Match[str]) -> Iterator[Found]:
@@ -156,12 +196,14 @@ def _is_literal(word: str, kind: Kind, joint: re.Match[str], before: str, name: 
     text = joint.string
     if joint["tag"] or joint["spaced"]:
         return not word.isupper() and word not in ("flag", "option", "argument", "and", "or", "is", "to")
+    if joint["equals"] and text.startswith((",", ")"), end):  # An argument of a call.
+        return "." not in word and not _VARIABLE.fullmatch(word)
     if joint["equals"] and name.isupper():
-        return not text.startswith((",", ")"), end)
+        return True
     if joint["assigned"] or word.lower() == name.lower() or "." in word or ("_" in word and NAME_ENDING.search(word)):
         return False
     if joint["equals"]:
-        return not text.startswith((",", ")"), end)
+        return True
     if _COMPLAINT.search(before) or not _LINE_END.match(text, end):
         return False
     if joint["said"]:

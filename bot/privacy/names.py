@@ -14,6 +14,23 @@ class Kind(Enum):
     COOKIE = auto()
 
 
+def any_of(words: str) -> str:
+    """A pattern, for RE2 too, that finds words of any alphabet in either case, and as JSON escapes them."""
+
+    def spellings(letter: re.Match[str]) -> str:
+        cases = sorted({letter[0], letter[0].upper()})
+        return "(?:" + "|".join(rf"{case}|\\+u{ord(case):04x}" for case in cases) + ")"
+
+    return f"(?i:{re.sub('[^ -~]', spellings, words)})"
+
+
+PASSWORD_ELSEWHERE = any_of(
+    "contrase(?:ñ|n)a|mi clave|clave de acceso|senha|palavra-passe|mot[ _]de[ _]passe|passwort|kennwort|wachtwoord"
+    "|lösenord|hasło|şifre|пароль|kata[ _]sandi|mật khẩu|密码|密碼|パスワード|비밀번호|كلمة المرور|पासवर्ड"
+)
+_KEY_ELSEWHERE = any_of(
+    "(?:clave|chave|chiave|clé|ключ) (?:de |d')?api|api[ -]?(?:schlüssel|ключ|キー|키)|密钥|秘钥|令牌|токен|トークン"
+)
 _KEY_USES = (
     "api|access|secret|private|signing|encryption|master|license|subscription|account|app|application|auth|client"
     "|consumer|service|session|admin|shared"
@@ -23,8 +40,10 @@ _ACCOUNTS = "db|sql|redis|smtp|mail|ftp|user|admin|root|login"  # Unlike boardin
 # The first that fits counts, so that "secret_key" is not "secret".
 _ENDINGS = {
     Kind.KEY: rf"(?i:(?:{_KEY_USES})[ _.-]?key|(?:{_TOKEN_USES})[_.-]?token)",
-    Kind.PASSWORD: rf"(?i:pass(?:word|wd|phrase|code)|pwd|secret|(?:{_ACCOUNTS})[_.-]?(?:pass|pw))|_PASS|_PW",
-    Kind.TOKEN: r"(?i:token|credentials?|secrets|passwords|api[_-]?keys|(?:access|auth|api)[_-]?tokens|auth|jwt)|_KEY",
+    Kind.PASSWORD: rf"(?i:pass(?:word|wd|phrase|code)|pwd|secret|(?:{_ACCOUNTS})[_.-]?(?:pass|pw))|_PASS|_PW"
+    f"|{PASSWORD_ELSEWHERE}",
+    Kind.TOKEN: r"(?i:token|credentials?|secrets|passwords|api[_-]?keys|(?:access|auth|api)[_-]?tokens|auth|jwt)|_KEY"
+    f"|{_KEY_ELSEWHERE}",
     Kind.PIN: r"(?i:pin|cv[vc])",
     Kind.AUTHORIZATION: r"(?i:authorization)",
     Kind.COOKIE: r"(?i:cookies?)",

@@ -1,18 +1,29 @@
 """Masking personal data in text that is about to be shown to a channel."""
 
 import hashlib
+import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from typing import NamedTuple
 
 # A number does not start or end inside a longer id, a decimal or a path.
-_START = r"(?:(?<![\w#$€£+-])|(?<=\\n))(?<!\d[.,:/])"
-_END = r"(?![\w]|[.,:/-]\d|-[A-Za-z])"
-_LABEL_END = r"""(?:[ _-]?(?:number|num|no|id)\.?)?(?: is)?[\s\\"':=#]{1,8}"""
+_START = r"(?:(?<![A-Za-z0-9_#$€£+-])|(?<=\\n))(?<!\d[.,:/])"
+_END = r"(?![A-Za-z0-9_]|[.,:/-]\d|-[A-Za-z])"
+_LABEL_END = (
+    r"""(?:[ _-]?(?:number|nummer|num|no|id)\.?|号码?|番号|번호)?(?: is| es| est| ist| é)?[\s\\"':=#：是は]{1,8}"""
+)
 _REFERENCE = re.compile(
     rf"(?i:order|tracking|build|invoice|ticket|shipment|job|run|trace|sku|version|ref|reference){_LABEL_END}$"
 )
+_DECIMAL_OR_DATE = re.compile(
+    r"\+\d+\.\d+|\d{1,3}(?:[ .]\d{3})+|(?:\d\d[./ -]\d\d[./ -]\d{4}|(?:19|20)\d\d[./ -]\d\d[./ -]\d\d)\b.*"
+)
+_REGIONS = ("BR", "CN", "ES", "FR", "ID", "IN", "IT", "JP", "KR", "MX", "RU", "TR")  # Beyond what the patterns know.
+# With no key, a tag would confirm a guess: a card's first and last digits leave few enough to try them all.
+_TAG_KEY = os.urandom(16)
 _ISSUERS = re.compile(r"4(?:\d{12}|\d{15}|\d{18})|(?:5[0-8]|2[2-7]|35|6[0245])\d{14}|3[47]\d{13}|3[068]\d{12}")
 
 
@@ -20,32 +31,40 @@ def _digits(value: str) -> str:
     return re.sub(r"\D", "", value)
 
 
-def _passes_luhn(value: str) -> bool:
-    digits = [int(digit) for digit in reversed(_digits(value))]
-    return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
+def _passes(check: str, value: str) -> bool:
+    """By a module of python-stdnum. Like phonenumbers, it is imported only once a text holds a likely number."""
+    return bool(import_module(f"stdnum.{check}").is_valid(re.sub("[ -]", "", value)))
 
 
 def _is_card(value: str) -> bool:
-    return bool(_ISSUERS.fullmatch(_digits(value))) and _passes_luhn(value)
+    return bool(_ISSUERS.fullmatch(_digits(value))) and _passes("luhn", value)
 
 
 def _is_iban(value: str) -> bool:
-    compact = value.replace(" ", "")
-    return len(compact) >= 15 and int("".join(str(int(sign, 36)) for sign in compact[4:] + compact[:4])) % 97 == 1
+    """By its check digits alone, since more countries use IBANs than have registered them."""
+    return len(value.replace(" ", "")) >= 15 and _passes("iso7064.mod_97_10", value[4:] + value[:4])
 
 
-def _is_phone(value: str) -> bool:
-    is_decimal_or_date = re.fullmatch(r"\+\d+\.\d+|\d\d[./ -]\d\d[./ -]\d{4}\b.*", value)
-    return 9 <= len(_digits(value)) <= 15 and not is_decimal_or_date
+def _could_be_phone(value: str) -> bool:
+    """Errors quote mistyped numbers, which phonenumbers would turn down."""
+    return 9 <= len(_digits(value)) <= 15 and not _DECIMAL_OR_DATE.fullmatch(value)
 
 
-def _is_spanish_id(value: str) -> bool:
-    number = _digits(value[:-1].translate(str.maketrans("XYZ", "012")))
-    return "TRWAGMYFPDXBNJZSQVHLCKE"[int(number) % 23] == value[-1]
+def _is_phone_somewhere(value: str) -> bool:
+    """Whether it is a valid number, grouped just as its country groups them."""
+    is_international = value.startswith("+")
+    if not (7 if is_international else 9) <= len(_digits(value)) <= 15 or _DECIMAL_OR_DATE.fullmatch(value):
+        return False
+    import phonenumbers
 
-
-def _is_chinese_id(value: str) -> bool:
-    return sum((10 if sign == "X" else int(sign)) << place for place, sign in enumerate(reversed(value))) % 11 == 1
+    for region in [None] if is_international else _REGIONS:
+        with suppress(phonenumbers.NumberParseException):
+            number = phonenumbers.parse(value, region)
+            written = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.NATIONAL)
+            is_grouped_so = is_international or re.findall(r"\d+", written) == re.findall(r"\d+", value)
+            if is_grouped_so and phonenumbers.is_valid_number(number):
+                return True
+    return False
 
 
 class _Rule(NamedTuple):
@@ -65,40 +84,45 @@ _RULES = [
     _number("card", r"\d{14,19}|(?<!\d{4} )\d{4}(?:(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{4,5})", _is_card),
     _number("id", r"\d{3}-\d\d-\d{4}|(?<!\d )\d{3} \d\d \d{4}(?! \d)"),  # United States
     _number("id", r"[A-CEGHJ-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]"),  # United Kingdom
-    _number("id", r"(?<!\d )\d{3}[ -]\d{3}[ -]\d{3}(?! \d)", _passes_luhn),  # Canada
+    _number("id", r"(?<!\d )(?<![$€£] )(?<!EUR |USD |CAD )\d{3}[ -]\d{3}[ -]\d{3}(?! \d| ?[$€£]| (?:EUR|USD|CAD))", partial(_passes, "luhn")),  # Canada
     _number("id", r"\d{3}\.\d{3}\.\d{3}-\d\d"),  # Brazil
-    _number("id", r"[XYZ\d]\d{7}-?[A-Z]", _is_spanish_id),
+    _number("id", r"[XYZ\d]\d{7}-?[A-Z]", partial(_passes, "es.nif")),
     _number("id", r"[A-Z]{6}\d\d[A-EHLMPR-T]\d\d[A-Z]\d{3}[A-Z]"),  # Italy
-    _number("id", r"[1-8]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dX]", _is_chinese_id),
+    _number("id", r"[1-8]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dX]", partial(_passes, "iso7064.mod_11_2")),
     _Rule(
         "id",
-        r"(?<![A-Za-z])(?i:ssn|social[ _]security|national[ _](?:id|insurance)|passport|tax[ _]id|aadhaar|nhs|cpf|bsn)"
+        r"(?<![A-Za-z])(?i:ssn|social[ _]security|national[ _](?:id|insurance)|passport|tax[ _]id|aadhaar|nhs|cpf|bsn"
+        r"|dni|pasaporte|passaporte|passeport|reisepass|паспорт|身份证|护照)"
         rf"{_LABEL_END}([A-Z]{{0,2}}\d(?:[ .-]?\d){{5,14}}[A-Z]?){_END}",
     ),
-    _number("phone", r"\+[1-9]\d{0,14}(?:[ .-]?\(\d{1,4}\)[ .-]?\d{1,8})?(?:[ .-]\d{1,10}){0,5}", _is_phone),
+    _number("phone", r"\+[1-9]\d{0,14}(?:[ .-]?\(\d{1,4}\)[ .-]?\d{1,8})?(?:[ .-]\d{1,10}){0,5}", _could_be_phone),
     _number("phone", r"(?:1[ .-])?(?:\(\d{3}\) ?\d{3}[ .-]?|[2-9]\d\d(?:-\d{3}-|\.\d{3}\.| \d{3}-))\d{4}"),
     _number("phone", r"(?<!\d )[2-9]\d\d \d{3} \d{4}(?! \d)"),
     # Most other countries write a trunk zero.
     _number(
         "phone",
-        r"(?<!\d )(?:(?:\(0[1-9]\d{0,3}\) ?|0[1-9]\d{0,3}[ /])\d{2,8}(?:[ -]\d{2,6}){0,3}|0[1-9](?:\.\d\d){4})",
-        _is_phone,
+        r"(?<!\d )(?:\(0[1-9]\d{0,3}\) ?|0[1-9]\d{0,3}[ /])\d{2,8}(?:[ -]\d{2,6}){0,3}",
+        _could_be_phone,
+    ),
+    _number(
+        "phone",
+        r"\+[1-9][\d -]{5,10}\d|(?<!\d )(?:\d )?(?:\(\d{2,4}\)|\d{2,6})(?:[ .-]\d{2,6}){1,4}(?! \d)",
+        _is_phone_somewhere,
     ),
     _Rule(
         "phone",
-        rf"(?i:phone|mobile|\btel|\bcell|\bfax|whatsapp|call me (?:at|on)){_LABEL_END}"
-        rf"(\+?\d(?:[ .-]?\d){{6,14}}){_END}",
+        rf"(?i:phone|mobile|\btel|\bcell|\bfax|whatsapp|call me (?:at|on)|tel[eé]fono?|telefone|celular|m[oó]vil"
+        rf"|handy|телефона?|电话|手机|電話|전화){_LABEL_END}(\+?\d(?:[ .-]?\d){{6,14}}){_END}",
     ),
 ]
-_COMPILED = [(re.compile(rule.pattern), rule) for rule in _RULES]
 _MAY_BE_PERSONAL = re.compile(r"@|%40|\d\d")
 
 
 def mask(text: str) -> str:
     """Put a tag such as [email:3f2a] in the place of each e-mail address and each phone, card, bank or id number."""
     if _MAY_BE_PERSONAL.search(text):
-        for pattern, rule in _COMPILED:
-            text = pattern.sub(partial(_masked, rule), text)
+        for rule in _RULES:
+            text = re.sub(rule.pattern, partial(_masked, rule), text)
     return text
 
 
@@ -110,6 +134,5 @@ def _masked(rule: _Rule, match: re.Match[str]) -> str:
     plain = value.lower().replace("%40", "@") if rule.kind == "email" else re.sub(r"\W", "", value)
     if rule.kind == "phone":
         plain = plain[-9:]  # The same with and without the country's code.
-    # Two bytes tell a message's values apart, yet thousands of possible numbers share each tag.
-    tag = hashlib.blake2b(plain.encode(), digest_size=2).hexdigest()
+    tag = hashlib.blake2b(plain.encode(), key=_TAG_KEY, digest_size=2).hexdigest()
     return f"{match.string[match.start() : start]}[{rule.kind}:{tag}]"

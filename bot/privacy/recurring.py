@@ -9,8 +9,8 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from urllib.parse import quote, quote_plus
 
-from bot.privacy.found import placeholder
 from bot.privacy.rewriting import Edit, Search
+from bot.privacy.values import placeholder
 
 ESCAPE_LEVELS = 4
 

@@ -17,7 +17,7 @@ SHORTEST_PIECE = 2048
 LONGEST_NAME = 32
 
 Edit = tuple[int, int, str]  # From, to, and what goes there.
-Search = Callable[[int], int | None]  # The first hint at or after a position.
+Search = Callable[[int], int | None]  # The first hint at or after each of a rising series of positions.
 
 _MESSAGE_KEY = "(?:role|content|parts|type|lc)"
 _JSON_START = re.compile(r'[\s\[{]*"')

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from bot.privacy.found import Found
-from bot.privacy.judging import is_generated, is_stand_in
+from bot.privacy.values import Found, is_generated, is_stand_in
 
 # Each vendor's prefix, with just enough of the key to be sure of it.
 _KEYS = "|".join(

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from analyzers.traces import Event, Span, normal_id
 from bot.privacy.evident import Evident
-from bot.privacy.judging import is_distinctive
 from bot.privacy.names import ends_in_name
 from bot.privacy.recurring import Recurring
 from bot.privacy.rewriting import Editor, Rewriter
+from bot.privacy.unnamed import is_random
 
 T = TypeVar("T", str, list[Span])
 
@@ -49,7 +49,7 @@ def scrub(text: str, salt: bytes = b"") -> str:
 def _stripped(content: T, salt: bytes) -> T:
     evident = Evident(salt)
     content = _Pass(evident).over(content)
-    if secrets := list(filter(is_distinctive, evident.secrets)):
+    if secrets := evident.sought_elsewhere():
         content = _Pass(Recurring(secrets, salt)).over(content)
     return content
 
@@ -62,6 +62,7 @@ class _Pass:
         self._rewrite = Rewriter(editor).rewrite
         self._changes: dict[str, str] = {}
         self._names: set[str] = set()  # Texts that may label the value after them as a secret.
+        self._random_words: set[str] = set()  # Texts that the name before them may clear.
 
     def over(self, content: T) -> T:
         for text in self._worth_reading(*_texts_in(content)):
@@ -69,7 +70,9 @@ class _Pass:
                 self._changes[text] = new
             if ends_in_name(text):
                 self._names.add(text)
-        changed: T = self._changed(content) if self._changes or self._names else content
+            elif is_random(text):
+                self._random_words.add(text)
+        changed: T = self._changed(content) if self._changes or self._names or self._random_words else content
         return changed
 
     def _worth_reading(self, short: list[str], long: set[str]) -> Iterator[str]:
@@ -79,7 +82,7 @@ class _Pass:
         for first in range(0, len(short), TEXTS_PER_SEARCH):
             group = short[first : first + TEXTS_PER_SEARCH]
             search = self._editor.hints(SEPARATOR.join([*group, ""]))
-            hint, end = search(0), 0
+            hint, end = search(0), -1  # A hint may start at the line break before its text.
             for text in group:
                 if hint is None:
                     break
@@ -107,7 +110,8 @@ class _Pass:
         changed, before = {}, None
         for key, value in fields.items():
             name = before if key in ("value", "Value") and isinstance(before, str) else key
-            new = self._as_json({name: value}).popitem()[1] if name in self._names else self._changed(value)
+            is_pair = name in self._names or (isinstance(value, str) and value in self._random_words)
+            new = self._as_json({name: value}).popitem()[1] if is_pair else self._changed(value)
             changed[self._changes.get(key, key)], before = new, value
         return fields if changed == fields else changed
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from analyzers.traces import Event, Span
 from bot.privacy import scrub, strip_secrets
-from bot.privacy.found import PLACEHOLDER, placeholder
 from bot.privacy.rewriting import WINDOW
+from bot.privacy.values import PLACEHOLDER, placeholder
 
 SALT = b"0123456789abcdef"
 RANDOM = "q7Zk2LmX9vTb4RwY8nHc3JdF6sGa1PeU5oKi"
@@ -94,6 +94,31 @@ PLACES = [
     ("it said §", "sk-" + "abcdefghij" * 3),
     ("my PIN is §", "4821"),
     ("Incorrect API key: §", RANDOM),
+    ("db:\n  password:\n    §\n  port: 1", "swordfish"),
+    ("db:\n  password: >-\n    §\n  port: 1", "correct horse"),
+    ("signing_key: |\n  §\n  §\nport: 8080x1", RANDOM[:20]),
+    ("api_keys:\n  - §\n  - '§'\nhosts:\n  - web001", "k3y48151623"),
+    ("read 'db:\\n  password:\\n    §\\n  port: 1'", "swordfish"),
+    ("Your new password is:\n\n§\n\nKeep it safe.", "hunter2"),
+    ("login(password=§)", "swordfish"),
+    ("login(user=bob, password=§, remember=True)", "mypassword"),
+    ("Mi contraseña es §, gracias", "hunter2"),
+    ("Mot de passe : §", "espadon"),
+    ("Mein Passwort lautet §.", "Hunter2!"),
+    ('{"senha": "§"}', "peixe-espada"),
+    ("Пароль: §", "swordfish"),
+    ("мой пароль § спасибо", "hunter2"),
+    ("我的密码是§，请登录", "hunter2"),
+    ("密码：§", "481516"),
+    ("密码: §。谢谢", "hunter2"),
+    ("パスワードは§です", "hunter2"),
+    ("비밀번호는 §입니다", "hunter2"),
+    ("API密钥：§", "0a1b2c3d4e"),
+    ("ma clé API est §", "0a1b2c3d4e"),
+    ("use § for that", RANDOM),
+    ("here:\n`§`.", RANDOM),
+    ("请用§登录", RANDOM),
+    ('{"role": "user", "content": "§"}', RANDOM),
     *(("it said\n§, twice", key) for key in SHAPED),
 ]
 HARMLESS = [
@@ -129,6 +154,16 @@ HARMLESS = [
     "commit 9fceb02d0ae598e95dc970b74767f19372d61af8, id 550e8400-e29b-41d4-a716-446655440000",
     "task-management-system-2024-rollout and sk-learn-compatible-estimator",
     "https://example.com:8443/users/bob@example.com ssh://git@example.com/repo",
+    "password:\n  type: string\n  minLength: 8\nsecret:\n  secretName: web1tls\nsecrets:\n  - db_password",
+    "if not password:\n    return\nif token:\n    use(token1)\nPassword:\nSorry, try again.",
+    "login(password=pw, secret=dbSecret, api_key=my_key, passwd=None)",
+    "La contraseña es incorrecta. Passwort: falsch. Das Passwort ist zu kurz. Пароль: должен быть длиннее",
+    '{"密码": "不能为空", "contraseña": "debe tener 8 caracteres"} 密码是错误的 密码:至少8位',
+    f'{{"file_id": "{RANDOM}", "said": "open {RANDOM} now"}}',
+    f"next_page_token={RANDOM} and call_{RANDOM[::-1]} at https://example.com/d/{RANDOM[1:]}/edit",
+    "getUserAccountDetailsByCustomerId2 and VGhlIHF1aWNrIGJyb3duIGZveCBqdW1wcyBv",
+    "pay 0x52908400098527886E0F7030069857D2E4169eE7 or 3J98t1WpEZ73CNmQviecrnyiWrnqRhWNLy",
+    f"-----BEGIN CERTIFICATE-----\n{RANDOM}{RANDOM[:28]}\n{RANDOM[:28]}{RANDOM}\n{RANDOM}\n-----END CERTIFICATE-----",
     "tests/test_auth.py::test_password::case1 PASSED",
 ]
 
@@ -187,6 +222,8 @@ def test_a_private_key_goes_whole_even_when_cut_off(ending):
     key = f"-----BEGIN RSA PRIVATE KEY-----\n{RANDOM}\n{RANDOM}+/=={ending}"
     tag = scrub(key)
     assert PLACEHOLDER.fullmatch(tag)
+    assert scrub(f"private_key: {key}") == f"private_key: {tag}"
+    assert scrub(f"private_key: |\n  {key}") == f"private_key: |\n  {tag}"
     assert scrub(f"read {key!r} ok") == f"read '{tag}' ok"
 
 
@@ -218,6 +255,12 @@ def test_a_secret_goes_where_it_recurs_with_no_name_even_in_an_earlier_span():
 def test_a_common_word_or_part_of_a_longer_id_is_not_taken_for_a_recurrence():
     span = strip_one(attributes={"password": "admin", "secret": "abc123", "role": "admin", "order": "abc1234"})
     assert list(span.attributes.values()) == [hidden("admin"), hidden("abc123"), "admin", "abc1234"]
+
+
+def test_a_random_word_goes_unless_the_run_calls_it_an_id():
+    assert strip_one(attributes={"a": "b", "input.value": RANDOM}).attributes["input.value"] == hidden(RANDOM)
+    named = {"input.value": RANDOM, "session.id": RANDOM}
+    assert strip_one(attributes=named).attributes == named
 
 
 def test_ids_stay_even_when_a_secret_equals_them():

@@ -1,8 +1,10 @@
-"""Whether a value that stands where a secret might is one, or is an example, a variable or a message about one."""
+"""Whether a value that stands where a secret might is one, and the placeholder that then takes its place."""
 
+import hashlib
 import re
+from typing import NamedTuple
 
-from bot.privacy.found import PLACEHOLDER
+PLACEHOLDER = re.compile(r"\[secret:[0-9a-f]{6}\]")
 
 # What is said about a secret, or declared of it, in the place of its value.
 _REMARKS = frozenset(
@@ -11,11 +13,13 @@ _REMARKS = frozenset(
     incorrect insecure int integer invalid long lost malformed mandatory masked mismatch missing n/a necessary
     needed new nil no none not null number ok okay old optional placeholder present private provided redacted rejected
     required reset revoked right safe secretstr secure sent set short stale str string strong success text timeout
-    todo true unauthorized unavailable unchanged undefined unknown unset updated valid varchar weak wrong yes""".split()  # noqa: SIM905
+    todo true unauthorized unavailable unchanged undefined unknown unset updated valid varchar weak wrong yes
+    erforderlich falsch ungültig incorrecta inválida obligatoria requerida incorreta obrigatória invalide obligatoire
+    requis неверный""".split()  # noqa: SIM905
 )
 _SENTENCE_WORDS = _REMARKS - {"correct", "good", "long", "new", "old", "right", "strong"} | frozenset(
     """a are at be cannot characters does field for has is key must of or password please should the this to token too
-    was your""".split()  # noqa: SIM905
+    was your debe deve doit muss должен""".split()  # noqa: SIM905
 )
 _STAND_IN = re.compile(
     r"""[\W_]{0,5} | [xX*•●#?_.\s-]*                          # blanked out
@@ -30,8 +34,22 @@ _STAND_IN = re.compile(
 _LETTERS_AND_DIGITS = re.compile(r"(?=\D*+\d)[^A-Za-z]*+[A-Za-z]")
 _SPACE = re.compile(r"\s")
 _PLAIN = re.compile(r"[A-Za-z][a-z_ -]*|[A-Z_]+|[\d.:/ -]+")
-_IDENTIFIER = re.compile(r"[A-Za-z_]+(?:[.-][A-Za-z_]+)*|[A-Za-z_]\w*(?:\.[a-z_]+\d?)+")
+_IDENTIFIER = re.compile(r"[^\W\d]++(?:[.-][^\W\d]++)*+|[A-Za-z_]\w*(?:\.[a-z_]+\d?)+")
+_EAST_ASIAN_WORDS = re.compile(r"[\u3000-\ud7af\uff00-\uffef]{2}[^A-Za-z]*(?<!\d)")
 _LOCATION = re.compile(r"(?:~|\.{1,2})?/[a-z._-]+(?:/|$)|[A-Z]:\\|\w+://|arn:|0x[0-9a-fA-F]{40}$")
+
+
+class Found(NamedTuple):
+    start: int
+    end: int
+    secret: str  # Without the escapes of the place where it stood.
+    quote: str = ""  # Goes around the placeholder, where the secret was a JSON number.
+
+
+def placeholder(secret: str, salt: bytes) -> str:
+    """Long enough to tell a run's secrets apart, and too short to confirm a guess at a strong one."""
+    digest = hashlib.blake2b(secret.encode(errors="surrogatepass"), key=salt, digest_size=3)
+    return f"[secret:{digest.hexdigest()}]"
 
 
 def is_stand_in(value: str) -> bool:
@@ -42,6 +60,8 @@ def is_stand_in(value: str) -> bool:
 
 
 def is_message(value: str) -> bool:
+    if _EAST_ASIAN_WORDS.fullmatch(value):
+        return True
     words = value.lower().split(maxsplit=30)
     return len(words) > 1 and any(word.strip(".,:!") in _SENTENCE_WORDS for word in words)
 
