@@ -58,10 +58,11 @@ _BARE = re.compile(
 _CALL = re.compile(r"[A-Za-z_][\w.]*+(?:\(.*\)|\[.*\]|[(\[](?:$|\n|\\n))")
 _LINE_BREAK = r"(?:\r?\n|\\+n)"
 _BELOW = re.compile(rf"(?: is)?:\**[ \t]*(?P<block>[|>][+-]?\d?)?[ \t]*{_LINE_BREAK}+(?P<indent>[ \t]*)")
-_YAML_KEY = re.compile(rf"(?:^|{_LINE_BREAK})[ \t-]*[\w.-]*$")
+_YAML_KEY = re.compile(rf"(?:^|{_LINE_BREAK})([ \t]*)(?:- )?[\w.-]*$")
 _BLOCK_LINE = re.compile(r"(?!-----)([^\s\\]+(?: [^\s\\]+)*)")
 _LONE_VALUE = re.compile(
-    rf"""(?:- )?["'`]?(?![-#])([^\s\\"'`()\[\]{{}}]++)(?<![:;,])["'`]?(?=[ \t]*(?:{_LINE_BREAK}|#|$))"""
+    r"""(?:- )?(?:["'`]([^\n"'`]++)["'`]|(?![-#])([^\s\\"'`()\[\]{}]++)(?<![:;,]))"""
+    rf"""(?=[ \t]*(?:{_LINE_BREAK}|#|$))"""
 )
 _NEXT_LINE = re.compile(rf"[ \t]*{_LINE_BREAK}([ \t]+)")
 _SAID_ELSEWHERE = re.compile(rf"""{_IS_ELSEWHERE} ?["'`«“「*]*((?:(?![,"'`\\])[!-~])+)""")
@@ -95,7 +96,7 @@ def secrets_at(text: str, position: int) -> list[Found]:
     kind, name_end = name
     before = text[max(0, position - 40) : position]
     if below := _BELOW.match(text, name_end):
-        return list(_on_lines_below(kind if below["indent"] and _YAML_KEY.search(before) else Kind.TOKEN, text, below))
+        return list(_on_lines_below(kind, text, below, before))
     if said := _SAID_ELSEWHERE.match(text, name_end):
         return _said_elsewhere(kind, said)
     if not (joint := _JOINT.match(text, name_end)):
@@ -127,14 +128,17 @@ def _beside(kind: Kind, text: str, joint: re.Match[str]) -> list[Found]:
     return []
 
 
-def _on_lines_below(kind: Kind, text: str, below: re.Match[str]) -> Iterator[Found]:
+def _on_lines_below(kind: Kind, text: str, below: re.Match[str], before: str) -> Iterator[Found]:
     """A YAML block or list, or a value on a line of its own."""
     start = below.end()
+    key = _YAML_KEY.search(before)
+    is_yaml = key and len(below["indent"]) > len(key[1])
     while line := (_BLOCK_LINE if below["block"] else _LONE_VALUE).match(text, start):
-        if _is_secret(kind, line[1]):
-            yield Found(*line.span(1), line[1])
+        group = line.lastindex or 0
+        if _is_secret(kind if is_yaml else Kind.TOKEN, line[group]):
+            yield Found(*line.span(group), line[group])
         following = _NEXT_LINE.match(text, line.end())
-        if not following or following[1] != below["indent"]:
+        if not is_yaml or not following or following[1] != below["indent"]:
             return
         start = following.end()
 

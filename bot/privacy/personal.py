@@ -84,7 +84,11 @@ _RULES = [
     _number("card", r"\d{14,19}|(?<!\d{4} )\d{4}(?:(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{4,5})", _is_card),
     _number("id", r"\d{3}-\d\d-\d{4}|(?<!\d )\d{3} \d\d \d{4}(?! \d)"),  # United States
     _number("id", r"[A-CEGHJ-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]"),  # United Kingdom
-    _number("id", r"(?<!\d )(?<![$€£] )(?<!EUR |USD |CAD )\d{3}[ -]\d{3}[ -]\d{3}(?! \d| ?[$€£]| (?:EUR|USD|CAD))", partial(_passes, "luhn")),  # Canada
+    _number(
+        "id",
+        r"(?<!\d )(?<![$€£] )(?<!EUR |USD |CAD )\d{3}[ -]\d{3}[ -]\d{3}(?! \d| ?[$€£]| (?:EUR|USD|CAD))",
+        partial(_passes, "luhn"),
+    ),  # Canada
     _number("id", r"\d{3}\.\d{3}\.\d{3}-\d\d"),  # Brazil
     _number("id", r"[XYZ\d]\d{7}-?[A-Z]", partial(_passes, "es.nif")),
     _number("id", r"[A-Z]{6}\d\d[A-EHLMPR-T]\d\d[A-Z]\d{3}[A-Z]"),  # Italy

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from urllib.parse import quote, quote_plus
 
 from bot.privacy.rewriting import Edit, Search
-from bot.privacy.values import placeholder
+from bot.privacy.values import SHORTEST_DISTINCTIVE, placeholder
 
 ESCAPE_LEVELS = 4
 
@@ -19,6 +19,7 @@ _ESCAPES = [re.compile(escape.encode()) for escape in _ESCAPE]
 _WORD_EDGE = re.compile("(?<![A-Za-z0-9])|(?![A-Za-z0-9])|" + "|".join(f"(?<={escape})" for escape in _ESCAPE))
 _ONLY_WORDS = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 _WORD = re.compile("[^ ]+")
+_SYMBOLS = re.compile(f"(?=([^A-Za-z0-9].{{{SHORTEST_DISTINCTIVE - 1}}}))", re.DOTALL)
 _NEVER_ESCAPED = re.compile(r"[A-Za-z0-9_.-]+")
 
 
@@ -28,18 +29,19 @@ class Recurring:
         self._secrets = {spelling: secret for secret in secrets for spelling in _spellings(secret)}
         self._lengths = sorted(set(map(len, self._secrets)), reverse=True)
         self._offsets: dict[str, tuple[int, ...]] = {}  # For each longest word, where it stands in its secrets.
-        self._wordless: list[str] = []
+        self._wordless: set[str] = set()  # How those begin that have no ASCII letter or digit.
         for spelling in self._secrets:
             if spelling.isascii() and spelling.isalnum():
                 self._note(spelling, 0)
             elif word := max(_WORD.finditer(_words(spelling)), key=lambda word: len(word[0]), default=None):
                 self._note(word[0], word.start())
             else:
-                self._wordless.append(spelling)
+                self._wordless.add(spelling[:SHORTEST_DISTINCTIVE])
 
     def hints(self, window: str) -> Search:
         words = _words(window)
-        starts = [found.start() for spelling in self._wordless for found in re.finditer(re.escape(spelling), window)]
+        symbols = _SYMBOLS.finditer(window) if self._wordless else ()
+        starts = [found.start() for found in symbols if found[1] in self._wordless]
         if known := self._offsets.keys() & words.split():
             found = (word for word in _WORD.finditer(words) if word[0] in known)
             starts += (word.start() - offset for word in found for offset in self._offsets[word[0]])

@@ -97,7 +97,7 @@ _SHAPES = [
     ),
     # A key that a service quotes as it turns it down.
     Shape(rf"{_REJECTION}[\w-]{{20}}", rf"{_REJECTION}{_BARE_KEY}", _is_key),
-    Shape(rf"(?i:key) {_GAP}[\w-]{{20,100}}{_GAP} {_VERDICT}", rf"\w+ {_GAP}{_BARE_KEY}", _is_key),
+    Shape(rf"(?i:key) {_GAP}[\w-]{{20,100}}{_GAP} {_VERDICT}", rf"(?i:key) {_GAP}{_BARE_KEY}", _is_key),
     # Programs that take a password after a flag of one letter.
     Shape(r"curl ", rf"""curl{_ARGUMENTS} (?:-u ?|--user[ =])\\*["']?[^\s:"']{{0,64}}:({_ARGUMENT})"""),
     Shape(r"mysql(?:dump|admin)? ", rf"""mysql\w*{_ARGUMENTS} -p\\*["']?({_ARGUMENT})"""),
@@ -106,11 +106,16 @@ _SHAPES = [
     Shape(r"(?i:identified by |with password )|PASSWORD '", r"(?i:identified by|(?:with )?password) '([^'\n]{1,200})'"),
 ]
 _ANY_SHAPE = re.compile("|".join(f"(?:{shape.pattern})" for shape in _SHAPES), re.ASCII)
+# Any vendor's prefix turns up by chance in a megabyte of base64.
+_BLOB_LENGTH = 200
+_INSIDE_BLOB = re.compile(rf"[\w+/-]{{{_BLOB_LENGTH}}}\w", re.ASCII)
 
 HINTS = [shape.hint for shape in _SHAPES]
 
 
 def secret_at(text: str, position: int) -> list[Found]:
+    if position >= _BLOB_LENGTH and _INSIDE_BLOB.match(text, position - _BLOB_LENGTH):
+        return []
     if (match := _ANY_SHAPE.match(text, position)) and (group := match.lastindex):
         shape, value = _SHAPES[group - 1], match[group]
         if shape.is_secret(value) and not is_stand_in(value):

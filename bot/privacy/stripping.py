@@ -21,7 +21,7 @@ T = TypeVar("T", str, list[Span])
 TEXTS_PER_SEARCH = 256
 LONGEST_SHORT_TEXT = 4096
 # A name is a hint only with a value after it, so each text is given one.
-SEPARATOR = "=\0\n"
+SEPARATOR = "=\0\n "
 # Weeding out repeats takes a third as long as the search, and pays only where there is a history to repeat.
 FEWEST_TO_WEED = 1024
 
@@ -82,7 +82,7 @@ class _Pass:
         for first in range(0, len(short), TEXTS_PER_SEARCH):
             group = short[first : first + TEXTS_PER_SEARCH]
             search = self._editor.hints(SEPARATOR.join([*group, ""]))
-            hint, end = search(0), -1  # A hint may start at the line break before its text.
+            hint, end = search(0), -1  # A hint may start at the space before its text.
             for text in group:
                 if hint is None:
                     break

@@ -6,10 +6,10 @@ from collections import Counter
 
 SHORTEST, LONGEST = 32, 64
 
-# Counting starts only at a capital inside a word. That passes over hashes, and keeps RE2 fast on prose.
+# A word that goes to capitals four times. Counting its characters would multiply the states of RE2's automaton.
 HINT = (
     r"""(?:^|[\s"'`(=:*]|\\[nt]|\\u[0-9a-f]{4}|[\xc0-\xff][\x80-\xbf]+)"""
-    r"[A-Za-z0-9][a-z0-9]*[A-Z][A-Za-z0-9]{18,62}(?:[^\w+/-]|$)"
+    r"[A-Z]*(?:[a-z0-9]+[A-Z]+){4,}[a-z0-9]*(?:[^\w+/-]|$)"
 )
 
 _WORD = re.compile(
@@ -23,7 +23,7 @@ _PUBLIC = re.compile(
     """,
     re.VERBOSE,
 )
-_LINE_OF_BASE64 = re.compile(r"[A-Za-z0-9+/]{60}(?:\s|\\+[nr])+[A-Za-z0-9+/]")
+_LINE_OF_BASE64 = re.compile(r"[A-Za-z0-9+/]{60}(?:[\r\n]|\\+[nr])+ *[A-Za-z0-9+/]{4}")
 _NAMED_AS_ID = re.compile(
     r"(?:(?:\b|_)ids?|Ids?|IDs?|(?i:token|cursor|next|after|page|hash|sha\d*|digest|checksum|etag|nonce|signature"
     r"|address|name|user|session|thread|trace|run|order|ref|reference|code|version|_key))(?: is)?\W{1,8}$"

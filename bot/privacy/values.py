@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 PLACEHOLDER = re.compile(r"\[secret:[0-9a-f]{6}\]")
+SHORTEST_DISTINCTIVE = 6
 
 # What is said about a secret, or declared of it, in the place of its value.
 _REMARKS = frozenset(
@@ -35,7 +36,7 @@ _LETTERS_AND_DIGITS = re.compile(r"(?=\D*+\d)[^A-Za-z]*+[A-Za-z]")
 _SPACE = re.compile(r"\s")
 _PLAIN = re.compile(r"[A-Za-z][a-z_ -]*|[A-Z_]+|[\d.:/ -]+")
 _IDENTIFIER = re.compile(r"[^\W\d]++(?:[.-][^\W\d]++)*+|[A-Za-z_]\w*(?:\.[a-z_]+\d?)+")
-_EAST_ASIAN_WORDS = re.compile(r"[\u3000-\ud7af\uff00-\uffef]{2}[^A-Za-z]*(?<!\d)")
+_EAST_ASIAN_REMARK = re.compile("不能|不正|错误|錯誤|必填|必须|无效|至少|ません|ください|です|니다|세요")
 _LOCATION = re.compile(r"(?:~|\.{1,2})?/[a-z._-]+(?:/|$)|[A-Z]:\\|\w+://|arn:|0x[0-9a-fA-F]{40}$")
 
 
@@ -60,7 +61,7 @@ def is_stand_in(value: str) -> bool:
 
 
 def is_message(value: str) -> bool:
-    if _EAST_ASIAN_WORDS.fullmatch(value):
+    if _EAST_ASIAN_REMARK.search(value):
         return True
     words = value.lower().split(maxsplit=30)
     return len(words) > 1 and any(word.strip(".,:!") in _SENTENCE_WORDS for word in words)
@@ -89,7 +90,7 @@ def is_distinctive(secret: str) -> bool:
     """Whether the same characters elsewhere must be the same secret. "admin" and "1234" need not be."""
     if _PLAIN.fullmatch(secret):
         return len(secret) >= (8 if secret.isdigit() else 16)
-    return len(secret) >= 6
+    return len(secret) >= SHORTEST_DISTINCTIVE
 
 
 def _has_random_case(value: str) -> bool:

@@ -100,6 +100,8 @@ PLACES = [
     ("api_keys:\n  - §\n  - '§'\nhosts:\n  - web001", "k3y48151623"),
     ("read 'db:\\n  password:\\n    §\\n  port: 1'", "swordfish"),
     ("Your new password is:\n\n§\n\nKeep it safe.", "hunter2"),
+    ('db:\n  password:\n    "§"\n', "open sesame"),
+    ("use § for that", RANDOM + RANDOM[:28]),
     ("login(password=§)", "swordfish"),
     ("login(user=bob, password=§, remember=True)", "mypassword"),
     ("Mi contraseña es §, gracias", "hunter2"),
@@ -308,6 +310,12 @@ def test_each_copy_of_a_history_loses_its_secrets_and_keeps_its_image(write):
         return [Span("t", str(n), attributes={"input": write(history[:n])}) for n in range(1, 8)]
 
     assert strip_secrets(spans(str), SALT) == spans(hidden)
+
+
+@pytest.mark.parametrize("encode", [base64.urlsafe_b64encode, base64.encodebytes])
+def test_an_image_in_another_kind_of_base64_stays(encode):
+    image = encode(random.Random(0).randbytes(2_000_000)).decode()
+    assert not PLACEHOLDER.findall(scrub(image))
 
 
 def test_a_hint_inside_a_named_value_does_not_save_the_rest_of_it():
