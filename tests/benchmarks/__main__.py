@@ -21,6 +21,7 @@ BENCHMARKS = {
     "history": heavy.history,
     "bare": heavy.bare_clients,
     "expiry": heavy.expiry,
+    "upgrade": heavy.upgrade,
     "diagnosis": diagnosis.rates,
     "alert": responsiveness.alert_delay,
     "ack": responsiveness.acknowledgement,

@@ -6,6 +6,7 @@ import signal
 import threading
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,6 +15,7 @@ from bot.store.database import connect, prepare, transaction
 from tests.benchmarks.harness import Usage, await_reviews, fresh_server, seconds_for, send
 from tests.support.heavy import access_log, csv_of, long_run, with_result
 from tests.support.pipeline import add_spans
+from tests.support.released import write_released_database
 from tests.support.server import Server, wait_for
 from tests.support.traffic import agent_run, as_protobuf, trace_id_of
 
@@ -148,3 +150,19 @@ def expiry():
                     lambda db=server.db, most=before / 20: wait_for(lambda: db.stat().st_size < most, 900)
                 )
             yield f"{100 * scale:,} runs, {before >> 20:,} MiB, expire", f"{took:.0f} s; {waits()}; {used.memory}"
+
+
+def upgrade():
+    for runs in 100_000, 1_000_000:
+        with TemporaryDirectory() as folder:
+            write_released_database(path := Path(folder, "agentrun.db"), runs)
+            size, began, waits = path.stat().st_size, time.perf_counter(), []
+            with Server(Path(folder)) as server, Usage(server) as used:
+                for seed in itertools.count():
+                    waits.append(seconds_for(partial(send, server, [as_protobuf(spans := agent_run(seed))])))
+                    if "upgraded" not in server.http.get("/healthz").text:
+                        break
+                    time.sleep(0.2)
+                server.diagnosis(trace_id_of(spans), 600)
+                took = time.perf_counter() - began
+            yield f"{runs:,} runs, {size >> 20:,} MiB", f"{took:.0f} s; senders wait {max(waits):.2f} s; {used.memory}"

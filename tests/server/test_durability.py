@@ -1,4 +1,5 @@
 import itertools
+import os
 import random
 import signal
 import sqlite3
@@ -28,20 +29,24 @@ def send_until_killed(server, seeds, acknowledged):
             spans = agent_run(seed, calls=4, looping=agent != "steady", agent=agent, tool=f"tool{seed}")
             if all(server.export(part).status_code == 200 for part in (spans[:3], spans[3:])):
                 acknowledged[trace_id_of(spans)] = agent, len(spans)
+            time.sleep(0.01)
 
 
-@pytest.mark.parametrize("kills", [4, pytest.param(100, marks=pytest.mark.optin)])
+@pytest.mark.parametrize("kills", [8, pytest.param(1000, marks=pytest.mark.optin)])
 def test_nothing_acknowledged_is_lost_to_kill_9(tmp_path, slack, kills):
     rng, seeds, acknowledged = random.Random(kills), itertools.count(), {}
     slack.channels |= {channel: channel.lower() for channel in CHANNELS}
     slack.joined |= set(CHANNELS)
     slack.fail("chat.postMessage", times=float("inf"), delay=0.2, takes_effect=True)  # So that kills land mid-send.
-    for _ in range(kills):
+    for _ in range(kills // 2):  # A worker, and then the bot.
         with Server(tmp_path, env=slack.env(), config=ROUTES) as server:
             senders = [threading.Thread(target=send_until_killed, args=(server, seeds, acknowledged)) for _ in range(2)]
             for sender in senders:
                 sender.start()
-            time.sleep(rng.uniform(0.1, 1.2))
+            time.sleep(rng.uniform(0.1, 0.8))
+            for pid in rng.sample(workers := server.workers(), min(len(workers), 1)):
+                os.kill(pid, signal.SIGKILL)
+            time.sleep(rng.uniform(0, 0.9))
         for sender in senders:
             sender.join()
 

@@ -58,6 +58,13 @@ def test_an_older_database_is_migrated_and_keeps_its_rows(tmp_path, monkeypatch)
     assert len(run_sql(path, "select * from _sqlite_migrations")) == len(database._scripts())
 
 
+def test_an_sqlite_that_is_too_old_is_named_before_anything_is_written(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
+    with pytest.raises(StoreError, match=r"needs 3\.35 or later"):
+        Store(tmp_path / "a.db")
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_write_that_raises_is_undone_without_its_neighbours(tmp_path):
     def half_done(db):
         counters.add(db, "bad")

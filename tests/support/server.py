@@ -55,26 +55,27 @@ def wait_for(condition, seconds=30):
 class Server:
     """`with Server(tmp_path, env={...}, config="toml") as server`. Servers in one folder share a database."""
 
-    def __init__(self, folder, env=None, config=None, name="server", prefix=(), **options):
+    def __init__(
+        self, folder, env=None, config=None, name="server", prefix=(), arguments=("--grpc-port", "0"), **options
+    ):
         self.folder = folder
         self.db = folder / "agentrun.db"
         self.env = clean_env(**env or {})
         self._stdout, self._stderr = folder / f"{name}.out", folder / f"{name}.log"
-        self._prefix, self._options = prefix, options
+        self._command = [*prefix, AGENTRUN, "serve", "--port", "0", *arguments]
+        self._options = options
         if config is not None:
             (folder / "agentrun.toml").write_text(config)
 
     def launch(self):
         with self._stdout.open("a") as stdout, self._stderr.open("w") as stderr:
-            command = [*self._prefix, AGENTRUN, "serve", "--port", "0", "--grpc-port", "0"]
             self.process = subprocess.Popen(
-                command, cwd=self.folder, env=self.env, stdout=stdout, stderr=stderr, **self._options
+                self._command, cwd=self.folder, env=self.env, stdout=stdout, stderr=stderr, **self._options
             )
 
     def start(self):
         self.launch()
         self.url = wait_for(self._address)
-        self.grpc_address = re.search(r"gRPC at (\S+)\.", self.log)[1]
         token = self.env.get("AGENTRUN_TOKEN")
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         self.http = httpx.Client(base_url=self.url, headers=headers, timeout=60, trust_env=False, verify=False)
@@ -91,6 +92,10 @@ class Server:
 
     def __exit__(self, *_):
         self.stop()
+
+    @property
+    def grpc_address(self):
+        return re.search(r"gRPC at (\S+)\.", self.log)[1]
 
     @property
     def output(self):
