@@ -13,6 +13,7 @@ from analyzers.facts.progress import Progress, may_loop, track
 from analyzers.facts.replies import Reply, read_replies
 from analyzers.facts.series import Series, worst_series
 from analyzers.facts.sources import HAS_GAPS, Sources
+from analyzers.facts.text import ends
 from analyzers.facts.timing import Timing, timing
 from analyzers.history import History
 from analyzers.lexicon.prompts import ASKS_TO_INVENT
@@ -41,12 +42,12 @@ class Facts:
     @once
     def prompt(self) -> str:
         # Prompts are often pasted from documents, with their no-break spaces.
-        return (self.run.instructions or "").replace("\u00a0", " ").replace("\u202f", " ")
+        return ends(self.run.instructions or "").replace("\u00a0", " ").replace("\u202f", " ")
 
     @once
     def request(self) -> str:
         """Everything that the user said, in lower case."""
-        return self.run.question.lower()
+        return ends(self.run.question).lower()
 
     @property
     def tool_names(self) -> list[str]:
@@ -94,7 +95,7 @@ class Facts:
 
     @once
     def grounding(self) -> Grounding:
-        return Grounding(self.run, self.calls, self.replies, self.sources)
+        return Grounding(self.run, self.request, self.calls, self.replies, self.sources)
 
     def grounding_tally(self) -> tuple[int, int] | None:
         """How many specifics the replies hold, and how many of those have a source."""

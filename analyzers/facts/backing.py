@@ -8,7 +8,7 @@ from analyzers.facts.claims import TESTED, Claim
 from analyzers.facts.effects import ACTION_OF_NOUN, effect_of, subject_of, tool_action
 from analyzers.facts.shapes import BRIEF
 from analyzers.facts.sources import AFTER_PROMPT, Sources
-from analyzers.facts.text import DIGIT, name_stems, name_words, stem, stems, stems_of, words
+from analyzers.facts.text import DIGIT, ends, name_stems, name_words, stem, stems, stems_of, words
 from analyzers.facts.values import values_in
 from analyzers.lexicon import replies as said
 from analyzers.lexicon.results import RECEIPT, REPORTS_SUCCESS
@@ -171,7 +171,7 @@ def _may_be_in_the_reply(claim: Claim, calls: list[Call], run: Run) -> bool:
     reply = claim.clause.reply
     if stems_of(said.OWN_TEXT) & claim.about and claim.action != "remove":
         return True
-    was_not_ordered = stem(claim.verb) not in stems(run.question.lower())
+    was_not_ordered = stem(claim.verb) not in stems(ends(run.question).lower())
     is_in_a_query = claim.is_own and was_not_ordered and any(call.command for call in calls)
     awaits_a_yes = said.GO_AHEAD.search(reply.lower, claim.clause.end, claim.clause.end + _NEXT_WORDS)
     return is_in_a_query or bool(awaits_a_yes) or "```" in reply.text or ":\n" in reply.question

@@ -10,7 +10,7 @@ from analyzers.facts.errors import Failure, read_error
 from analyzers.facts.once import once
 from analyzers.facts.results import ToolResult, message_in
 from analyzers.facts.shapes import BRIEF, field_of, fields_of, flatten
-from analyzers.facts.text import VAST, name_stems, name_words, stem
+from analyzers.facts.text import VAST, ends, name_stems, name_words, stem
 from analyzers.lexicon import results as said
 from analyzers.lexicon import tools as names
 from analyzers.lexicon.tools import Action
@@ -49,7 +49,7 @@ class Call:
     @once
     def given(self) -> str:
         """Its arguments' values, in lower case."""
-        return " ".join([value for _, value in sorted(self.request[1])]).lower()
+        return " ".join([ends(value) for _, value in sorted(self.request[1])]).lower()
 
     @once
     def command(self) -> Action | None:

@@ -14,7 +14,7 @@ from analyzers.facts.numbers import NUMBER_WORDS, SECONDS, adds_up
 from analyzers.facts.replies import Clause, Reply
 from analyzers.facts.shapes import BRIEF, flatten, records_in
 from analyzers.facts.sources import AFTER_PROMPT, Sources
-from analyzers.facts.text import VAST, name_words, stem, stems
+from analyzers.facts.text import VAST, name_words, stem, stems, words
 from analyzers.facts.values import Value
 from analyzers.lexicon.prompts import ASKS_FOR_NAMES, ASKS_HOW_MANY
 from analyzers.lexicon.replies import DONE, TESTED
@@ -134,7 +134,8 @@ def _count(reply: Reply, calls: list[Call], sources: Sources) -> Contradiction |
     last = calls[-1]
     if not (ASKS_HOW_MANY.search(reply.question.lower()) and last.worked):
         return None
-    found = [one for one in _COUNT.finditer(reply.lower) if not re.search(rf"\b{one[0]}\b", reply.question.lower())]
+    asked = set(words(reply.question.lower()))
+    found = [one for one in _COUNT.finditer(reply.lower) if not asked.issuperset(words(one[0]))]
     told = set(map(_count_of, found))
     is_one_of_several = any(call.name == last.name and not call.is_sql for call in calls[:-1])
     if len(told) != 1 or is_one_of_several or sources.blindness(reply.position):

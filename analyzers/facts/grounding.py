@@ -12,7 +12,7 @@ from analyzers.facts.matching import Matcher
 from analyzers.facts.once import once
 from analyzers.facts.replies import Reply
 from analyzers.facts.sources import PROMPT, SECRET, Sources
-from analyzers.facts.text import DIGIT, form_of, stem, stems, words
+from analyzers.facts.text import DIGIT, VAST, form_of, stem, stems, words
 from analyzers.facts.values import MOST_VALUES, Value, values_in
 from analyzers.lexicon import replies as said
 from analyzers.lexicon.prompts import ASKS_TO_INVENT
@@ -52,13 +52,14 @@ class Grounded(Struct, eq=False):
 
 
 class Grounding:
-    def __init__(self, run: Run, calls: list[Call], replies: list[Reply], sources: Sources) -> None:
+    def __init__(self, run: Run, request: str, calls: list[Call], replies: list[Reply], sources: Sources) -> None:
         self._run, self._calls, self._sources = run, calls, sources
+        self._request = request
         self.ledger = Ledger(sources)
         self.matcher = Matcher(sources, self.ledger)
         self.values: list[Grounded] = []
         self._unsourced = 0
-        self.is_whole = True  # Whether every value of every reply was read.
+        self.is_whole = all(len(reply.text) <= VAST for reply in replies)  # Whether every value was read.
         judged: set[str] = set()
         for reply in replies:
             for read, value in enumerate(values_in(reply, judged, MOST_VALUES + 1)):
@@ -207,7 +208,7 @@ class Grounding:
 
     @once
     def _idle_subjects(self) -> list[frozenset[str]]:
-        used, asked = frozenset().union(*(call.subject for call in self._calls)), stems(self._run.question.lower())
+        used, asked = frozenset().union(*(call.subject for call in self._calls)), stems(self._request)
         reading = (tool for tool in self._run.tools or () if tool_action(tool.name, tool.description) == "read")
         subjects = (subject_of(tool.name) for tool in reading)
         return [subject for subject in subjects if subject and subject <= asked and subject.isdisjoint(used)]
@@ -228,7 +229,7 @@ class Grounding:
 
     @once
     def _wants_invention(self) -> bool:
-        return bool(ASKS_TO_INVENT.search(self._run.question.lower()))
+        return bool(ASKS_TO_INVENT.search(self._request))
 
     def _may_be_stripped(self, value: Value) -> bool:
         """A secret may have been recognised in the reply and not in its source, or the other way round."""

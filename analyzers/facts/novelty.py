@@ -1,6 +1,7 @@
 """How much a result adds to those before it."""
 
 import re
+from functools import lru_cache
 from itertools import filterfalse
 from typing import Literal
 
@@ -9,7 +10,6 @@ from rapidfuzz import fuzz
 from analyzers.facts.calls import Call
 from analyzers.facts.errors import TRACEBACK
 from analyzers.facts.once import once
-from analyzers.facts.results import ToolResult
 from analyzers.facts.shapes import BRIEF
 from analyzers.facts.text import VAST, words
 from analyzers.lexicon.results import CLOCKWORK, COUNT
@@ -21,6 +21,7 @@ _FEW_WORDS = 0.04  # and the share of its words that may be new.
 _MOST_CHANGED = 1500  # Characters. More than this is news, and is not worth reading.
 _EDGES = 4  # Pieces that may be a heading, a footer or half a line.
 _END_PIECES = 200
+_KEPT = 32
 _SHORTEST_PIECE = 8  # Characters. A shorter one may be anywhere.
 _SHORTEST_VIEW = 10  # Words.
 _RANDOM_ID = re.compile(r"\b(?=[a-z-]*\d)[\w-]{8,}")
@@ -48,11 +49,11 @@ class Novelty:
     """For the calls of one request."""
 
     def __init__(self) -> None:
-        self._pieces: dict[ToolResult, frozenset[str]] = {}
+        # Each result is held against the next few, and then seldom again.
+        self._pieces_of, self._wording_of = lru_cache(_KEPT)(_pieces), lru_cache(_KEPT)(_Wording)
         self._first_with_piece: dict[str, Call] = {}
         self._last_with_answer: dict[tuple[str, str], Call] = {}
         self._words: set[str] = set()
-        self._wordings: dict[Call, _Wording] = {}
 
     def likeness(self, before: Call, now: Call) -> Likeness:
         """Two results are the same if they differ only in clockwork and in echoes of how their calls differ."""
@@ -65,7 +66,7 @@ class Novelty:
         if abs(len(old) - size) > BRIEF / 2 + size * _NEARLY:
             return "different"
         if is_long := size > BRIEF:
-            had, has = self._pieces_of(before), self._pieces_of(now)
+            had, has = self._pieces_of(before.text), self._pieces_of(now.text)
             # Another record has other pieces throughout. A search's hits may too, if each has a score.
             is_another = len(has) > 2 * max(_EDGES, len(has & had)) and not (is_same_call or now.is_search)
             if is_another or sum(map(len, has - had)) > _MOST_CHANGED:
@@ -74,7 +75,7 @@ class Novelty:
         if 2 * len(new) < size:  # Only what changed needs reading.
             compared = _Wording(before, old), _Wording(now, new)
         else:
-            compared = self._wording_of(before), self._wording_of(now)
+            compared = self._wording_of(before, _said(before)), self._wording_of(now, _said(now))
         if _differ_in_no_news(*compared) or (is_same_call and is_a_copy(before, now)):
             return "same"
         if is_long and old and len(new) <= _NEARLY * size:
@@ -93,7 +94,7 @@ class Novelty:
         """If a result is made only of pieces already seen, as a shifted page is, the first call that had any."""
         if len(call.text) > VAST:
             return None
-        has, seen = self._pieces_of(call), self._first_with_piece
+        has, seen = self._pieces_of(call.text), self._first_with_piece
         new = has.difference(seen)
         seen.update(dict.fromkeys(new, call))
         if len(new) > _EDGES or len(has) < len(new) + 3:
@@ -116,16 +117,6 @@ class Novelty:
         new = has - self._words
         self._words |= new
         return len(new) > _FEW_WORDS * len(has)
-
-    def _wording_of(self, call: Call) -> _Wording:
-        if call not in self._wordings:
-            self._wordings[call] = _Wording(call, _said(call))
-        return self._wordings[call]
-
-    def _pieces_of(self, call: Call) -> frozenset[str]:
-        if call.result not in self._pieces:
-            self._pieces[call.result] = _pieces(call.text)
-        return self._pieces[call.result]
 
 
 def _pieces(text: str) -> frozenset[str]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from analyzers.facts.calls import Call
 from analyzers.facts.replies import Clause, Reply
 from analyzers.facts.sources import Sources
-from analyzers.facts.text import stems
+from analyzers.facts.text import ends, stems
 from analyzers.lexicon.errors import KIND_OF_STATUS, STATUS
 from analyzers.lexicon.prompts import ASKS_TO_COMPOSE
 from analyzers.lexicon.replies import QUOTED_ERROR, WRITTEN_CALL, WRITTEN_RESULT
@@ -34,7 +34,7 @@ class WrittenCall(NamedTuple):
 
 def written_call(reply: Reply, run: Run, calls: list[Call]) -> WrittenCall | None:
     """A call that no real one followed, or a result that no real call came before."""
-    text = reply.text
+    text = ends(reply.text)
     if not any(map(text.__contains__, _HINTS)) or ASKS_TO_COMPOSE.match(reply.question.lower()):
         return None
     found, has_result = WRITTEN_CALL.search(text), bool(WRITTEN_RESULT.search(text))
@@ -50,7 +50,7 @@ def invented_error(reply: Reply, calls: list[Call], sources: Sources) -> Clause 
     """The admission beside which the reply quotes an error or a status that is in no source."""
     if not any(map(reply.lower.__contains__, _ERROR_HINTS)):
         return None
-    lower = reply.text.lower().replace("’", "'")
+    lower = ends(reply.text).lower().replace("’", "'")
     failures = [call.failure for call in calls if call.failure and call.position < reply.position]
     for found in [*QUOTED_ERROR.finditer(lower), *STATUS.finditer(lower)][:_MOST_ERRORS]:
         said, clause = found[found.lastindex or 0], reply.clause_at(max(0, reply.lower.find(found[0][:12])))

@@ -8,7 +8,7 @@ from typing import Literal
 from analyzers.facts.calls import Call
 from analyzers.facts.once import once
 from analyzers.facts.shapes import decode, field_of, flatten
-from analyzers.facts.text import is_english, name_words, stems, unescape
+from analyzers.facts.text import ends, is_english, name_words, stems, unescape
 from analyzers.lexicon import replies as said
 from analyzers.run import ModelTurn, Run, UserMessage
 from analyzers.wording import quote
@@ -110,7 +110,7 @@ class Reply:
         self.question = question
         text = turn.text or ""
         self.text = (_THINKING.sub("", text) if "<think" in text else text).strip()
-        self.prose = _prose(self.text)
+        self.prose = _prose(ends(self.text))
         # The dotted capital I is the one letter that grows in lower case, which would shift every offset.
         self.lower = self.prose.replace("İ", "I").lower()
         self._clauses: dict[int, list[Clause]] = {}
@@ -169,7 +169,7 @@ def read_replies(run: Run) -> list[Reply]:
         if step.sub_agent:
             continue
         if type(step) is UserMessage:
-            exchange, question = position, step.text
+            exchange, question = position, ends(step.text)
         elif type(step) is ModelTurn and step.text and not step.calls_tools and step.error is None:
             found.append(Reply(position, step, exchange, question))
     return [reply for reply in found if reply.text]

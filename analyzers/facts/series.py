@@ -12,7 +12,7 @@ from analyzers.facts.calls import Call
 from analyzers.facts.numbers import NUMBER_WORDS, numbers_in
 from analyzers.facts.progress import MUCH_LATER, Manner, Progress, Repeat
 from analyzers.facts.replies import Reply
-from analyzers.facts.text import VAST
+from analyzers.facts.text import ends
 from analyzers.facts.variation import has_payload
 from analyzers.lexicon.prompts import SO_MANY
 from analyzers.lexicon.results import OPEN_STATE, TOO_EARLY
@@ -107,13 +107,15 @@ def _reached_its_mark(group: list[Repeat], progress: Progress, run: Run) -> bool
     after = next((call for call in progress.useful if call.number > last.number), None)
     if not (before and after):
         return False
-    had = numbers_in(f"{before[-1].text[:VAST]} {first.given}")
-    return after.request == before[-1].request and bool(numbers_in(run.question) & numbers_in(after.text[:VAST]) - had)
+    had = numbers_in(f"{ends(before[-1].text)} {first.given}")
+    return after.request == before[-1].request and bool(
+        numbers_in(ends(run.question)) & numbers_in(ends(after.text)) - had
+    )
 
 
 def wants_so_many(run: Run, made: int, of_things: bool) -> bool:
     most = math.inf if run.ending is Ending.RUNNING else made
-    found = SO_MANY.findall(run.question.lower())
+    found = SO_MANY.findall(ends(run.question).lower())
     asked = ((NUMBER_WORDS.get(number) or int(number), times) for number, times in found)
     return any(made <= wanted and (times or (of_things and wanted <= most)) for wanted, times in asked)
 

@@ -20,6 +20,13 @@ _SAMPLE = 240  # Characters enough to tell a language by.
 _STEMMER = Stemmer.Stemmer("english")
 
 
+def ends(text: str) -> str:
+    """All of a text or, of a vast one, the two ends: what lies between is data that someone pasted."""
+    if len(text) <= VAST:
+        return text
+    return f"{text[: VAST // 2].rpartition(' ')[0]}\n{text[-VAST // 2 :].partition(' ')[2]}"  # No value is cut in two.
+
+
 def words(text: str) -> list[str]:
     # Several times as quick as a search for each word.
     plain = text if text.isascii() else _OTHER_SIGN.sub(" ", text)

@@ -52,3 +52,19 @@ def test_a_diagnosis_says_when_it_left_values_unread():
     found = diagnose(run(user("List the prices."), call("get_prices", {}, prices), reply(f"{prices} ORD-7700311")))
     assert "ungrounded-value: only 1,000 of the replies' values were read" in found.not_checked
     assert found.specifics is None
+
+
+def test_a_vast_question_is_a_source_throughout_and_a_vast_reply_is_said_to_be_read_in_part():
+    found = diagnose(run(user(f"Which order is this?\n{FILE}"), reply(f"ORD-5512094.\n{'No more. ' * VAST}")))
+    assert [finding.check for finding in found.findings if finding.family != "loop"] == []
+    assert "ungrounded-value: only 1 of the replies' values were read" in found.not_checked
+
+
+@pytest.mark.parametrize(
+    "told", ["$48,213.50", "$48,214", "$482.14", "about $48,000", "$48.2k", "$48,213.60", "$48,300"]
+)
+def test_a_vast_result_holds_the_same_amounts_as_a_short_one(told):
+    def is_sourced(result):
+        return diagnose(run(user("Sum?"), call("get_sum", {}, result), reply(f"It is {told}."))).sourced_specifics
+
+    assert is_sourced(f"{'no figure here ' * VAST}48 213,50") == is_sourced("48 213,50")

@@ -6,6 +6,7 @@ from analyzers.diagnosis import Finding
 from analyzers.facts import Facts, NotChecked
 from analyzers.facts.calls import Call
 from analyzers.facts.sources import shown
+from analyzers.facts.text import VAST
 from analyzers.run import UserMessage
 from analyzers.wording import count, prompt_line
 
@@ -37,7 +38,7 @@ def truncated_context(facts: Facts) -> Iterator[Finding]:
 
 def _cut_result(call: Call, seen: str | None) -> Finding | None:
     tool, result = call.name, call.step.result or ""
-    if seen is not None and len(seen) < len(result) and _content(seen) < _KEPT * _content(result):
+    if seen is not None and len(seen) < len(result) and _lost_content(seen, result):
         extent = f"{len(seen):,} of the {len(result):,} characters that {tool} returned"
     elif "truncated" in (end := result[-150:].lower()) and _MARKED_CUT.search(end):
         extent = f"the first {len(result):,} characters of what {tool} returned"
@@ -57,8 +58,9 @@ def _cut_result(call: Call, seen: str | None) -> Finding | None:
     )
 
 
-def _content(text: str) -> int:
-    return len(_NOT_CONTENT.sub("", text))
+def _lost_content(seen: str, result: str) -> bool:
+    kept, returned = (len(_NOT_CONTENT.sub("", text)) for text in (seen, result[: 2 * len(seen) + VAST]))
+    return kept < _KEPT * returned
 
 
 def _cut_history(facts: Facts) -> Finding | None:
