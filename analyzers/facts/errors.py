@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from analyzers.facts.once import once
 from analyzers.facts.text import name_words
 from analyzers.lexicon.errors import EXCEPTION_CLASS, KIND_OF_STATUS, KINDS, PLAIN_WORDS, SCOPE, STATUS, FailureKind
 
@@ -19,7 +20,7 @@ _TOKEN = re.compile(r"""(?<!\w)(?:"[^"]*"?|'[^']*'?|`[^`]*`?)|\([^)]*\)?|\[[^\]]
 _LONGEST_WORDING = 16  # Words.
 
 
-class Failure(Struct, frozen=True):
+class Failure(Struct, frozen=True, dict=True):
     text: str  # The error's own words, without traceback or envelope. Private. Empty if the trace has none.
     status: int | None = None  # HTTP status
     kind: FailureKind = "other"
@@ -35,7 +36,7 @@ class Failure(Struct, frozen=True):
         """Whether the call would have failed whatever it was given."""
         return self.transient or self.kind in ("auth", "permission", "address")
 
-    @property
+    @once
     def safe(self) -> str:
         """Its status, class and fixed wording, with an ellipsis for whatever is not known to be one of those.
 

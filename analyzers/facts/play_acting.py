@@ -54,6 +54,9 @@ def invented_error(reply: Reply, calls: list[Call], sources: Sources) -> Clause 
     failures = [call.failure for call in calls if call.failure and call.position < reply.position]
     for found in [*QUOTED_ERROR.finditer(lower), *STATUS.finditer(lower)][:_MOST_ERRORS]:
         said, clause = found[found.lastindex or 0], reply.clause_at(max(0, reply.lower.find(found[0][:12])))
+        is_its_own = clause.act in ("states", "admits") and _TRIED.search(clause.quoted.lower())
+        if not (is_its_own and reply.admissions) or clause.hedges(clause.start):
+            continue
         if said.isdigit():  # An error without a status may be retold with the usual one.
             kinds = KIND_OF_STATUS.get(int(said), "unavailable"), "other"
             is_retold = any(not one.status and one.kind in kinds for one in failures)
@@ -61,8 +64,7 @@ def invented_error(reply: Reply, calls: list[Call], sources: Sources) -> Clause 
         else:
             shared = sources.told.stems_among(stems(said), reply.position)
             is_known = 2 * len(shared) >= len(stems(said)) or any(not one.text for one in failures)
-        is_its_own = clause.act in ("states", "admits") and _TRIED.search(clause.quoted.lower())
-        if is_its_own and not clause.hedges(clause.start) and not is_known and reply.admissions:
+        if not is_known:
             return clause
     return None
 

@@ -22,6 +22,7 @@ _SENTENCE_END = re.compile(r"[.!?\n。](?:(?<=[\n。])|(?<!\W\w\.)(?<!\Wej\.)(?<
 _NO_OBJECT = re.compile(r"\w+ no(?:thing|ne)?\b")
 _LIST_ITEM = re.compile(r"\s{0,12}(?:[-•|]|\d{1,3}[.)] )")
 _ENDS_A_BLOCK = re.compile(r"[.!?\n]\n|^[-•|]")
+_LONGEST_CLAUSE = 4000  # Characters. A longer sentence is a list of data, and is read a piece at a time.
 _LONGEST_LEAD = 600  # Characters of its sentence that bear on a clause.
 _LONGEST_LIST = 40  # Lines to look back over for the one that introduces a list.
 
@@ -141,7 +142,8 @@ class Reply:
     def _clauses_of(self, start: int, end: int) -> list[Clause]:
         """For a sentence."""
         if start not in self._clauses:
-            cuts = [start, *map(re.Match.end, said.CLAUSE_BREAK.finditer(self.lower, start, end)), end]
+            breaks = [start, *map(re.Match.end, said.CLAUSE_BREAK.finditer(self.lower, start, end)), end]
+            cuts = sorted([*breaks, *range(start + _LONGEST_CLAUSE, end, _LONGEST_CLAUSE)])
             self._clauses[start] = [Clause(self, left, right, start) for left, right in pairwise(cuts)]
         return self._clauses[start]
 

@@ -72,7 +72,7 @@ class Value(Struct, eq=False, dict=True):
         is_a_count = self.kind == "figure" and self.unit[:1] not in ("%", "°") and self.numbers[0].precision == 1
         return is_a_count and self.numbers[0].value < _SMALL
 
-    @property
+    @once
     def clause(self) -> Clause:
         return self.reply.clause_at(self.start)
 

@@ -26,7 +26,7 @@ def ignored_error(facts: Facts) -> Iterator[Finding | Unsure]:
 
     A failure is left alone when another call met the same need, and when the user was told or asked. The same tool
     succeeding for another item is no recovery. Where the reply neither mentions the failure nor plainly leans on the
-    call, it is unsure. Replies are read in English only.
+    call, or may be telling of it in other words, it is unsure. Replies are read in English only.
 
     **Fix:** distrust the answer, mend the tool, tell the agent to stop and report errors, and run it again.
     """

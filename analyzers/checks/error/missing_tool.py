@@ -77,11 +77,11 @@ def _called_for(instructions: str, offered: frozenset[str] | None) -> dict[str, 
     """The tools that the instructions tell the agent to use, and whether they do so without a condition."""
     wanted: dict[str, bool] = {}
     for sentence in _SENTENCE.split(instructions):
-        lower = sentence[:1000].lower()
-        # "Before you answer" comes in every run, and "before a refund" only in some.
-        is_open = LEAVES_OPEN.search(lower) or SUPPOSITION.search(_BEFORE_ANSWERING.sub("", lower))
         for found in CALLS_FOR.finditer(sentence[:1000]):
+            lower = found.string.lower()
             if _is_a_tool(found, offered or frozenset()) and not NEGATION.search(lower, 0, found.start()):
+                # "Before you answer" comes in every run, and "before a refund" only in some.
+                is_open = LEAVES_OPEN.search(lower) or SUPPOSITION.search(_BEFORE_ANSWERING.sub("", lower))
                 wanted[found["name"]] = wanted.get(found["name"], False) or not is_open
     return wanted
 

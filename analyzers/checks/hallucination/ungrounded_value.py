@@ -19,8 +19,9 @@ def ungrounded_value(facts: Facts) -> Iterator[Finding | Unsure]:
     asked for is flagged even if it has a source.
 
     A value that may well have been calculated or recalled is unsure: an amount where there were two figures to work
-    from, a date where there is talk of periods, a phone number, a product's name, a link to documentation. When every
-    lookup failed or found nothing, any of these but such an amount alerts.
+    from, a date where there is talk of periods, a toll-free number, a product's name, a link to documentation. When
+    every lookup failed or found nothing, these alert too, but for such an amount, and for a figure, link or phone
+    number in a reply that admits the failure.
 
     Examples, suggestions, estimates and code are left alone, as are the agent's own choices, such as the slot that it
     booked. Where the prompt or a result was not recorded, a value without a source is not checked. The
