@@ -42,6 +42,7 @@ class Finding(Struct, kw_only=True):
     private: list[str] = []
     waste: Waste | None = None
     signature: str = ""  # By which later runs know the same fault again. Never content.
+    by_model: bool = False  # The optional model found it, and no rule.
 
     def without_content(self) -> Self:
         return replace(
