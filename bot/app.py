@@ -17,6 +17,8 @@ from bot.alerts.sender import Sender
 from bot.config import Config, ConfigError
 from bot.health import HealthRoutes
 from bot.review import examine
+from bot.review.model.asker import Asker
+from bot.review.model.questions import question_in_worker
 from bot.review.reviewer import Reviewer
 from bot.slack.app import SlackApp
 from bot.slack.delivery import courier_for
@@ -45,6 +47,8 @@ class Bot:
         self.config = config
         self._workers = Workers()
         self._reviewer = Reviewer(store, config, self._workers)
+        prepare = partial(self._workers.run, 0, question_in_worker, store.path, config)
+        self._asker = Asker(store, config, config.model, prepare) if config.model else None
         self._disk = expiry.DiskWatch(store, config.defaults.channel)
         self._pollers = Pollers(store, config, self._workers, env)
         self._intake = Intake(store, config, self._workers)
@@ -63,7 +67,7 @@ class Bot:
             await self._workers.start(bodies.__name__, examine.__name__)
             runner = await self._listen(host, port, slack)
             await slack.start()
-            work = asyncio.gather(*map(self._keep, (self._review, self._post, self._poll, self._tend)))
+            work = asyncio.gather(*map(self._keep, (self._review, self._post, self._poll, self._ask, self._tend)))
             scheduler = self._schedule()
             try:
                 yield runner.addresses[0][1]
@@ -173,6 +177,12 @@ class Bot:
         if await self._leads():
             await self._pollers.run(self._stop)
             await self._stop.wait()
+
+    async def _ask(self) -> None:
+        if not self._asker:
+            await self._stop.wait()
+        elif await self._leads() and not await self._asker.step(time.time):
+            await asyncio.sleep(TEND_SECONDS)
 
     async def _leads(self) -> bool:
         if not self.store.lead():

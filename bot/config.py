@@ -11,6 +11,7 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 import msgspec
@@ -19,6 +20,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from analyzers import CHECKS, Settings
+from analyzers.model import MODEL_CHECKS
 from analyzers.rules import Rule
 
 DAY = 86_400  # Seconds.
@@ -27,6 +29,7 @@ TERMINAL = "terminal"  # Stands in for a channel when there is no Slack token.
 PAGERDUTY, WEBHOOK = "@pagerduty", "@webhook"  # As channels of the outbox.
 # The checks that judge many runs at once.
 FAILING_TOOL, SURGE, SILENT_AGENT = RATE_CHECKS = "failing-tool", "surge", "silent-agent"
+MODEL_VARIABLES = "AGENTRUN_MODEL", "AGENTRUN_MODEL_URL", "AGENTRUN_MODEL_KEY"
 
 _NOT_PRODUCTION = re.compile(
     r"(?<![a-z])(dev(el(op(ment)?)?)?|stage|staging|stg|test(ing|s)?|qa|uat|ci|local(host)?|sandbox|preview|demo|evals?"
@@ -49,9 +52,11 @@ class AgentConfig(Settings, frozen=True, kw_only=True):
     critical_share: Annotated[float, Meta(gt=0, le=1)] = 0.25
     schedule: str = ""  # A cron expression, in the digest's time zone.
     schedule_grace_seconds: Annotated[float, Meta(ge=0)] = 1800
+    ask_model: bool = True
+    watches: Annotated[tuple[Annotated[str, Meta(pattern=r"\S", max_length=300)], ...], Meta(max_length=10)] = ()
 
     def __post_init__(self) -> None:
-        if unknown := self.disabled_checks - {*RATE_CHECKS, *(check.name for check in CHECKS)}:
+        if unknown := self.disabled_checks - {*RATE_CHECKS, *MODEL_CHECKS, *(check.name for check in CHECKS)}:
             raise ValueError(f"`disabled_checks` has {min(unknown)!r}, which is no check's name")
         if self.owner and not re.fullmatch("[UWS][A-Z0-9]+", self.owner):
             raise ValueError(f"`owner` is {self.owner!r}, not a Slack member or group id such as U012AB3CD")
@@ -102,12 +107,30 @@ class IntakeConfig(Struct, frozen=True, forbid_unknown_fields=True):
     max_backlog: Annotated[int, Meta(ge=1)] = 50_000  # Traces awaiting review: a few minutes' work.
 
 
+class ModelConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    daily_tokens: Annotated[int, Meta(ge=0)] | None = None
+    request_tokens: Annotated[int, Meta(ge=2000)] = 7000
+    timeout_seconds: Annotated[float, Meta(gt=0, le=600)] = 120
+
+    @property
+    def budget(self) -> int:
+        return 500_000 if self.daily_tokens is None else self.daily_tokens  # About 200 runs.
+
+
+@dataclass(frozen=True)
+class ModelAccess:
+    name: str
+    url: str = field(repr=False)
+    key: str = field(default="", repr=False)
+
+
 class _File(Struct, forbid_unknown_fields=True):
     defaults: AgentConfig = msgspec.field(default_factory=AgentConfig)
     agents: list[Route] = []
     digest: DigestConfig = DigestConfig()
     retention: RetentionConfig = RetentionConfig()
     intake: IntakeConfig = IntakeConfig()
+    model: ModelConfig = ModelConfig()
 
 
 @dataclass(frozen=True)
@@ -117,6 +140,8 @@ class Config:
     digest: DigestConfig = field(default_factory=DigestConfig)
     retention: RetentionConfig = field(default_factory=RetentionConfig)
     intake: IntakeConfig = field(default_factory=IntakeConfig)
+    model_limits: ModelConfig = field(default_factory=ModelConfig)
+    model: ModelAccess | None = None
     slack_api_url: str = "https://slack.com/api/"
     slack_bot_token: str = field(default="", repr=False)
     slack_app_token: str = field(default="", repr=False)
@@ -133,6 +158,11 @@ class Config:
             if fnmatchcase(agent, route.name) and fnmatchcase(environment, route.environment):
                 return route
         return self.defaults
+
+    def asks_model(self, agent: str, environment: str) -> bool:
+        """Whether this agent's runs may be shown to the model."""
+        settings = self.for_agent(agent, environment)
+        return bool(self.model) and settings.ask_model and settings.show_content
 
     @property
     def channels(self) -> list[str]:
@@ -162,6 +192,8 @@ def load_config(path: Path | None = None, env: Mapping[str, str] = os.environ) -
         digest=file.digest,
         retention=file.retention,
         intake=file.intake,
+        model_limits=file.model,
+        model=_model(env),
         slack_api_url=(env.get("SLACK_API_URL") or Config.slack_api_url).rstrip("/") + "/",
         slack_bot_token=bot_token,
         slack_app_token=env.get("SLACK_APP_TOKEN", "").strip(),
@@ -185,6 +217,19 @@ def _address(env: Mapping[str, str], name: str) -> str:
     if url and not re.fullmatch(r"https?://[^\s/]\S*", url):
         raise ConfigError(f"{name} is not an http(s) address")
     return url
+
+
+def _model(env: Mapping[str, str]) -> ModelAccess | None:
+    name, url, key = (env.get(variable, "").strip() for variable in MODEL_VARIABLES)
+    if not (name and url):
+        return None
+    if not re.fullmatch("[!-~]*", key):
+        raise ConfigError("AGENTRUN_MODEL_KEY holds a space, or a character that no key has")
+    try:
+        _ = urlsplit(_address(env, "AGENTRUN_MODEL_URL")).port
+    except ValueError as error:
+        raise ConfigError("AGENTRUN_MODEL_URL has a host or a port that cannot be read") from error
+    return ModelAccess(name, url, key)
 
 
 def _webhook_secret(env: Mapping[str, str]) -> str:
@@ -230,7 +275,7 @@ def _line_of_rule(text: str, error: str) -> str:
 
 
 def _suggestion(error: str) -> str:
-    tables = (_File, Route, Rule, DigestConfig, RetentionConfig, IntakeConfig)
+    tables = (_File, Route, Rule, DigestConfig, RetentionConfig, IntakeConfig, ModelConfig)
     keys = [key for table in tables for key in table.__struct_fields__]
     unknown = re.search("unknown field `(.+?)`", error)
     close = get_close_matches(unknown[1], keys, n=1) if unknown else []

@@ -55,7 +55,7 @@ def test_the_readme_lists_every_page():
 
 
 def test_every_setting_is_documented():
-    tables = config.Route, config.DigestConfig, config.RetentionConfig, config.IntakeConfig
+    tables = config.Route, config.DigestConfig, config.RetentionConfig, config.IntakeConfig, config.ModelConfig
     keys = [key for table in tables for key in table.__struct_fields__]
     assert [key for key in keys if f"`{key}`" not in page("configuration.md")] == []
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from bot.alerts import faults
 from bot.alerts.changes import Change, find_changes
-from bot.store import Db, agents, incidents, outbox, runs, versions
+from bot.store import Db, agents, incidents, outbox, readings, runs, versions
 from bot.store.agents import Agent
 from bot.store.incidents import CLOSED, Incident, Severity, State
 from bot.store.runs import RunRecord
@@ -143,7 +143,10 @@ def load_alert(db: Db, message: int, now: float) -> Alert:
     alert = Alert(members, example and for_channel(example, show_content=lead.show_content))
     alert.came_back = lead.state is State.RESOLVED and incidents.came_back(db, lead)
     alert.users = incidents.users(db, members)
-    if len(members) == 1 and lead.runs:
+    if faults.model_check_of(lead.pattern):  # The runs that the model did not read are neither good nor bad.
+        read = readings.count_read(db, (lead.agent, lead.environment), lead.first_at, _until(lead, now))
+        alert.total = max(read, lead.runs)
+    elif len(members) == 1 and lead.runs:
         alert.total = runs_since(db, lead, now)
         alert.symptoms = incidents.symptoms(db, lead.id)
         alert.changes = find_changes(*versions.around(db, lead))
@@ -156,9 +159,13 @@ def load_summary(db: Db, message: int) -> Summary:
 
 def runs_since(db: Db, incident: Incident, now: float) -> int:
     """All of its agent's runs from its first one on, until it was closed."""
-    until = max(incident.last_at, min(incident.state_at, now)) if incident.state in CLOSED else now
+    until = _until(incident, now)
     total = agents.tally(db, Agent(incident.agent, incident.environment), incident.first_at - 1e-3, until).runs
     return max(total, incident.runs)
+
+
+def _until(incident: Incident, now: float) -> float:
+    return max(incident.last_at, min(incident.state_at, now)) if incident.state in CLOSED else now
 
 
 def example_of(db: Db, incident: Incident) -> RunRecord | None:

@@ -7,8 +7,9 @@ from zoneinfo import ZoneInfo
 
 from msgspec import Struct, msgpack
 
+from analyzers.model import UNSUPPORTED
 from bot.config import DAY, Config, DigestConfig
-from bot.store import Db, agents, digests, incidents, mutes, outbox
+from bot.store import Db, agents, digests, incidents, mutes, outbox, readings
 from bot.store.agents import Agent, Tally
 from bot.store.digests import Issue
 from bot.store.incidents import Incident
@@ -45,6 +46,12 @@ class Day(Struct):
     loops: int
 
 
+class ModelUse(Struct):
+    tokens: int
+    requests: int
+    samples: dict[str, tuple[int, int]]  # For each agent, the sampled runs with an unsupported answer, and all of them.
+
+
 class Digest(Struct, kw_only=True):
     since: float
     until: float
@@ -59,6 +66,7 @@ class Digest(Struct, kw_only=True):
     open_count: int = 0
     muted_count: int = 0
     examples: dict[str, Example] = {}  # By family.
+    model: ModelUse | None = None
 
 
 def enqueue_due(db: Db, config: Config, now: float) -> int:
@@ -155,6 +163,18 @@ def build(
         open_count=len(still_open),
         muted_count=len(ours(mutes.active(db, until))),
         examples=_examples(db, tallies, until),
+        model=model_use(db, recent, since, until) if config.model else None,
+    )
+
+
+def model_use(db: Db, among: list[Agent], since: float, until: float) -> ModelUse:
+    spent = readings.spent(db, since, until)
+    theirs = [spent[agent[:2]] for agent in among if agent[:2] in spent]
+    samples = {agent.label: readings.sample(db, agent[:2], UNSUPPORTED, since, until) for agent in among}
+    return ModelUse(
+        sum(spend.tokens for spend in theirs),
+        sum(spend.requests for spend in theirs),
+        {agent: sample for agent, sample in samples.items() if sample[1]},
     )
 
 

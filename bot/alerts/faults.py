@@ -11,9 +11,10 @@ from analyzers.checks.remedies import error_words, in_words, lasting_remedies
 from analyzers.diagnosis import ToolUse
 from analyzers.facts.errors import Failure
 from analyzers.lexicon.errors import FailureKind
+from analyzers.model import MODEL_CHECKS, WATCH
 from analyzers.wording import how_often
 from bot.config import FAILING_TOOL, SURGE
-from bot.store.incidents import Incident
+from bot.store.incidents import Incident, Pattern
 
 SLOW, DOWN = "slow", "5xx"
 SET_UP = ("auth", "permission", "address")  # Kinds of failure that will be there next time too.
@@ -23,7 +24,7 @@ ASKED_FOR = ("not-found", "input", "refused")  # Kinds that one person can cause
 _BAD_ENDINGS = frozenset({"step-cap", "failed-run", "broken-reply"})
 _SYMPTOMS = _BAD_ENDINGS | {"loop", "ignored-error", "config-error", "slow-run"}
 # The notes that mean trouble when they become common. The others tell of how an agent is built.
-_SURGING = frozenset({"weak-retrieval", "truncated-context", "guessed-input", "slow-run", "costly-run"})
+_SURGING = frozenset({"weak-retrieval", "truncated-context", "guessed-input", "slow-run", "costly-run", *MODEL_CHECKS})
 
 
 def outages(diagnosis: Diagnosis) -> dict[str, str]:
@@ -54,16 +55,28 @@ def rate_findings(diagnosis: Diagnosis) -> Iterator[Finding]:
     if diagnosis.ending is Ending.RUNNING:
         return
     yield from (_failing_tool(use) for use in diagnosis.tools if _is_lost(use))
-    for note in diagnosis.findings:
-        if note.severity == "note" and note.check in _SURGING:
-            headline = f"{note.headline}, far more often than usual"
-            yield replace(note, check=SURGE, cause=note.check, tool=None, headline=headline)
+    for finding in diagnosis.findings:
+        # Each watch has a rate of its own, and all other verdicts of the model share one.
+        watch = finding.cause if finding.check == WATCH else None
+        if finding.severity == "note" and finding.check in _SURGING:
+            headline = f"{finding.headline}, far more often than usual"
+            cause = f"{WATCH} {watch}" if watch else finding.check
+            yield replace(finding, check=SURGE, cause=cause, tool=None, headline=headline)
+        elif finding.by_model:  # A model is wrong too often for one of its alerts to open an incident.
+            yield replace(finding, cause=watch, severity="note")
+
+
+def model_check_of(pattern: Pattern) -> tuple[str, str] | None:
+    """If it is a rate of the model's findings: their check and, for a watch, its question."""
+    check, _, watch = pattern.cause.partition(" ") if pattern.check == SURGE else (pattern.check, "", pattern.cause)
+    return (check, watch) if check in MODEL_CHECKS else None
 
 
 def countable(diagnosis: Diagnosis) -> list[Finding]:
     """What a run can be counted for, in order: its alerts, and then the rates of troubles that those do not tell of."""
     # The step limit is only where other trouble ended.
     alerts = [alert for alert in diagnosis.alerts if alert.check != "step-cap" or alert is diagnosis.lead]
+    alerts = [alert for alert in alerts if not alert.by_model]
     told = {outage_behind(diagnosis, alert)[0] for alert in alerts}
     return alerts + [one for one in rate_findings(diagnosis) if not alerts or (one.tool and one.tool not in told)]
 

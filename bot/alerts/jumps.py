@@ -33,16 +33,12 @@ def find_jump(
     """The latest stretch of samples, oldest first, that is least likely to be as bad as it is by chance."""
     if not samples:
         return None
-    runs, is_busy = len(samples), False
-    monthly = float(runs)  # Until its pace is known, each run gets a smaller part of the allowance than the last.
-    if runs >= WINDOW:
-        seconds_a_run = max(samples[-1].at - samples[0].at, 1) / runs
-        monthly, is_busy = max(30 * DAY / seconds_a_run, runs), seconds_a_run < BUSY_SECONDS_A_RUN
+    runs, (bar, is_busy) = len(samples), _pace(samples)
     all_bad: float = sum(sample.bad for sample in samples)
     if remembered is not None:
         runs, all_bad = runs + REMEMBERED_RUNS, all_bad + remembered * REMEMBERED_RUNS
 
-    best, bar, bad = None, math.log(monthly / FALSE_ALERTS_A_MONTH), 0
+    best, bad = None, 0
     for length, sample in enumerate(reversed(samples), 1):
         bad += sample.bad
         before, bad_before, is_total = runs - length, max(all_bad - bad, 0), bad == length
@@ -57,6 +53,29 @@ def find_jump(
         if is_large and (evidence := _evidence(bad, length, usual)) >= bar:
             best, bar = Jump(len(samples) - length, bad_before / max(before, 1)), evidence
     return best
+
+
+def find_excess(samples: Sequence[Sample], false_share: float) -> Jump | None:
+    """The same for a judge who is wrong about this share of good runs, and twice as many of some agents'."""
+    if not samples:
+        return None
+    best, (bar, _), bad, most = None, _pace(samples), 0, 2 * false_share
+    for length, sample in enumerate(reversed(samples), 1):
+        bad += sample.bad
+        is_large = sample.bad and bad >= FEWEST_BAD and bad / length >= LEAST_TIMES_USUAL * false_share
+        if is_large and (evidence := _evidence(bad, length, most)) >= bar:
+            best, bar = Jump(len(samples) - length, false_share), evidence
+    return best
+
+
+def _pace(samples: Sequence[Sample]) -> tuple[float, bool]:
+    """How much evidence an agent that runs so often needs, and whether it is busy."""
+    runs, is_busy = len(samples), False
+    monthly = float(runs)  # Until its pace is known, each run gets a smaller part of the allowance than the last.
+    if runs >= WINDOW:
+        seconds_a_run = max(samples[-1].at - samples[0].at, 1) / runs
+        monthly, is_busy = max(30 * DAY / seconds_a_run, runs), seconds_a_run < BUSY_SECONDS_A_RUN
+    return math.log(monthly / FALSE_ALERTS_A_MONTH), is_busy
 
 
 def _evidence(bad: int, runs: int, usual: float) -> float:

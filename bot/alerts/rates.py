@@ -1,10 +1,11 @@
 """`failing-tool` and `surge`: incidents that no single run would raise, judged against the agent's own past."""
 
+from analyzers.model import MODEL_CHECKS, WATCH, Opinion
 from bot.alerts import faults, incidents
 from bot.alerts.grouping import pattern_of
-from bot.alerts.jumps import FEWEST_BAD, Jump, find_jump
+from bot.alerts.jumps import FEWEST_BAD, Jump, find_excess, find_jump
 from bot.config import DAY, FAILING_TOOL, SURGE, AgentConfig, Config
-from bot.store import Db, mutes, rates, runs
+from bot.store import Db, mutes, rates, readings, runs
 from bot.store.incidents import CLOSED, Pattern, latest, save, share_of
 from bot.store.rates import Sample
 from bot.store.runs import RunRecord
@@ -16,6 +17,8 @@ SECOND_LOOK_SECONDS = 180
 # An agent runs rarely if its runs are this far apart, or if it is a job that runs about hourly at most.
 RARE_SECONDS = 6 * 3600
 JOB_RUNS_A_DAY = 30
+# The model alerts on this share of good answers, and leaves a note on this. docs/model.md has the measurement.
+MODEL_FALSE_SHARE, MODEL_DOUBT_SHARE = 0.1, 0.05
 
 
 def suspects(config: Config, record: RunRecord) -> list[Pattern]:
@@ -32,9 +35,14 @@ def judge(db: Db, config: Config, pattern: Pattern, now: float) -> None:
     if pattern.check in settings.disabled_checks or (known and not closed and known.usual is not None):
         return
     samples = samples_of(db, pattern, closed.state_at if closed else 0)
-    jump = find_jump(samples, now, closed.usual if closed else None, SURGE_HISTORY if pattern.check == SURGE else 0)
+    if pattern.check in MODEL_CHECKS:
+        jump = find_excess(samples, MODEL_FALSE_SHARE)
+    elif faults.model_check_of(pattern) and not find_excess(samples, MODEL_DOUBT_SHARE):
+        jump = None
+    else:
+        jump = find_jump(samples, now, closed.usual if closed else None, SURGE_HISTORY if pattern.check == SURGE else 0)
     jump = jump or _single_loss(db, settings, pattern, samples)
-    if not jump:
+    if not jump or _is_told_already(db, pattern):
         return
     bad = [sample.run for sample in samples[jump.start :] if sample.bad]
     if FEWEST_BAD <= len(bad) < 2 * FEWEST_BAD and _is_one_persons_doing(db, pattern, bad):
@@ -58,9 +66,29 @@ def tick(db: Db, config: Config, now: float) -> None:
 
 
 def samples_of(db: Db, pattern: Pattern, since: float) -> list[Sample]:
+    if of_model := faults.model_check_of(pattern):
+        return _of_model(db, pattern, *of_model, since)
     if pattern.check == SURGE:
         return rates.of_note(db, pattern.agent, pattern.environment, pattern.cause, since)
     return rates.of_tool(db, pattern.agent, pattern.environment, pattern.tool, pattern.cause, since)
+
+
+def _of_model(db: Db, pattern: Pattern, check: str, watch: str, since: float) -> list[Sample]:
+    """Only the runs that the model read. A surge counts its notes, and its own check its alerts."""
+    samples = []
+    for reading in readings.latest_read(db, (pattern.agent, pattern.environment), since, rates.WINDOW):
+        opinion = reading.opinion or Opinion()
+        found = [one for one in opinion.watches if one.verdict == watch] if check == WATCH else opinion.faults[:1]
+        is_bad = any(one.is_sure == (pattern.check != SURGE) for one in found)
+        samples.append(Sample(reading.run, reading.seen_at, is_bad, not is_bad))
+    return samples
+
+
+def _is_told_already(db: Db, pattern: Pattern) -> bool:
+    """More of the model's notes are no news beside an incident of its alerts."""
+    of_model = faults.model_check_of(pattern) if pattern.check == SURGE else None
+    sure = of_model and latest(db, pattern._replace(check=of_model[0], cause=of_model[1]))
+    return bool(sure and sure.state not in CLOSED)
 
 
 def _outage(pattern: Pattern) -> str:
@@ -92,7 +120,7 @@ def _is_one_persons_doing(db: Db, pattern: Pattern, bad: list[int]) -> bool:
     records = [record for run in bad if (record := runs.get(db, run))]
     people = {record.user_id or record.session_id for record in records}
     is_one = len(people) == 1 and "" not in people
-    return is_one and (pattern.check == SURGE or _kind(pattern, records[-1]) in faults.ASKED_FOR)
+    return is_one and (pattern.check != FAILING_TOOL or _kind(pattern, records[-1]) in faults.ASKED_FOR)
 
 
 def _kind(pattern: Pattern, record: RunRecord) -> str | None:

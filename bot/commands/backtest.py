@@ -1,4 +1,5 @@
 import asyncio
+import math
 import tempfile
 import time
 from contextlib import AsyncExitStack, ExitStack
@@ -17,7 +18,7 @@ from bot.logs import set_up_output
 from bot.review.backtest import Arrival, arrivals, replay
 from bot.slack.messages.figures import amounts
 from bot.sources.pollers import Pollers, SourceError
-from bot.store import Db, Store, counters, incidents, runs
+from bot.store import Db, Store, counters, incidents, readings, runs
 from bot.workers import Workers
 
 
@@ -53,7 +54,7 @@ async def _backtest(stored: Store | None, polled: Store, scratch: Store, config:
         history += await arrivals(stored, since) if stored else []
         bar = progress.add_task("Diagnosing", total=len(history))
         await replay(history, scratch, config, lambda: progress.advance(bar))
-    click.echo(await scratch.read(_report))
+    click.echo(await scratch.read(_report, config))
 
 
 async def _poll(pollers: Pollers, store: Store, since: float, progress: Progress) -> list[Arrival]:
@@ -65,10 +66,15 @@ async def _poll(pollers: Pollers, store: Store, since: float, progress: Progress
     return await arrivals(store, since)
 
 
-def _report(db: Db) -> str:
+def _report(db: Db, config: Config) -> str:
     raised = incidents.raised(db)
     diagnosed = counters.totals(db).get("runs_diagnosed", 0)
     lines = [f"{count(diagnosed, 'run')} would have raised {count(len(raised), 'incident')}. Nothing was posted."]
+    if config.model:
+        spent, trouble = readings.spent(db, 0, math.inf).values(), readings.health(db).trouble
+        asked, tokens = sum(spend.requests for spend in spent), sum(spend.tokens for spend in spent)
+        lines.append(f"The model was asked about {count(asked, 'run')}, for {count(tokens, 'token')}.")
+        lines += [f"It left runs not checked: {trouble}."] if trouble else []
     for incident in raised:
         example = runs.get(db, incident.example) if incident.example else None
         wasted = amounts(incident.wasted_tokens, incident.wasted_seconds, incident.wasted_cost)

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 import msgspec
 
-from analyzers import diagnose
+from analyzers import Diagnosis, Run, diagnose
 from analyzers.traces import GZIP_MAGIC, BadInput, Runs, Span, TooLarge, decode, inflate, unread_scopes
 from analyzers.wording import count
 from bot.commands.options import file_config_option
@@ -34,11 +34,9 @@ def check(paths: tuple[Path, ...], as_json: bool, config: Config) -> None:
     files = [file for path in paths for file in _files(path, problems)]
     spans = [span for file in with_progress(files, "Reading") for span in _spans(file, problems)]
     tally = Tally()
-    for run in with_progress(Runs(spans, problems, prepare=strip_run), "Checking"):
-        if run:
-            diagnosis = diagnose(run, config.for_agent(run.agent, run.environment))
-            tally.add(diagnosis)
-            print_result(json.dumps(msgspec.to_builtins(diagnosis)) if as_json else as_text(diagnosis))
+    for diagnosis in _diagnoses(with_progress(Runs(spans, problems, prepare=strip_run), "Checking"), config):
+        tally.add(diagnosis)
+        print_result(json.dumps(msgspec.to_builtins(diagnosis)) if as_json else as_text(diagnosis))
     if tally.runs > 1 and not as_json:
         print_result(str(tally))
     if not tally.runs and not problems:
@@ -48,6 +46,18 @@ def check(paths: tuple[Path, ...], as_json: bool, config: Config) -> None:
     for problem in problems:
         print_problem(scrub(problem))
     sys.exit(2 if problems else 1 if tally.alerting else 0)
+
+
+def _diagnoses(runs: Iterator[Run | None], config: Config) -> Iterator[Diagnosis]:
+    diagnosed = ((run, diagnose(run, config.for_agent(run.agent, run.environment))) for run in runs if run)
+    if not config.model:
+        yield from (diagnosis for _, diagnosis in diagnosed)
+        return
+    from bot.review.model.direct import Direct  # Its HTTP client is slow to import.
+
+    model = Direct(config, config.model)
+    yield from model.reading(diagnosed)
+    click.echo(model, err=True)
 
 
 def _files(path: Path, problems: list[str]) -> list[Path]:

@@ -1,4 +1,5 @@
 import asyncio
+import os
 import time
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -6,9 +7,10 @@ from pathlib import Path
 import click
 
 from bot.commands.options import config_option, db_option, reported
-from bot.config import Config
+from bot.config import MODEL_VARIABLES, Config
 from bot.logs import printable, set_up_output
 from bot.privacy import scrub
+from bot.review.model.probe import problem_with
 from bot.slack.probe import Result, explain, probe_slack
 from bot.sources.pollers import probe
 from bot.store import Store, outbox, scopes
@@ -22,8 +24,8 @@ MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "failed": ("✗", "
 def doctor(config: Config, db: Path) -> None:
     """Test the set-up.
 
-    Tries the Slack tokens, scopes and channels and each source, and says how to mend what is wrong. Posts nothing.
-    Exits with 1 if anything failed.
+    Tries the Slack tokens, scopes and channels, each source and the model, and says how to mend what is wrong.
+    Posts nothing. Exits with 1 if anything failed.
     """
     set_up_output()
     with reported():
@@ -51,3 +53,9 @@ async def _examine(config: Config, db: Path | None) -> AsyncIterator[Result]:
                 yield Result(f"Spans from {scope}", "warning", detail)
     for source in await probe():
         yield Result(source.name, "ok" if source.ok else "failed", source.detail)
+    if config.model:
+        problem = await problem_with(config.model, config)
+        detail = problem or "told a false reply from a true one, and quoted its source"
+        yield Result(f"Model {config.model.name}", "failed" if problem else "ok", detail)
+    elif any(os.environ.get(name) for name in MODEL_VARIABLES):
+        yield Result("Model", "warning", "off, since it needs both AGENTRUN_MODEL and AGENTRUN_MODEL_URL")

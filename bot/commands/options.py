@@ -1,5 +1,6 @@
 """Options and errors that commands share."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 import click
 
-from bot.config import Config, ConfigError, load_config
+from bot.config import MODEL_VARIABLES, Config, ConfigError, load_config
 
 DEFAULT_DB = "agentrun.db"
 
@@ -31,10 +32,10 @@ def reported() -> Iterator[None]:
         raise Failure(f"the database is unavailable: {error}") from error
 
 
-def _config_option(**how: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def _config_option(only: tuple[str, ...] | None = None) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     def load(_context: click.Context, _parameter: click.Parameter, path: Path | None) -> Config:
         try:
-            return load_config(path, **how)
+            return load_config(path, {name: text for name, text in os.environ.items() if not only or name in only})
         except ConfigError as error:
             raise Failure(str(error)) from error
 
@@ -55,6 +56,6 @@ def _db_option(*, exists: bool) -> Callable[[Callable[..., Any]], Callable[..., 
 
 
 config_option = _config_option()
-file_config_option = _config_option(env={})  # For commands that Slack's variables do not concern.
+file_config_option = _config_option(MODEL_VARIABLES)  # For commands that Slack's variables do not concern.
 db_option = _db_option(exists=False)
 existing_db_option = _db_option(exists=True)

@@ -1,13 +1,19 @@
 """Replays history into a scratch store, to see which incidents it would have raised."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
+from msgspec import structs
+
 from bot.alerts import states
-from bot.config import Config
+from bot.config import DAY, Config
+from bot.review.model.asker import TELL_AFTER, Asker
+from bot.review.model.questions import stored_question
 from bot.review.reviewer import review_inline
-from bot.store import Db, Store, reviews, spans
+from bot.store import Db, Store, readings, reviews, spans
 from bot.store.packing import Batch, pack
+from bot.store.readings import Reading
 
 # Nothing more will come for the last runs, but they have not been silent for long enough to have stalled.
 AFTERWARDS_SECONDS = 2 * reviews.QUIET_SECONDS
@@ -30,13 +36,46 @@ async def arrivals(store: Store, since: float) -> list[Arrival]:
 
 
 async def replay(history: list[Arrival], scratch: Store, config: Config, advance: Callable[[], None]) -> None:
+    config = _with_one_days_budget(config, history)
+    asker = config.model and Asker(
+        scratch, config, config.model, lambda run: scratch.read(stored_question, config, run)
+    )
     now = ticked_at = 0.0
     for now, store, trace in sorted(history, key=lambda arrival: arrival.at):
         await scratch.write(_arrive, config, await store.read(_packed, trace), now)
+        if asker:
+            if bought := await store.read(_bought, trace):
+                await scratch.write(_reuse, *bought)
+            await _ask(asker, scratch, now)
         if now - ticked_at >= TICK_SECONDS:
             await scratch.write(states.tick, config, ticked_at := now)
         advance()
     await scratch.write(_arrive, config, [], now + AFTERWARDS_SECONDS)
+    if asker:
+        await _ask(asker, scratch, now + AFTERWARDS_SECONDS)
+
+
+def _with_one_days_budget(config: Config, history: list[Arrival]) -> Config:
+    """All of it is paid for today."""
+    days = {(arrival.at + later) // DAY for arrival in history for later in (0, AFTERWARDS_SECONDS)}
+    limits = structs.replace(config.model_limits, daily_tokens=config.model_limits.budget // max(len(days), 1))
+    return replace(config, model_limits=limits)
+
+
+async def _ask(asker: Asker, scratch: Store, now: float) -> None:
+    # The replay's clock would skip every pause, so a model that keeps failing is left alone.
+    while (await scratch.read(readings.health)).failures < TELL_AFTER and await asker.step(lambda: now):
+        pass
+
+
+def _bought(db: Db, trace_id: int) -> tuple[str, Reading] | None:
+    trace, reading = reviews.get(db, trace_id), readings.get(db, trace_id)
+    return (trace.trace_id, reading) if trace and reading and reading.packed else None
+
+
+def _reuse(db: Db, trace_id: str, reading: Reading) -> None:
+    if trace := reviews.find(db, trace_id):
+        readings.save(db, reading._replace(run=trace.id))
 
 
 def _arrival(db: Db, trace: reviews.Trace) -> float:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from bot.alerts import faults, incidents, paging, rates
 from bot.alerts.dismissal import without_wrong
 from bot.config import Config
+from bot.review.model import queue
 from bot.review.outcomes import Diagnosed, NoRun, Outcome, PutOff, SetAside, TooHeavy
 from bot.store import Db, counters, is_fault, joins, retention, reviews, runs, scopes, sessions
 from bot.store.incidents import Pattern
@@ -96,7 +97,10 @@ def _keep_diagnosis(db: Db, config: Config, outcome: Diagnosed, now: float) -> l
         incidents.withdraw(db, absorbed, now)
         runs.delete(db, absorbed)
     runs.save(db, outcome.row)
-    if main.run is not None and (kept := without_wrong(db, main.id, record.diagnosis)) != record.diagnosis:
+    backfill = all(member.backfill for member in members)
+    kept = queue.reviewed(db, config, record, backfill=backfill)
+    kept = kept if main.run is None else without_wrong(db, main.id, kept)
+    if kept != record.diagnosis:
         record.diagnosis = kept
         runs.set_diagnosis(db, main.id, kept)
     save_tools(db, record, faults.outages(record.diagnosis))
@@ -107,7 +111,7 @@ def _keep_diagnosis(db: Db, config: Config, outcome: Diagnosed, now: float) -> l
         counters.add(db, "runs_diagnosed")
     for member in members:
         reviews.mark_reviewed(db, member, main.id, outcome.due_at if member is main else None)
-    if all(member.backfill for member in members):
+    if backfill:
         return []
     incidents.record(db, config, record, now, may_be_renamed=outcome.may_be_renamed)
     return rates.suspects(config, record)

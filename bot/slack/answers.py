@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from bot.alerts import digest
 from bot.alerts.digest import WEEK_DAYS
 from bot.config import DAY, Config, seconds_in
+from bot.review.model.queue import can_be_read
 from bot.slack.blocks import Message
 from bot.slack.membership import Reader
 from bot.slack.messages.agent import BAD_RUNS, RELEASES, Health, agent_message, agents_message
@@ -29,7 +30,7 @@ from bot.slack.messages.lookup import (
 )
 from bot.slack.messages.mutes import mutes_message
 from bot.slack.messages.report import report_message
-from bot.slack.messages.status import Status, checks_message, status_message
+from bot.slack.messages.status import ModelStatus, Status, checks_message, status_message
 from bot.slack.references import as_typed, ids_in, unwrapped
 from bot.store import (
     Db,
@@ -40,6 +41,7 @@ from bot.store import (
     lookup,
     mutes,
     outbox,
+    readings,
     reviews,
     runs,
     scopes,
@@ -94,7 +96,7 @@ class Answers:
             case "mutes":
                 return mutes_message(await self.store.read(mutes.active, self.now))
             case "status":
-                return status_message(await self.store.read(_status))
+                return status_message(await self.store.read(_status, self.config, self.now))
         return await self.run(typed)
 
     async def run(self, typed: str) -> Message:
@@ -213,7 +215,12 @@ class Answers:
         elif not has_steps:
             caveat = f"Its content and steps expired after {self.config.retention.content_days:g} days."
         refusal = await self.reader.refusal_of(record)
-        return report_message(record, refusal=refusal, question=question, has_steps=has_steps, caveat=caveat)
+        can_ask = has_steps and not refusal and can_be_read(self.config, record)
+        if can_ask and (reading := await self.store.read(readings.get, record.id)):
+            can_ask = not reading.packed
+        return report_message(
+            record, refusal=refusal, question=question, has_steps=has_steps, caveat=caveat, can_ask=can_ask
+        )
 
 
 def _look_up(db: Db, typed: str) -> list[Trace]:
@@ -247,8 +254,13 @@ def _health(db: Db, agent: Agent, now: float) -> Health:
     )
 
 
-def _status(db: Db) -> Status:
-    last = max(agents.known(db), key=lambda agent: agent.last_seen, default=None)
+def _status(db: Db, config: Config, now: float) -> Status:
+    known, model = agents.known(db), None
+    if config.model:
+        midnight = now - now % DAY
+        today = digest.model_use(db, known, midnight, midnight + DAY)
+        model = ModelStatus(config.model.name, config.model_limits.budget, today, readings.health(db).trouble)
+    last = max(known, key=lambda agent: agent.last_seen, default=None)
     unread, scores = scopes.unread(db, time.time()), cases.scores(db)
     return Status(
         incidents.open_incidents(db),
@@ -258,4 +270,5 @@ def _status(db: Db) -> Status:
         last,
         unread,
         scores,
+        model,
     )

@@ -11,7 +11,7 @@ from analyzers import Diagnosis, Ending, PastRun, Run
 from analyzers.diagnosis import Waste
 from analyzers.history import HISTORY_RUNS
 from analyzers.traces import Span, normal_id
-from bot.store import reviews, spans
+from bot.store import readings, reviews, spans
 from bot.store.database import upsert
 
 # Enough to find a run by; a pasted document would only bloat the index.
@@ -129,6 +129,7 @@ def search_term(agent: str, environment: str) -> str:
 def delete(db: Database, run: int) -> None:
     for table, column in ("runs", "id"), ("questions", "rowid"), ("tool_uses", "run"), ("cases", "run"):
         db.execute(f"delete from {table} where {column} = ?", [run])
+    readings.delete(db, run)
 
 
 def drop_content(db: Database, run: int) -> None:
@@ -138,6 +139,7 @@ def drop_content(db: Database, run: int) -> None:
 
 
 def drop_quotes(db: Database, run: int) -> None:
+    readings.drop_quotes(db, run)
     if (record := get(db, run)) and (bare := record.diagnosis.without_content()) != record.diagnosis:
         set_diagnosis(db, run, bare)
 

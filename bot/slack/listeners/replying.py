@@ -88,6 +88,10 @@ async def reply(url: str | None, work: Awaitable[Message | None]) -> None:
     except Exception:
         log.exception("Could not answer a command or a click")
         said = plain_message(BROKEN)
+    await say(url, said)
+
+
+async def say(url: str | None, said: Message | None) -> None:
     if not said or not url:
         return
     if await _problem(url, vars(said)) and (problem := await _problem(url, {"text": said.fallback})):

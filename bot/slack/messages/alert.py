@@ -3,10 +3,11 @@
 from collections import defaultdict
 
 from analyzers import Ending, Finding
+from analyzers.model import MODEL_CHECKS
 from analyzers.wording import count, listing
 from bot.alerts.announce import Alert
 from bot.alerts.changes import Change
-from bot.alerts.faults import SLOW, finding_for
+from bot.alerts.faults import SLOW, finding_for, model_check_of
 from bot.config import RATE_CHECKS, SILENT_AGENT
 from bot.slack.blocks import Block, Message, Part, context, header, message, paragraph, section, small_print
 from bot.slack.messages.checklist import checklist
@@ -63,7 +64,7 @@ def alert_message(alert: Alert) -> Message:
         body += [
             cause(finding, incident.agent if len(alert.incidents) > 1 else ""),
             outline(run.diagnosis, finding),
-            _also([other for other in run.diagnosis.alerts if other is not finding], alert.symptoms),
+            _also([other for other in run.diagnosis.alerts if other.headline != finding.headline], alert.symptoms),
             checklist(incident.message, finding.fixes, incident.ticks.split()),
         ]
     elif incident.check == SILENT_AGENT:
@@ -122,6 +123,8 @@ def _figures(alert: Alert) -> list[str]:
     runs = sum(incident.runs for incident in incidents)
     first, last = min(incident.first_at for incident in incidents), max(incident.last_at for incident in incidents)
     share = f"{runs:,} of {alert.total:,} runs" if alert.total > 1 else count(runs, "run")
+    share += " that the model read," * bool(model_check_of(lead.pattern) and alert.total > 1)
+    is_own_past = len(incidents) == 1 and lead.check not in MODEL_CHECKS
     waste = amounts(
         sum(incident.wasted_tokens for incident in incidents),
         sum(incident.wasted_seconds for incident in incidents),
@@ -130,7 +133,7 @@ def _figures(alert: Alert) -> list[str]:
     return [
         f"{share} since {when(first)}" if max(runs, alert.total) > 1 else f"{share}, {when(first)}",
         count(alert.users, "user") if alert.users and runs > 1 else "",
-        f"usually {percent(lead.usual, 1)}" if lead.usual and len(incidents) == 1 else "",
+        f"usually {percent(lead.usual, 1)}" if lead.usual and is_own_past else "",
         f"latest {when(last)}" if last - first >= 60 else "",
         waste and f"{waste} wasted",
         environment,

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from analyzers.wording import count, listing
-from bot.alerts.digest import Day, Digest, Looper
+from bot.alerts.digest import Day, Digest, Looper, ModelUse
+from bot.alerts.rates import MODEL_FALSE_SHARE
 from bot.config import DAY
 from bot.slack.blocks import Block, Message, context, header, message, paragraph, section
 from bot.slack.messages.evidence import AGENT_LIMIT, ICONS, title
@@ -15,6 +16,7 @@ from bot.slack.text import code, literal, when
 from bot.store.agents import Tally
 
 LINE_LIMIT = 500
+SAMPLED_AGENTS = 5
 
 FAMILIES = {"loop": "Loops", "error": "Errors", "hallucination": "Hallucination", "latency": "Latency"}
 _CAUSES = {
@@ -41,7 +43,8 @@ def digest_message(digest: Digest) -> Message:
         return message(line, section(f"*{line}*"), still_open, *map(section, remarks), context(advice))
     if not (alerts or still_open or remarks):
         line = f"✅ Digest: a quiet {'day' if is_a_day else 'period'}. {volume}, no loops and no alerts."
-        return message(line, section(line + (notes and f" Notes: {notes}.") + (spend and f" Spent {spend}.")))
+        quiet = section(line + (notes and f" Notes: {notes}.") + (spend and f" Spent {spend}."))
+        return message(line, quiet, _model(digest.model))
     looping = {agent: tally.looped for agent, tally in digest.active.items() if tally.loops}
     news = [
         count(digest.open_count, "open incident") if digest.open_count else "",
@@ -62,6 +65,7 @@ def digest_message(digest: Digest) -> Message:
         section(f"*Also looped:* {by_count(others)}") if others else None,
         _chart(digest.week),
         *(section(line) for line in lines if line),
+        _model(digest.model),
         *map(section, remarks),
     )
 
@@ -74,6 +78,25 @@ def rate_against(part: int, whole: int, part_before: int, whole_before: int, per
     if now == before:
         return f"{now}, as in the {period} before"
     return f"{now}, {'up' if part / whole > part_before / whole_before else 'down'} from {before} the {period} before"
+
+
+def sample_rates(use: ModelUse) -> list[str]:
+    """The worst agents first."""
+    ranked = sorted(use.samples.items(), key=lambda item: (-item[1][0] / item[1][1], -item[1][1]))
+    lines = [
+        f"• {one_line(agent, AGENT_LIMIT)}: {bad:,} of {runs:,} sampled answers unsupported ({percent(bad, runs)})"
+        for agent, (bad, runs) in ranked[:SAMPLED_AGENTS]
+    ]
+    if any(bad for bad, _ in use.samples.values()):
+        lines.append(f"A large model says so of about {MODEL_FALSE_SHARE:.0%} of good answers too.")
+    return lines
+
+
+def _model(use: ModelUse | None) -> Block | None:
+    if not use:
+        return None
+    spend = f"🔎 *The model* was asked about {count(use.requests, 'run')}, for {count(use.tokens, 'token')}"
+    return section("\n".join([spend, *sample_rates(use)]))
 
 
 def _spend(active: Mapping[str, Tally]) -> str:

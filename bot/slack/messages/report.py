@@ -29,7 +29,7 @@ from bot.slack.messages.verdict import ENDINGS, one_line, verdict, whereabouts
 from bot.slack.text import clip, clip_markup, escape, when
 from bot.store.runs import RunRecord
 
-SHARE = "share"
+SHARE, ASK_MODEL = "share", "ask_model"
 
 # Slack takes 50 blocks and about 13,000 characters. These are what is left for the findings after the first.
 OTHER_FINDINGS = 8
@@ -41,7 +41,9 @@ _MARKS = {"passed": "✅", "failed": "❌", "unsure": "❔", "not checked": "⚪
 _ONLY_THE_MODEL = "If the answer is bad all the same, what is left is the model: try another, or a lower temperature."
 
 
-def report_message(record: RunRecord, *, refusal: str, question: str, has_steps: bool, caveat: str = "") -> Message:
+def report_message(
+    record: RunRecord, *, refusal: str, question: str, has_steps: bool, caveat: str = "", can_ask: bool = False
+) -> Message:
     """With a `refusal`, which says why, it shows no content."""
     diagnosis = record.diagnosis.without_content() if refusal else record.diagnosis
     lead = diagnosis.lead
@@ -57,6 +59,7 @@ def report_message(record: RunRecord, *, refusal: str, question: str, has_steps:
             show_steps_button(record.shown_id) if has_steps else None,
             open_trace_button(record.url),
             button("Share to channel", SHARE, record.shown_id),
+            button("Ask the model", ASK_MODEL, record.shown_id) if can_ask else None,
         ),
         *_other_findings(diagnosis),
         divider(),

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from analyzers.wording import count, duration
+from bot.alerts.digest import ModelUse
 from bot.slack.blocks import Block, Message, context, header, message, section
 from bot.slack.client import remedy
+from bot.slack.messages.digest import sample_rates
 from bot.slack.messages.evidence import AGENT_LIMIT
 from bot.slack.messages.figures import percent
 from bot.slack.messages.incidents import incident_list
@@ -22,6 +24,13 @@ from bot.store.sources import SourceState
 LISTED_SCOPES = 5
 
 
+class ModelStatus(NamedTuple):
+    name: str
+    budget: int
+    today: ModelUse
+    trouble: str  # With its last request.
+
+
 class Status(NamedTuple):
     open_incidents: list[Incident]
     sources: list[SourceState]
@@ -30,6 +39,7 @@ class Status(NamedTuple):
     last_run_by: Agent | None
     unread_scopes: Mapping[str, int]
     scores: list[Score]
+    model: ModelStatus | None = None
 
 
 def status_message(status: Status) -> Message:
@@ -45,6 +55,7 @@ def status_message(status: Status) -> Message:
         if status.sources
         else section("*Sources:* none is polled, so runs have to be sent to the bot"),
         section("\n".join(_backlog(status))),
+        _model(status.model) if status.model else None,
         _false_alerts([score for score in status.scores if score.wrong]),
     )
 
@@ -66,6 +77,16 @@ def _false_alerts(scores: Sequence[Score]) -> Block | None:
         for one in scores
     ]
     return section("\n".join(["*False alerts*", *lines])) if lines else None
+
+
+def _model(model: ModelStatus) -> Block:
+    today = model.today
+    lines = [
+        f"*Model:* {one_line(model.name, 60)} has used {today.tokens:,} of today's {count(model.budget, 'token')}, "
+        f"on {count(today.requests, 'run')}",
+        *([f"❌ Its last run was not checked: {one_line(model.trouble, 200)}"] if model.trouble else []),
+    ]
+    return section("\n".join([*lines, *sample_rates(today)]))
 
 
 def _source(source: SourceState) -> str:

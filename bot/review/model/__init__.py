@@ -1,0 +1,1 @@
+"""The optional model: the call, and which runs it is spent on. docs/model.md describes it."""
