@@ -4,10 +4,9 @@ import asyncio
 import time
 
 from bot.config import Config
-from bot.sources.pollers import Pollers
-from bot.sources.pollers.environment import Environment
+from bot.sources.pollers import Poller, Pollers
+from bot.sources.pollers.platform import Environment
 from bot.sources.pollers.platforms import PLATFORMS
-from bot.sources.pollers.poller import Poller
 from bot.store import Store, reviews, runs, sources
 from tests.support.pipeline import WORKERS, review_all
 

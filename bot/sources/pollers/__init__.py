@@ -9,14 +9,12 @@ from contextlib import aclosing
 from typing import NamedTuple
 
 from analyzers.traces import Span
-from bot.config import Config
-from bot.sources.pollers import traces
-from bot.sources.pollers.environment import Environment
-from bot.sources.pollers.errors import SourceError, Unreadable
-from bot.sources.pollers.platform import Platform
+from bot.config import DAY, Config
+from bot.sources.pollers import importer
+from bot.sources.pollers.importer import Importer
+from bot.sources.pollers.platform import Environment, Platform, SourceError, Unreadable
 from bot.sources.pollers.platforms import PLATFORMS
-from bot.sources.pollers.poller import Poller
-from bot.store import Db, Store, sources, spans
+from bot.store import Db, Store, Unavailable, outbox, sources, spans
 from bot.store.packing import Batch
 from bot.workers import Workers
 
@@ -28,6 +26,9 @@ DEFAULT_POLL_SECONDS = 30
 # Someone is waiting for the answer to a look-up or a probe.
 PATIENCE_SECONDS = 20
 PROBED_SECONDS = 24 * 3600
+# With the back-off, about three minutes at the usual interval: longer than a platform's restart.
+FAILURES_BEFORE_NOTICE = 3
+MAX_BACKOFF_INTERVALS = 10
 
 
 class Probe(NamedTuple):
@@ -59,7 +60,7 @@ class Pollers:
 
     async def fetch(self, trace_id: str) -> list[str]:
         """Ask each source for a trace, store it as history, and return the ids that were stored."""
-        if not traces.is_id(trace_id):
+        if not importer.is_id(trace_id):
             return []
         found = await asyncio.gather(*(self._find(platform, trace_id) for platform in self._platforms))
         return (
@@ -93,17 +94,17 @@ class Pollers:
             return []
 
     async def _prepared(self, platform: Platform, found: list[Span], trace_ids: list[str]) -> list[Batch]:
-        ready = await traces.prepare(platform, found, trace_ids, self._store.salt, self._workers)
+        ready = await importer.prepare(platform, found, trace_ids, self._store.salt, self._workers)
         return [batch for fetched in ready.values() for batch in fetched.batches]
 
     async def _backfill(
         self, platform: Platform, since: float, until: float, progress: Callable[[str, float], None]
     ) -> None:
-        slices = list(traces.slices(platform, since, until))
+        slices = list(importer.slices(platform, since, until))
         for done, (start, end) in enumerate(slices):
-            listing = traces.listing(platform, start, end, roots_only=False)
-            trace_ids = list({sighting.trace_id: None async for page in listing for sighting in page})
-            batches = traces.batches(platform, trace_ids[::-1])  # Platforms list the newest first.
+            listing = importer.listing(platform, start, end, roots_only=False)
+            trace_ids = list({listed.trace_id: None async for page in listing for listed in page})
+            batches = importer.batches(platform, trace_ids[::-1])  # Platforms list the newest first.
             for number, batch in enumerate(batches):
                 progress(platform.name, (done + number / len(batches)) / len(slices))
                 await self._backfill_traces(platform, list(batch))
@@ -122,6 +123,62 @@ class Pollers:
             await self._store.write(_add_history, ready)
 
 
+class Poller:
+    """Polls one source for as long as the bot runs, and tells the channel when it keeps failing."""
+
+    def __init__(self, platform: Platform, store: Store, config: Config, workers: Workers, interval: float) -> None:
+        self._name = platform.name
+        self._store = store
+        self._channel = config.defaults.channel
+        self._interval = interval
+        self._importer = Importer(platform, store, workers, interval, reach=config.retention.content_days * DAY)
+
+    async def run(self) -> None:
+        intervals = 1
+        while True:
+            started = time.monotonic()
+            try:
+                reached = await self.poll(time.time())
+            except Unavailable as error:
+                log.warning("Cannot store what %s has just now: %s", self._name, error)
+                reached = True
+            if reached:
+                intervals = 1
+                await asyncio.sleep(started + self._interval - time.monotonic())
+            else:
+                intervals = min(2 * intervals, MAX_BACKOFF_INTERVALS)
+                await asyncio.sleep(intervals * self._interval)
+
+    async def poll(self, now: float) -> bool:
+        """Make one pass and note how it went. False if it broke off."""
+        failure = None
+        try:
+            await self._importer.poll(now)
+        except SourceError as error:
+            failure = str(error)
+        except Unavailable:
+            raise
+        except Exception as error:
+            log.exception("Polling %s went wrong", self._name)
+            failure = f"an unexpected {type(error).__name__}: see the log"
+        await self._store.write(self._note, failure, now)
+        return failure is None
+
+    def _note(self, db: Db, failure: str | None, now: float) -> None:
+        position = sources.position(db, self._name)
+        if error := failure or position.fetch_error:
+            log.warning("Cannot read runs from %s: %s", self._name, error)
+            sources.fail(db, self._name, error)
+            if position.failures + 1 == FAILURES_BEFORE_NOTICE:
+                text = f"Cannot read runs from {self._name}: {error}. They are not being checked; I will keep trying."
+                outbox.notify(db, self._channel, text, now)
+        else:
+            sources.succeed(db, self._name, now)
+            if position.failures >= FAILURES_BEFORE_NOTICE:
+                text = f"{self._name} has recovered. The runs that were missed are being checked."
+                outbox.notify(db, self._channel, text, now)
+
+
 async def probe(env: Mapping[str, str] = os.environ) -> list[Probe]:
     """Try each configured source's address and keys, storing nothing."""
     return list(await asyncio.gather(*map(_probe, _configured(env))))
@@ -131,7 +188,7 @@ async def _probe(platform: Platform) -> Probe:
     now = time.time()
     try:
         async with aclosing(platform), asyncio.timeout(PATIENCE_SECONDS):
-            async for page in traces.listing(platform, now - PROBED_SECONDS, now, roots_only=False):
+            async for page in importer.listing(platform, now - PROBED_SECONDS, now, roots_only=False):
                 if page:
                     await platform.traces([page[0].trace_id])
                     return Probe(platform.name, True, "its runs can be read")

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import httpx
 
 from analyzers.traces.limits import MAX_BODY_BYTES
-from bot.sources.pollers.errors import NotFound, Oversized, SourceError, Unreadable
+from bot.sources.pollers.platform import NotFound, Oversized, SourceError, Unreadable
 
 # This many requests may go at once; after that they are spaced out.
 BURST = 8
@@ -31,7 +31,7 @@ logging.getLogger("httpx").setLevel(logging.WARNING)
 _tls = cache(httpx.create_ssl_context)  # Loading the certificates is slow, and blocks the event loop.
 
 
-class Reply(NamedTuple):
+class Answer(NamedTuple):
     body: bytes
     next_url: str | None  # From the Link header, and perhaps relative.
 
@@ -50,7 +50,7 @@ class Api:
         self._booked_until = 0.0
         self._paused_until = 0.0
 
-    async def request(self, method: str, url: str, **options: Any) -> Reply:
+    async def request(self, method: str, url: str, **options: Any) -> Answer:
         try:
             request = self._client.build_request(method, url, **options)
         except (httpx.InvalidURL, UnicodeError):
@@ -61,7 +61,7 @@ class Api:
             await self._wait_for_turn()
             response, body = await self._send(request)
             if response.is_success:
-                return Reply(body, response.links.get("next", {}).get("url"))
+                return Answer(body, response.links.get("next", {}).get("url"))
             self._pause_as_asked(response)
             if response.status_code != HTTPStatus.TOO_MANY_REQUESTS:
                 break

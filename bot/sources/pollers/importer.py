@@ -5,19 +5,26 @@ occasional sweep looks further back, and a trace that has not ended is fetched a
 """
 
 import logging
+import re
 import time
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
 
-from bot.sources.pollers import traces
-from bot.sources.pollers.errors import SourceError, Unreadable
-from bot.sources.pollers.platform import Platform
-from bot.sources.pollers.traces import Fetched
+from msgspec.structs import replace
+
+from analyzers.traces import Span, normal_id
+from analyzers.traces.dialects import gathered
+from analyzers.traces.limits import MAX_ID_LENGTH
+from bot.sources.bodies import stripped_and_packed
+from bot.sources.pollers.platform import ListedSpan, Platform, SourceError, Unreadable
 from bot.store import Db, Store, counters, sources, spans
+from bot.store.packing import Batch
 from bot.store.sources import Awaited, Position, mark_of
-from bot.workers import Workers
+from bot.workers import OutOfTime, WorkerDied, Workers
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 # An exporter holds a span for a few seconds, and a platform takes some more to show it.
 OVERLAP_SECONDS = 120
@@ -32,6 +39,59 @@ OPEN_SECONDS = 24 * 3600
 MAX_FETCH_FAILURES = 12
 # What an address that lists everything has not shown for this long is taken to be gone from it.
 UNLISTED_SECONDS = 30 * 24 * 3600
+# A long stretch of time is listed in slices, so that memory is bounded and a restart repeats little.
+SLICE_SECONDS = 24 * 3600
+
+
+def slices(platform: Platform, since: float, until: float) -> Iterator[tuple[float, float]]:
+    while platform.lists_by_time and since + SLICE_SECONDS < until:
+        yield since, (since := since + SLICE_SECONDS)
+    yield since, until
+
+
+def batches(platform: Platform, traces: Sequence[T]) -> list[Sequence[T]]:
+    size = platform.traces_per_fetch
+    return [traces[first : first + size] for first in range(0, len(traces), size)]
+
+
+def is_id(text: str) -> bool:
+    return 0 < len(text) <= MAX_ID_LENGTH and text.isprintable() and bool(text.strip(". -"))
+
+
+async def listing(
+    platform: Platform, since: float, until: float, *, roots_only: bool
+) -> AsyncIterator[list[ListedSpan]]:
+    async for page in platform.list_spans(since, until, roots_only=roots_only):
+        yield [listed for listed in page if is_id(listed.trace_id)]
+
+
+class Fetched(NamedTuple):
+    """One trace, ready to be stored."""
+
+    batches: list[Batch]  # None at all if the platform does not have it.
+    ended_at: float  # Its latest time.
+    has_ended: bool
+
+
+async def prepare(
+    platform: Platform, spans: list[Span], trace_ids: Sequence[str], salt: bytes, workers: Workers
+) -> dict[str, Fetched]:
+    """Each trace that was asked for, linked to its page and stripped of secrets."""
+    traces: dict[str, list[Span]] = {normal_id(trace_id): [] for trace_id in trace_ids}
+    for span in spans:
+        traces.get(normal_id(span.trace_id), []).append(span)
+
+    async def ready(trace: list[Span]) -> Fetched:
+        if link := trace and re.sub("//[^/]*@", "//", platform.link(trace[0]), count=1):
+            trace = [replace(span, resource=span.resource | {"agentrun.url": link}) for span in trace]
+        try:
+            batches = await workers.run(0, stripped_and_packed, trace, salt) if trace else []
+        except (OutOfTime, MemoryError, WorkerDied):
+            raise Unreadable("a trace takes more time or memory to read than it may") from None
+        has_ended = any(span.end is not None for span in gathered(trace) if span.is_root)
+        return Fetched(batches, max((span.end or span.start or 0 for span in trace), default=0), has_ended)
+
+    return {trace_id: await ready(traces[normal_id(trace_id)]) for trace_id in trace_ids}
 
 
 @dataclass
@@ -64,7 +124,7 @@ class Importer:
             await self._store.write(sources.prune, self._name, now - UNLISTED_SECONDS)
         else:
             cursor = min(max(position.cursor or position.first_at, now - self._reach), now)
-            for since, until in traces.slices(self._platform, cursor - OVERLAP_SECONDS, now):
+            for since, until in slices(self._platform, cursor - OVERLAP_SECONDS, now):
                 await self._import(await self._list(since, until), position, now, _Progress(cursor=until))
             if position.swept_at is None or abs(now - position.swept_at) >= PASSES_PER_SWEEP * self._interval:
                 await self._sweep(position, cursor, now)
@@ -82,8 +142,8 @@ class Importer:
     async def _list(self, since: float, until: float, *, roots_only: bool = False) -> list[_Wanted]:
         """The traces that have spans which are new to us, oldest first."""
         wanted: dict[str, _Wanted] = {}
-        async for page in traces.listing(self._platform, since, until, roots_only=roots_only):
-            marked = {mark_of(f"{sighting.trace_id} {sighting.version}"): sighting for sighting in page}
+        async for page in listing(self._platform, since, until, roots_only=roots_only):
+            marked = {mark_of(f"{listed.trace_id} {listed.version}"): listed for listed in page}
             for mark in await self._store.write(sources.unseen, self._name, marked, until):
                 trace_id, _, end = marked[mark]
                 entry = wanted.setdefault(trace_id, _Wanted(Awaited(trace_id, until)))
@@ -96,7 +156,7 @@ class Importer:
         queued_before = position.first_at if self._platform.lists_by_time else 0
         if history := [entry for entry in wanted if entry.ended_at < queued_before]:
             await self._store.write(self._queue, history, now)
-        *earlier, last = traces.batches(self._platform, wanted[len(history) :]) or [[]]
+        *earlier, last = batches(self._platform, wanted[len(history) :]) or [[]]
         for batch in earlier:
             await self._fetch(batch, position, now, _Progress())
         await self._fetch(last, position, now, progress)
@@ -114,7 +174,7 @@ class Importer:
         trace_ids = [entry.trace.trace_id for entry in batch]
         try:
             found = await self._platform.traces(trace_ids) if batch else []
-            ready = await traces.prepare(self._platform, found, trace_ids, self._store.salt, self._workers)
+            ready = await prepare(self._platform, found, trace_ids, self._store.salt, self._workers)
         except SourceError as error:
             await self._store.write(self._put_off, batch, error, now)
             if not isinstance(error, Unreadable):

@@ -1,5 +1,6 @@
-"""What the poller needs from a platform."""
+"""What the poller needs from a platform, and what a platform is written with."""
 
+import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Mapping
@@ -11,13 +12,70 @@ from uuid import UUID
 
 from analyzers.traces import Span, normal_id
 from analyzers.traces.values import as_name, as_time
-from bot.sources.pollers.environment import Environment
+from bot.config import ConfigError
 
 if TYPE_CHECKING:
     from bot.sources.pollers.api import Api
 
 
-class Sighting(NamedTuple):
+class SourceError(Exception):
+    """Why a source could not be read. It says how to mend that, and holds no address, key or part of a reply."""
+
+
+class NotFound(SourceError):
+    pass
+
+
+class Unreadable(SourceError):
+    """The source answered, but with too much, or in a form that we do not read."""
+
+
+class Oversized(Unreadable):
+    """One reply is past a limit, which a smaller page may not be."""
+
+
+class Environment:
+    """Each method takes the names of one setting, the one that wins first. A complaint never repeats a value."""
+
+    def __init__(self, variables: Mapping[str, str]) -> None:
+        self._variables = variables
+
+    def text(self, *names: str) -> str:
+        return self._first(names)[1]
+
+    def key(self, *names: str) -> str:
+        name, key = self._first(names)
+        if not (key.isascii() and key.isprintable()):
+            raise ConfigError(f"{name} has a character that cannot be sent in a header; copy it again")
+        return key
+
+    def url(self, *names: str) -> str:
+        name, url = self._first(names)
+        if url and not _is_web_address(url):
+            raise ConfigError(f"{name} is not an http:// or https:// address")
+        return url
+
+    def number(self, name: str) -> float | None:
+        text = self.text(name)
+        if text and not (re.fullmatch(r"\d*\.?\d+", text) and 0 < float(text) < math.inf):
+            raise ConfigError(f"{name} is not a number above zero")
+        return float(text) if text else None
+
+    def _first(self, names: tuple[str, ...]) -> tuple[str, str]:
+        # Docker's --env-file keeps the quotes that a shell would drop.
+        values = ((name, self._variables.get(name, "").strip().strip("\"'")) for name in names)
+        return next(((name, value) for name, value in values if value), (names[0], ""))
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and url.isprintable()
+    except ValueError:
+        return False
+
+
+class ListedSpan(NamedTuple):
     """A span as a listing shows it."""
 
     trace_id: str
@@ -54,7 +112,7 @@ class Platform(ABC):
         """None if its variables are not set. Raises ConfigError if only some are."""
 
     @abstractmethod
-    def sightings(self, since: float, until: float, *, roots_only: bool) -> AsyncIterator[list[Sighting]]:
+    def list_spans(self, since: float, until: float, *, roots_only: bool) -> AsyncIterator[list[ListedSpan]]:
         """The spans that started between two times, a page at a time."""
 
     @abstractmethod

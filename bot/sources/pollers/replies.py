@@ -10,7 +10,7 @@ from analyzers.traces.decoders.json_text import documents_in
 from analyzers.traces.limits import MAX_BODY_BYTES
 from analyzers.traces.values import as_dict, as_name, dig
 from bot.privacy import scrub
-from bot.sources.pollers.errors import Oversized, Unreadable
+from bot.sources.pollers.platform import Oversized, Unreadable
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -24,13 +24,13 @@ LIGHT_PAGE = 1000
 MAX_FETCH_BYTES = 4 * MAX_BODY_BYTES
 
 
-class Page(NamedTuple):
+class ResultPage(NamedTuple):
     items: list[Any]
     next: str | None
     size: int
 
 
-GetPage = Callable[[str | None, int], Awaitable[Page]]  # Takes a cursor and a limit.
+GetPage = Callable[[str | None, int], Awaitable[ResultPage]]  # Takes a cursor and a limit.
 
 
 async def read_json(body: bytes) -> Any:
@@ -43,11 +43,11 @@ async def read_json(body: bytes) -> Any:
     return document
 
 
-async def read_page(body: bytes, items_key: str, *cursor_path: str) -> Page:
+async def read_page(body: bytes, items_key: str, *cursor_path: str) -> ResultPage:
     document = as_dict(await read_json(body))
     if not isinstance(document.get(items_key), list):
         raise Unreadable(f"its reply has no list of `{items_key}`")
-    return Page(list(map(as_dict, document[items_key])), as_name(dig(document, *cursor_path)), len(body))
+    return ResultPage(list(map(as_dict, document[items_key])), as_name(dig(document, *cursor_path)), len(body))
 
 
 async def read_spans(decode: Callable[[T], Decoded], content: T) -> list[Span]:
@@ -62,7 +62,7 @@ async def read_spans(decode: Callable[[T], Decoded], content: T) -> list[Span]:
     return decoded.spans
 
 
-async def pages(get: GetPage, limit: int) -> AsyncIterator[Page]:
+async def pages(get: GetPage, limit: int) -> AsyncIterator[ResultPage]:
     """Follow a cursor to its end, with at most `limit` items a page. An empty page is not the end."""
     cursor: str | None = None
     cursors: set[str] = set()

@@ -10,10 +10,8 @@ import msgspec
 
 from analyzers.traces import Span, decode, normal_id
 from bot.config import ConfigError
-from bot.sources.pollers.environment import Environment
-from bot.sources.pollers.errors import Unreadable
-from bot.sources.pollers.platform import Platform, Sighting
-from bot.sources.pollers.replies import Page, all_items, read_spans
+from bot.sources.pollers.platform import Environment, ListedSpan, Platform, Unreadable
+from bot.sources.pollers.replies import ResultPage, all_items, read_spans
 from bot.store.sources import mark_of
 
 
@@ -32,10 +30,10 @@ class Feed(Platform):
             raise ConfigError("AGENTRUN_POLL_TOKEN is set but AGENTRUN_POLL_URL is not")
         return cls(env, url, {"Authorization": f"Bearer {token}"} if token else {}) if url else None
 
-    async def sightings(self, since: float, until: float, *, roots_only: bool) -> AsyncIterator[list[Sighting]]:
+    async def list_spans(self, since: float, until: float, *, roots_only: bool) -> AsyncIterator[list[ListedSpan]]:
         self._latest = await self._download()
         spans = [span for trace in self._latest.values() for span in trace]
-        yield await asyncio.to_thread(lambda: [_sighting(span) for span in spans if since <= (span.start or since)])
+        yield await asyncio.to_thread(lambda: [_listed(span) for span in spans if since <= (span.start or since)])
 
     async def traces(self, trace_ids: list[str]) -> list[Span]:
         return [span for trace_id in trace_ids for span in (self._latest or {}).get(normal_id(trace_id), [])]
@@ -49,16 +47,16 @@ class Feed(Platform):
             traces[normal_id(span.trace_id)].append(span)
         return traces
 
-    async def _page(self, url: str | None, limit: int) -> Page:
+    async def _page(self, url: str | None, limit: int) -> ResultPage:
         """The address alone decides how long a page is."""
         url = url or self.url
         reply = await self.api.request("GET", url)
         spans = await read_spans(decode, reply.body) if reply.body.strip() else []
         try:
-            return Page(spans, reply.next_url and urljoin(url, reply.next_url), len(reply.body))
+            return ResultPage(spans, reply.next_url and urljoin(url, reply.next_url), len(reply.body))
         except ValueError:
             raise Unreadable("its next page has no valid address") from None
 
 
-def _sighting(span: Span) -> Sighting:
-    return Sighting(span.trace_id, str(mark_of(msgspec.msgpack.encode(span, order="sorted"))), span.end)
+def _listed(span: Span) -> ListedSpan:
+    return ListedSpan(span.trace_id, str(mark_of(msgspec.msgpack.encode(span, order="sorted"))), span.end)

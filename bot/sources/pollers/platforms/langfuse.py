@@ -12,13 +12,11 @@ from analyzers.traces import Span, decode_document
 from analyzers.traces.dialects.langfuse import is_stand_in
 from analyzers.traces.values import as_count, as_list, as_name, as_number, as_time
 from bot.config import ConfigError
-from bot.sources.pollers.environment import Environment
-from bot.sources.pollers.errors import NotFound
-from bot.sources.pollers.platform import Platform, Sighting, iso
+from bot.sources.pollers.platform import Environment, ListedSpan, NotFound, Platform, iso
 from bot.sources.pollers.replies import (
     FULL_PAGE,
     LIGHT_PAGE,
-    Page,
+    ResultPage,
     all_items,
     given,
     pages,
@@ -56,20 +54,20 @@ class Langfuse(Platform):
         credentials = b64encode(f"{public}:{secret}".encode()).decode()
         return cls(env, url.rstrip("/"), {"Authorization": f"Basic {credentials}"})
 
-    async def sightings(self, since: float, until: float, *, roots_only: bool) -> AsyncIterator[list[Sighting]]:
+    async def list_spans(self, since: float, until: float, *, roots_only: bool) -> AsyncIterator[list[ListedSpan]]:
         query = given(
             fields="core", fromStartTime=iso(since), toStartTime=iso(until), isRootObservation=roots_only or None
         )
         if not self._is_v3:
             with suppress(NotFound):
                 async for page in pages(partial(self._observations, query), LIGHT_PAGE):
-                    yield list(map(_sighting, page.items))
+                    yield list(map(_listed, page.items))
                 return
         self._is_v3 = False  # Until it is shown again, so that a server's upgrade is noticed.
         async for page in pages(partial(self._v3_traces, since, until), FULL_PAGE):
             self._is_v3 = True
             self.set_default_budget(V3_REQUESTS_PER_MINUTE)
-            yield list(map(_v3_sighting, page.items))
+            yield list(map(_v3_listed, page.items))
 
     async def traces(self, trace_ids: list[str]) -> list[Span]:
         if not self._is_v3:
@@ -90,12 +88,12 @@ class Langfuse(Platform):
         project = quote(as_name(span.attributes.get("langfuse.project.id")), safe="")
         return project and f"{self.url}/project/{project}/traces/{quote(span.trace_id, safe='')}"
 
-    async def _observations(self, query: dict[str, Any], cursor: str | None, limit: int) -> Page:
+    async def _observations(self, query: dict[str, Any], cursor: str | None, limit: int) -> ResultPage:
         url = f"{self.url}/api/public/v2/observations"
         reply = await self.api.request("GET", url, params=query | given(cursor=cursor, limit=limit))
         return await read_page(reply.body, "data", "meta", "cursor")
 
-    async def _v3_traces(self, since: float, until: float, cursor: str | None, limit: int) -> Page:
+    async def _v3_traces(self, since: float, until: float, cursor: str | None, limit: int) -> ResultPage:
         number = int(cursor or 1)
         query = {"fromTimestamp": iso(since), "toTimestamp": iso(until), "fields": "core,observations,metrics"}
         reply = await self.api.request(
@@ -105,12 +103,12 @@ class Langfuse(Platform):
         return page._replace(next=str(number + 1) if number < (as_count(page.next) or 0) else None)
 
 
-def _sighting(row: dict[str, Any]) -> Sighting:
+def _listed(row: dict[str, Any]) -> ListedSpan:
     never_ends = is_stand_in(as_name(row.get("id")), as_name(row.get("traceId")))
-    return Sighting.of(row.get("traceId"), row.get("id"), row.get("startTime" if never_ends else "endTime"))
+    return ListedSpan.of(row.get("traceId"), row.get("id"), row.get("startTime" if never_ends else "endTime"))
 
 
-def _v3_sighting(trace: dict[str, Any]) -> Sighting:
+def _v3_listed(trace: dict[str, Any]) -> ListedSpan:
     start, seconds = as_time(trace.get("timestamp")), as_number(trace.get("latency")) or 0
     version = f"{len(as_list(trace.get('observations')))} {seconds}"
-    return Sighting(as_name(trace.get("id")), version, start and start + seconds)
+    return ListedSpan(as_name(trace.get("id")), version, start and start + seconds)

@@ -10,13 +10,11 @@ from urllib.parse import quote
 from analyzers.traces import Span, decode_document
 from analyzers.traces.values import as_dict, as_list, as_name
 from bot.config import ConfigError
-from bot.sources.pollers.environment import Environment
-from bot.sources.pollers.errors import NotFound, SourceError
-from bot.sources.pollers.platform import Platform, Sighting, as_uuid, iso
+from bot.sources.pollers.platform import Environment, ListedSpan, NotFound, Platform, SourceError, as_uuid, iso
 from bot.sources.pollers.replies import (
     FULL_PAGE,
     LIGHT_PAGE,
-    Page,
+    ResultPage,
     all_items,
     given,
     pages,
@@ -75,11 +73,11 @@ class LangSmith(Platform):
         platform._address = address
         return platform
 
-    async def sightings(self, since: float, until: float, *, roots_only: bool) -> AsyncIterator[list[Sighting]]:
+    async def list_spans(self, since: float, until: float, *, roots_only: bool) -> AsyncIterator[list[ListedSpan]]:
         query = {"project_ids": [await self._project()], "min_start_time": iso(since), "max_start_time": iso(until)}
         query |= given(selects=LISTED, is_root=roots_only or None)
         async for page in pages(partial(self._query, query), LIGHT_PAGE):
-            yield [Sighting.of(run.get("trace_id"), run.get("id"), run.get("end_time")) for run in page.items]
+            yield [ListedSpan.of(run.get("trace_id"), run.get("id"), run.get("end_time")) for run in page.items]
 
     async def traces(self, trace_ids: list[str]) -> list[Span]:
         runs = []
@@ -120,7 +118,7 @@ class LangSmith(Platform):
             return project_id
         raise SourceError("it named no project for LANGSMITH_AGENT_ID")
 
-    async def _query(self, query: dict[str, Any], cursor: str | None, limit: int) -> Page:
+    async def _query(self, query: dict[str, Any], cursor: str | None, limit: int) -> ResultPage:
         try:
             reply = await self.api.request(
                 "POST", f"{self.url}/api/v2/runs/query", json=query | given(cursor=cursor, page_size=limit)
@@ -130,7 +128,7 @@ class LangSmith(Platform):
             raise SourceError("HTTP 404: check LANGSMITH_PROJECT; a self-hosted server must be 0.16 or later") from None
         return await read_page(reply.body, "items", "next_cursor")
 
-    async def _trace(self, trace_id: str, project_id: str, cursor: str | None, limit: int) -> Page:
+    async def _trace(self, trace_id: str, project_id: str, cursor: str | None, limit: int) -> ResultPage:
         query = given(project_id=project_id, selects=FETCHED, page_size=limit, cursor=cursor)
         reply = await self.api.request("GET", f"{self.url}/api/v2/traces/{quote(trace_id, safe='')}/runs", params=query)
         return await read_page(reply.body, "items", "next_cursor")

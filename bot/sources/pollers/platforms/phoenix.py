@@ -9,9 +9,8 @@ from urllib.parse import quote, unquote
 from analyzers.traces import Span, decode_document
 from analyzers.traces.values import dig
 from bot.config import ConfigError
-from bot.sources.pollers.environment import Environment
-from bot.sources.pollers.platform import Platform, Sighting, iso
-from bot.sources.pollers.replies import FULL_PAGE, Page, all_items, given, pages, read_page, read_spans
+from bot.sources.pollers.platform import Environment, ListedSpan, Platform, iso
+from bot.sources.pollers.replies import FULL_PAGE, ResultPage, all_items, given, pages, read_page, read_spans
 
 
 class Phoenix(Platform):
@@ -32,11 +31,11 @@ class Phoenix(Platform):
         project = env.text("PHOENIX_PROJECT", "PHOENIX_PROJECT_NAME") or "default"
         return cls(env, url.rstrip("/").removesuffix("/v1/traces"), headers, project)
 
-    async def sightings(self, since: float, until: float, *, roots_only: bool) -> AsyncIterator[list[Sighting]]:
+    async def list_spans(self, since: float, until: float, *, roots_only: bool) -> AsyncIterator[list[ListedSpan]]:
         query = given(start_time=iso(since), end_time=iso(until), parent_id="null" if roots_only else None)
         async for page in pages(partial(self._spans, query), FULL_PAGE):  # It cannot leave content out.
             yield [
-                Sighting.of(dig(span, "context", "trace_id"), dig(span, "context", "span_id"), span.get("end_time"))
+                ListedSpan.of(dig(span, "context", "trace_id"), dig(span, "context", "span_id"), span.get("end_time"))
                 for span in page.items
             ]
 
@@ -47,7 +46,7 @@ class Phoenix(Platform):
     def link(self, span: Span) -> str:
         return f"{self.url}/redirects/traces/{quote(span.trace_id, safe='')}"
 
-    async def _spans(self, query: dict[str, Any], cursor: str | None, limit: int) -> Page:
+    async def _spans(self, query: dict[str, Any], cursor: str | None, limit: int) -> ResultPage:
         url = f"{self.url}/v1/projects/{quote(self.project, safe='')}/spans"
         reply = await self.api.request("GET", url, params=query | given(limit=limit, cursor=cursor))
         return await read_page(reply.body, "data", "next_cursor")
