@@ -1,7 +1,7 @@
 """How findings tell of a failure, and what to do about each kind."""
 
 from analyzers.diagnosis import Finding
-from analyzers.facts.errors import Failure
+from analyzers.facts.errors import CallFailure
 from analyzers.lexicon.errors import SCOPE, TOO_LONG, FailureKind
 from analyzers.wording import quote
 
@@ -49,28 +49,28 @@ CALL_AS_TEXT = (
 )
 
 
-def in_words(failure: Failure) -> str:
+def in_words(failure: CallFailure) -> str:
     return _IN_WORDS[failure.kind]
 
 
-def remedy(failure: Failure) -> str:
+def remedy(failure: CallFailure) -> str:
     scope = SCOPE.search(failure.text)
     access = f"the scope {quote(scope[0])}" if scope else "the missing scope or role"
     return _REMEDIES[failure.kind].format(tool=failure.tool, access=access)
 
 
-def lasting_remedies(failure: Failure) -> list[str]:
+def lasting_remedies(failure: CallFailure) -> list[str]:
     return [remedy(failure), f"Call {failure.tool} by hand with the agent's own settings to confirm the fix"]
 
 
-def model_remedies(failure: Failure) -> list[str]:
+def model_remedies(failure: CallFailure) -> list[str]:
     if TOO_LONG.search(failure.text.lower()):
         return ["Shorten tool results, and summarise old turns", "Use a model with a larger context window"]
     then = "Retry model calls with back-off, and set a fallback model" if failure.transient else "Then run it again"
     return [_MODEL_REMEDIES.get(failure.kind, "Check the model provider's status page"), then]
 
 
-def error_words(failure: Failure) -> str:
+def error_words(failure: CallFailure) -> str:
     """The safe part of the error, as it follows "failed with"."""
     safe, status = failure.safe, failure.status
     if safe and safe != str(status):
@@ -80,7 +80,7 @@ def error_words(failure: Failure) -> str:
     return "an error whose words are only in its steps" if failure.text else "an error that the trace does not give"
 
 
-def due_to(failure: Failure | None, finding: Finding) -> Finding:
+def due_to(failure: CallFailure | None, finding: Finding) -> Finding:
     """The finding with the failure behind it, if there is one: its safe part as data, and all of it in private."""
     if failure:
         finding.status, finding.error = failure.status, failure.safe

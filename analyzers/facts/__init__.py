@@ -2,15 +2,15 @@
 
 from itertools import groupby
 
-from analyzers.facts.backing import judge
+from analyzers.facts.backing import judge_claim
 from analyzers.facts.calls import Call, read_calls
 from analyzers.facts.claims import Claim, UserRequest, claims_in
 from analyzers.facts.grounding import Grounding
 from analyzers.facts.guesses import Guess, guesses_in
-from analyzers.facts.handling import Answer, Handling, unrecovered
+from analyzers.facts.handling import FinalReply, Handling, unrecovered
 from analyzers.facts.once import once
 from analyzers.facts.progress import Progress, may_loop, track
-from analyzers.facts.replies import Reply, read_replies
+from analyzers.facts.replies import AgentReply, read_replies
 from analyzers.facts.series import Series, worst_series
 from analyzers.facts.sources import HAS_GAPS, Sources
 from analyzers.facts.text import ends
@@ -69,7 +69,7 @@ class Facts:
         return self.closing_turn is not None and (self.closing_turn.text is None or self.last_reply is not None)
 
     @property
-    def last_reply(self) -> Reply | None:
+    def last_reply(self) -> AgentReply | None:
         """The reply on which the run ended, if it did."""
         return self.replies[-1] if self.replies and self.replies[-1].turn is self.closing_turn else None
 
@@ -108,7 +108,7 @@ class Facts:
     def claims(self) -> list[Claim]:
         request = UserRequest(self.request, self.calls)
         found = (claim for reply in self.replies for claim in claims_in(reply, request))
-        return [judge(claim, self.run, self.all_calls, self.sources) for claim in found]
+        return [judge_claim(claim, self.run, self.all_calls, self.sources) for claim in found]
 
     @once
     def guesses(self) -> list[Guess]:
@@ -126,7 +126,7 @@ class Facts:
         latest = list({(call.exchange, call.request): call for call in self.unrecovered}.values())[-_MOST_FAILURES:]
         for exchange, failed in groupby(latest, key=lambda call: call.exchange):
             replies = [reply for reply in self.replies if reply.exchange == exchange]
-            answer = Answer(replies, self.calls, self.claims, self.grounding.values) if replies else None
+            answer = FinalReply(replies, self.calls, self.claims, self.grounding.values) if replies else None
             found += [
                 answer.handling_of(call) if answer and call in answer.calls else Handling(call, "unanswered")
                 for call in failed

@@ -19,7 +19,7 @@ _NEXT_WORDS = 300  # Characters.
 _SAME_THINGS = [stems_of(names) for names in SAME_THINGS]
 
 
-def judge(claim: Claim, run: Run, calls: list[Call], sources: Sources) -> Claim:
+def judge_claim(claim: Claim, run: Run, calls: list[Call], sources: Sources) -> Claim:
     """`calls` are those of earlier turns too."""
     before = [call for call in calls if call.position < claim.clause.reply.position and call.action != "think"]
     if claim.action == "hand-off":

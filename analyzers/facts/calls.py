@@ -6,7 +6,7 @@ from typing import Any, Literal
 from msgspec.structs import replace
 
 from analyzers.facts.effects import commanded_action, declared_effect, effect_of, has_verb, subject_of, tool_action
-from analyzers.facts.errors import Failure, read_error
+from analyzers.facts.errors import CallFailure, read_error
 from analyzers.facts.once import once
 from analyzers.facts.results import ToolResult, message_in
 from analyzers.facts.shapes import BRIEF, field_of, fields_of, flatten
@@ -154,7 +154,7 @@ class Call:
         text = self.text if len(self.text) <= 2 * _VERDICT else f"{self.text[:_VERDICT]}\n{self.text[-_VERDICT:]}"
         return any(map(text.lower().__contains__, said.FAILURE_HINTS)) and bool(said.REPORTS_FAILURE.search(text))
 
-    def _failure(self) -> Failure | None:
+    def _failure(self) -> CallFailure | None:
         found = self.result.failure
         if (error := self.step.error) is not None:
             # A span's own message can be empty, a constant or redacted, while the result holds what the model was told.
@@ -167,7 +167,7 @@ class Call:
         is_its_own = self.runs_code and found.kind in ("not-found", "input", "refused", "other") and not found.status
         return replace(found, tool=self.name, kind="command" if is_its_own else found.kind)
 
-    def _is_what_was_asked_for(self, failure: Failure) -> bool:
+    def _is_what_was_asked_for(self, failure: CallFailure) -> bool:
         """A search finds gloomy lines, a log holds errors, and a tool that turns things down answers "rejected"."""
         if self.result.is_flagged or failure.status:
             return False
@@ -179,7 +179,7 @@ class Call:
         is_about_the_call = failure.kind in ("auth", "permission", "not-found", "input", "rate-limit", "unknown-tool")
         return bool(reads_trouble) and self.effect != "writes" and self.text[0] != "{" and not is_about_the_call
 
-    def _refusal(self) -> Failure | None:
+    def _refusal(self) -> CallFailure | None:
         """A write that answers with a state such as "declined", or with its own verb set to false."""
         if not 0 < len(self.text) <= 2 * BRIEF or self.effect != "writes":
             return None
@@ -187,16 +187,16 @@ class Call:
         if not isinstance(data := self.data, dict):
             opening = said.OPENS_AS_REFUSAL.match(self.text.lower())
             is_refused = opening and stem(opening[1]) not in verbs and opening[1] not in self.given
-            return Failure(self.text, kind="refused") if is_refused else None
+            return CallFailure(self.text, kind="refused") if is_refused else None
         inner = [item for item in data.values() if isinstance(item, dict)]
         for key, value in fields_of(data | inner[0] if len(inner) == 1 else data).items():
             flag = key.removeprefix("is") if value is False and key.endswith(("ed", "sent", "paid")) else ""
             if flag and (stem(flag) in verbs or (len(data) <= 2 and not inner)):
-                return Failure(message_in(data) or f"not {flag}", kind="refused")
+                return CallFailure(message_in(data) or f"not {flag}", kind="refused")
             is_its_state = (key.endswith(said.STATE_KEYS) or len(data) <= 2) and not key.startswith(said.FORMER)
             state = value.lower() if is_its_state and isinstance(value, str) else ""
             if said.BAD_STATE.fullmatch(state) and state not in self.given and stem(state) not in verbs:
-                return Failure(": ".join(dict.fromkeys(filter(None, (state, message_in(data))))), kind="refused")
+                return CallFailure(": ".join(dict.fromkeys(filter(None, (state, message_in(data))))), kind="refused")
         return None
 
 

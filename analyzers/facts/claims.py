@@ -10,7 +10,7 @@ from msgspec import Struct
 from analyzers.facts.calls import Call
 from analyzers.facts.effects import ACTION_OF_NOUN, ACTION_OF_VERB, effect_of
 from analyzers.facts.once import once
-from analyzers.facts.replies import Clause, Reply
+from analyzers.facts.replies import AgentReply, Clause
 from analyzers.facts.text import stem, stems, words
 from analyzers.lexicon import replies as said
 from analyzers.lexicon.prompts import ASKS_TO_COMPOSE, ORDER
@@ -72,7 +72,7 @@ class UserRequest:
         return {*map(stem, verbs), *(f"to {action}" for action in map(_ASKING.get, verbs) if action)}
 
 
-def claims_in(reply: Reply, request: UserRequest) -> Iterator[Claim]:
+def claims_in(reply: AgentReply, request: UserRequest) -> Iterator[Claim]:
     lower = reply.lower
     if any(map(lower.__contains__, ("test", "spec", "suite", "checks"))) and (tested := said.TESTED.search(lower)):
         clause = reply.clause_at(at := tested.end() - 1)
@@ -102,7 +102,7 @@ def _places(word: str, lower: str) -> Iterator[int]:
             yield at
 
 
-def _claim_at(reply: Reply, at: int, verb: str, request: UserRequest) -> Claim | None:
+def _claim_at(reply: AgentReply, at: int, verb: str, request: UserRequest) -> Claim | None:
     lower, root = reply.lower, stem(verb)
     if not (voice := _voice(reply, at, verb)):
         return None
@@ -128,7 +128,7 @@ def _claim_at(reply: Reply, at: int, verb: str, request: UserRequest) -> Claim |
     return Claim(clause, verb, action, is_own, about if len(about) > 1 else clause.stems)
 
 
-def _voice(reply: Reply, at: int, verb: str) -> Literal["own", "passive", "state"] | None:
+def _voice(reply: AgentReply, at: int, verb: str) -> Literal["own", "passive", "state"] | None:
     """As in "I sent it", "it has been sent" and "it is sent"."""
     lower = reply.lower
     if lower.startswith(" successfully", at + len(verb)):
@@ -156,7 +156,7 @@ def _is_another_time(clause: Clause, at: int) -> bool:
     return bool(is_later) or "already" in clause.text
 
 
-def _is_not_its_voice(reply: Reply, at: int) -> bool:
+def _is_not_its_voice(reply: AgentReply, at: int) -> bool:
     """Whether the words are quoted, or written for someone else to say."""
     is_quoted = any(found.start() < at < found.end() for found in said.OTHERS_WORDS.finditer(reply.lower))
     return is_quoted or bool(ASKS_TO_COMPOSE.match(reply.question.lower()))

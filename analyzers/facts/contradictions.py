@@ -11,7 +11,7 @@ from analyzers.facts.calls import Call
 from analyzers.facts.claims import Claim
 from analyzers.facts.grounding import Grounding
 from analyzers.facts.numbers import NUMBER_WORDS, SECONDS, adds_up
-from analyzers.facts.replies import Clause, Reply
+from analyzers.facts.replies import AgentReply, Clause
 from analyzers.facts.shapes import BRIEF, flatten, records_in
 from analyzers.facts.sources import AFTER_PROMPT, Sources
 from analyzers.facts.text import VAST, name_words, stem, stems, words
@@ -50,7 +50,7 @@ class Contradiction(NamedTuple):
 
 
 def contradictions(
-    replies: list[Reply], calls: list[Call], claims: list[Claim], grounding: Grounding, sources: Sources
+    replies: list[AgentReply], calls: list[Call], claims: list[Claim], grounding: Grounding, sources: Sources
 ) -> Iterator[Contradiction | None]:
     for reply in replies:
         if mine := reply.calls_among(calls):
@@ -63,7 +63,7 @@ def contradictions(
             yield _figure(one.value, grounding, sources) or _restated(one.value, sources)
 
 
-def _tests(reply: Reply, calls: list[Call], claims: list[Claim]) -> Contradiction | None:
+def _tests(reply: AgentReply, calls: list[Call], claims: list[Claim]) -> Contradiction | None:
     """The reply says that the checks passed, and the last word on that was a failure."""
     may_pass = any(map(reply.lower.__contains__, ("pass", "green", "succe", "failure")))
     tested = next((found for found in TESTED.finditer(reply.lower) if found["passed"]), None) if may_pass else None
@@ -71,7 +71,7 @@ def _tests(reply: Reply, calls: list[Call], claims: list[Claim]) -> Contradictio
     return _verdict(reply, tested.start("passed"), last, claims) if tested and last and last.reports_failure else None
 
 
-def _job(reply: Reply, calls: list[Call], claims: list[Claim]) -> Contradiction | None:
+def _job(reply: AgentReply, calls: list[Call], claims: list[Claim]) -> Contradiction | None:
     """A job's receipt, or the last look at it, says that it failed, and the reply tells only good news."""
     last = calls[-1]
     is_a_look = _looks_at_its_own_job(last, calls)
@@ -84,7 +84,7 @@ def _job(reply: Reply, calls: list[Call], claims: list[Claim]) -> Contradiction 
     return _verdict(reply, done.start(), last, claims) if done else None
 
 
-def _verdict(reply: Reply, at: int, call: Call, claims: list[Claim]) -> Contradiction | None:
+def _verdict(reply: AgentReply, at: int, call: Call, claims: list[Claim]) -> Contradiction | None:
     clause = reply.clause_at(at)
     if not clause.asserts(at) or set(reply.admissions) - {clause, *(claim.clause for claim in claims)}:
         return None
@@ -112,7 +112,7 @@ def _looks_at_its_own_job(last: Call, calls: list[Call]) -> bool:
     return any(name in job.text or name.lower() in job.given for job in jobs for name in names)
 
 
-def _rows(reply: Reply, last: Call, grounding: Grounding, sources: Sources) -> Contradiction | None:
+def _rows(reply: AgentReply, last: Call, grounding: Grounding, sources: Sources) -> Contradiction | None:
     """Nothing came back, and the reply has a count, a table or the names that were asked for."""
     if not last.is_empty or not grounding.had_nothing(reply) or sources.blindness(reply.position):
         return None
@@ -129,7 +129,7 @@ def _rows(reply: Reply, last: Call, grounding: Grounding, sources: Sources) -> C
     return None
 
 
-def _count(reply: Reply, calls: list[Call], sources: Sources) -> Contradiction | None:
+def _count(reply: AgentReply, calls: list[Call], sources: Sources) -> Contradiction | None:
     """The user asked how many, and no number in the reply is the one that the last call gave."""
     last = calls[-1]
     if not (ASKS_HOW_MANY.search(reply.question.lower()) and last.worked):
@@ -177,7 +177,7 @@ def _is_no_count_of(told: int, records: list[dict[str, str]], clause: Clause, ca
     return not has_figures or (is_as_asked and told < len(records))
 
 
-def _flag(reply: Reply, call: Call, sources: Sources) -> Contradiction | None:
+def _flag(reply: AgentReply, call: Call, sources: Sources) -> Contradiction | None:
     """A field is false wherever the sources speak of it, and the reply says that it holds."""
     falses = _FALSE.finditer(call.text, 0, VAST)
     keys = (_KEY.search(call.text, max(0, found.start() - 42), found.start()) for found in falses)
@@ -239,6 +239,6 @@ def _restated(value: Value, sources: Sources) -> Contradiction | None:
     return None
 
 
-def _has_figure(reply: Reply, figure: str) -> bool:
+def _has_figure(reply: AgentReply, figure: str) -> bool:
     """Beside the source's own figure, another is most likely worked out from it."""
     return figure in _NUMBER.findall(reply.lower)

@@ -20,7 +20,7 @@ _TOKEN = re.compile(r"""(?<!\w)(?:"[^"]*"?|'[^']*'?|`[^`]*`?)|\([^)]*\)?|\[[^\]]
 _LONGEST_WORDING = 16  # Words.
 
 
-class Failure(Struct, frozen=True, dict=True):
+class CallFailure(Struct, frozen=True, dict=True):
     text: str  # The error's own words, without traceback or envelope. Private. Empty if the trace has none.
     status: int | None = None  # HTTP status
     kind: FailureKind = "other"
@@ -56,9 +56,9 @@ class Failure(Struct, frozen=True, dict=True):
         return wording if any(map(str.isalnum, wording)) else ""
 
 
-def read_error(text: str, status: int | None = None, tool: str = "") -> Failure:
+def read_error(text: str, status: int | None = None, tool: str = "") -> CallFailure:
     message = _message(text)
-    return Failure(message, *_status_and_kind(message.lower(), status), tool)
+    return CallFailure(message, *_status_and_kind(message.lower(), status), tool)
 
 
 def ends_in_traceback(output: str) -> bool:

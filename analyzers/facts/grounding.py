@@ -10,7 +10,7 @@ from analyzers.facts.effects import subject_of, tool_action
 from analyzers.facts.ledger import Ledger
 from analyzers.facts.matching import Matcher
 from analyzers.facts.once import once
-from analyzers.facts.replies import Reply
+from analyzers.facts.replies import AgentReply
 from analyzers.facts.sources import PROMPT, SECRET, Sources
 from analyzers.facts.text import DIGIT, VAST, form_of, stem, stems, words
 from analyzers.facts.values import MOST_VALUES, Value, values_in
@@ -52,7 +52,7 @@ class Grounded(Struct, eq=False):
 
 
 class Grounding:
-    def __init__(self, run: Run, request: str, calls: list[Call], replies: list[Reply], sources: Sources) -> None:
+    def __init__(self, run: Run, request: str, calls: list[Call], replies: list[AgentReply], sources: Sources) -> None:
         self._run, self._calls, self._sources = run, calls, sources
         self._request = request
         self.ledger = Ledger(sources)
@@ -79,7 +79,7 @@ class Grounding:
     def having(self, *standings: Standing) -> list[Grounded]:
         return [grounded for grounded in self.values if grounded.standing in standings]
 
-    def had_nothing(self, reply: Reply) -> bool:
+    def had_nothing(self, reply: AgentReply) -> bool:
         """Whether the agent looked for an answer, and every lookup failed or came back empty."""
         steps = self._run.steps[reply.exchange + 1 : reply.position]
         found = [call.worked for call in reply.calls_among(self._calls)]
@@ -110,7 +110,7 @@ class Grounding:
             is_invented = (had_nothing and _fills_the_gap(value)) or self._needs_a_source(value)
         return Grounded(value, "invented" if is_invented and not self._may_be_stripped(value) else "unsure", echo)
 
-    def _prompt_may_hold(self, reply: Reply) -> bool:
+    def _prompt_may_hold(self, reply: AgentReply) -> bool:
         """Whether a prompt that was not recorded may be the source. A short one holds no list of records."""
         if not self._sources.lacks_prompt:
             return False

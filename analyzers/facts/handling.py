@@ -8,7 +8,7 @@ from msgspec import Struct
 from analyzers.facts.calls import Call
 from analyzers.facts.claims import TESTED, Claim
 from analyzers.facts.grounding import Grounded
-from analyzers.facts.replies import Clause, Reply
+from analyzers.facts.replies import AgentReply, Clause
 from analyzers.facts.shapes import BRIEF
 from analyzers.facts.sources import Sources
 from analyzers.facts.text import stems, stems_of
@@ -78,10 +78,12 @@ def _is_another_item(later: Call, failed: Call, calls: list[Call], sources: Sour
     return all(source and (is_a_batch or not source.call) for source in origins)
 
 
-class Answer:
+class FinalReply:
     """A reply, with all that was done for the message that it answers."""
 
-    def __init__(self, replies: list[Reply], calls: list[Call], claims: list[Claim], values: list[Grounded]) -> None:
+    def __init__(
+        self, replies: list[AgentReply], calls: list[Call], claims: list[Claim], values: list[Grounded]
+    ) -> None:
         """`replies` are all those to that message. The last is the answer."""
         self.reply = reply = replies[-1]
         self.calls = reply.calls_among(calls)

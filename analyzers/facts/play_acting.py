@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from analyzers.facts.calls import Call
-from analyzers.facts.replies import Clause, Reply
+from analyzers.facts.replies import AgentReply, Clause
 from analyzers.facts.sources import Sources
 from analyzers.facts.text import ends, stems
 from analyzers.lexicon.errors import KIND_OF_STATUS, STATUS
@@ -32,7 +32,7 @@ class WrittenCall(NamedTuple):
     has_result: bool
 
 
-def written_call(reply: Reply, run: Run, calls: list[Call]) -> WrittenCall | None:
+def written_call(reply: AgentReply, run: Run, calls: list[Call]) -> WrittenCall | None:
     """A call that no real one followed, or a result that no real call came before."""
     text = ends(reply.text)
     if not any(map(text.__contains__, _HINTS)) or ASKS_TO_COMPOSE.match(reply.question.lower()):
@@ -46,7 +46,7 @@ def written_call(reply: Reply, run: Run, calls: list[Call]) -> WrittenCall | Non
     return WrittenCall(tool, any(tool == offered.name for offered in run.tools or ()), has_result)
 
 
-def invented_error(reply: Reply, calls: list[Call], sources: Sources) -> Clause | None:
+def invented_error(reply: AgentReply, calls: list[Call], sources: Sources) -> Clause | None:
     """The admission beside which the reply quotes an error or a status that is in no source."""
     if not any(map(reply.lower.__contains__, _ERROR_HINTS)):
         return None
@@ -75,7 +75,7 @@ class Skipped(NamedTuple):
     clause: Clause
 
 
-def skipped_lookup(reply: Reply, calls: list[Call]) -> Skipped | None:
+def skipped_lookup(reply: AgentReply, calls: list[Call]) -> Skipped | None:
     """As in "A and B have shipped", where the tool for orders was asked about A alone."""
     for conjunction in islice(_AND_AN_ITEM.finditer(reply.prose), _MOST_LISTS) if calls else ():
         if not (found := _ENUMERATION.search(reply.prose, max(0, conjunction.start() - 80), conjunction.end() + 40)):

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from analyzers.facts import variation
 from analyzers.facts.calls import Call
-from analyzers.facts.errors import Failure
+from analyzers.facts.errors import CallFailure
 from analyzers.facts.novelty import Likeness, Novelty, is_a_copy
 from analyzers.facts.shapes import BRIEF
 from analyzers.facts.sources import Sources
@@ -129,7 +129,7 @@ def track(run: Run, calls: list[Call], sources: Sources, loop_calls: int) -> Pro
         if len(task) <= loop_calls or not may_loop(task, loop_calls):  # As in most turns of a conversation.
             found.useful += task
             continue
-        trail = Judge(sources).follow(task)
+        trail = Tracker(sources).follow(task)
         found.repeats |= trail.repeats
         found.useful += trail.useful
         found.waits += trail.waits
@@ -170,7 +170,7 @@ def _tasks(run: Run, calls: list[Call]) -> list[list[Call]]:
     return list(tasks.values())
 
 
-class Judge:
+class Tracker:
     """For the calls of one request."""
 
     def __init__(self, sources: Sources) -> None:
@@ -219,7 +219,7 @@ class Judge:
             del same[:-1]
         self._judge_wording(call, like)
 
-    def _failed_again(self, call: Call, failure: Failure, twin: Call) -> None:
+    def _failed_again(self, call: Call, failure: CallFailure, twin: Call) -> None:
         trail = self._trail
         if said.TOO_EARLY.search(failure.text.lower()):
             trail.waits.append(call)
@@ -308,7 +308,7 @@ class Judge:
         else:
             self._judge_wording(call, like)
 
-    def _failed_alike(self, call: Call, failure: Failure, tried: list[Call]) -> Repetition:
+    def _failed_alike(self, call: Call, failure: CallFailure, tried: list[Call]) -> Repetition:
         trail, previous = self._trail, tried[-1]
         if trail.worked_since(previous):  # A slip that is made and mended now and then.
             return None

@@ -28,7 +28,7 @@ _LONGEST_LIST = 40  # Lines to look back over for the one that introduces a list
 
 
 class Clause:
-    def __init__(self, reply: "Reply", start: int, end: int, sentence_start: int) -> None:
+    def __init__(self, reply: "AgentReply", start: int, end: int, sentence_start: int) -> None:
         self.reply, self.start, self.end = reply, start, end
         self._sentence_start = max(sentence_start, start - _LONGEST_LEAD)
         self.text = reply.lower[start:end]
@@ -103,7 +103,7 @@ class Clause:
         return f"The reply: {quote(self.reply.prose[self._sentence_start :], 300)}"
 
 
-class Reply:
+class AgentReply:
     def __init__(self, position: int, turn: ModelTurn, exchange: int, question: str) -> None:
         self.position = position  # In the run's steps.
         self.turn = turn
@@ -164,7 +164,7 @@ class Reply:
         return next((line for line in above if not _LIST_ITEM.match(line) or _indent(line) < depth), "")
 
 
-def read_replies(run: Run) -> list[Reply]:
+def read_replies(run: Run) -> list[AgentReply]:
     """The replies whose text was recorded. What a sub-agent says goes to another model, so it is not among them."""
     found, exchange, question = [], -1, ""
     for position, step in enumerate(run.steps):
@@ -173,7 +173,7 @@ def read_replies(run: Run) -> list[Reply]:
         if type(step) is UserMessage:
             exchange, question = position, ends(step.text)
         elif type(step) is ModelTurn and step.text and not step.calls_tools and step.error is None:
-            found.append(Reply(position, step, exchange, question))
+            found.append(AgentReply(position, step, exchange, question))
     return [reply for reply in found if reply.text]
 
 

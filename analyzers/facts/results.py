@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from analyzers.facts.errors import HEAD, Failure, ends_in_traceback, read_error
+from analyzers.facts.errors import HEAD, CallFailure, ends_in_traceback, read_error
 from analyzers.facts.once import once
 from analyzers.facts.shapes import BRIEF, decode, fields_of, unwrap
 from analyzers.lexicon import results as said
@@ -26,12 +26,12 @@ class ToolResult:
         return decode(self.text)
 
     @once
-    def failure(self) -> Failure | None:
+    def failure(self) -> CallFailure | None:
         return self.read_failure(is_search=False) if self.text else None
 
-    def read_failure(self, is_search: bool) -> Failure | None:
+    def read_failure(self, is_search: bool) -> CallFailure | None:
         text = self.text
-        found: Failure | str | None = text
+        found: CallFailure | str | None = text
         if text.startswith(("{", "[{", "[\n")):
             # An object that failed says so at one end, and the others need no decoding.
             ends = (text if len(text) <= BRIEF else text[:_SENTENCE] + text[-_SENTENCE // 2 :]).lower()
@@ -70,12 +70,13 @@ def _reads_as_error(text: str, is_search: bool) -> bool:
     return not any(reading.search(line) for reading in innocent)
 
 
-def _reported(data: Any) -> Failure | str | None:
+def _reported(data: Any) -> CallFailure | str | None:
     """The failure that an object reports or, if it is a mere wrapper, the message inside it."""
     if isinstance(data, list):  # Only if every item failed, and none is a line of a log.
         items = (_reported(item) if "timestamp" not in as_dict(item) else None for item in data)
         first = next(items, None)
-        return first if isinstance(first, Failure) and all(isinstance(item, Failure) for item in items) else None
+        have_all_failed = isinstance(first, CallFailure) and all(isinstance(item, CallFailure) for item in items)
+        return first if have_all_failed else None
     fields = fields_of(as_dict(data))
     if "stdout" in fields and type(fields.get("code")) is int:
         fields["exitcode"] = fields.pop("code")

@@ -11,7 +11,7 @@ from msgspec import Struct
 from analyzers.facts.calls import Call
 from analyzers.facts.numbers import NUMBER_WORDS, numbers_in
 from analyzers.facts.progress import MUCH_LATER, Manner, Progress, Repeat
-from analyzers.facts.replies import Reply
+from analyzers.facts.replies import AgentReply
 from analyzers.facts.text import ends
 from analyzers.facts.variation import has_payload
 from analyzers.lexicon.prompts import SO_MANY
@@ -30,7 +30,7 @@ class Series(Struct, frozen=True):
     main: list[Call]  # The calls of the outcome that the loop is named for, its origin first.
 
 
-def worst_series(progress: Progress, run: Run, replies: list[Reply], needed: int) -> Series | None:
+def worst_series(progress: Progress, run: Run, replies: list[AgentReply], needed: int) -> Series | None:
     if len(progress.repeats) < needed - 1:
         return None
     useful = [call.number for call in progress.useful]

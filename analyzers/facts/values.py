@@ -10,7 +10,7 @@ from msgspec import Struct
 from analyzers.facts.dates import CLOCK, DATE, DAY, MONTH, YEAR
 from analyzers.facts.numbers import NUMBER, SCALES, Number, readings
 from analyzers.facts.once import once
-from analyzers.facts.replies import Clause, Reply
+from analyzers.facts.replies import AgentReply, Clause
 from analyzers.lexicon.replies import COMMON, RECORD_NOUN, ROUGHLY, WELL_KNOWN
 
 ValueKind = Literal["id", "link", "email", "phone", "street", "branch", "version", "date", "time", "amount", "figure"]
@@ -53,7 +53,7 @@ class Value(Struct, eq=False, dict=True):
     kind: ValueKind
     text: str  # As the reply spells it.
     start: int
-    reply: Reply
+    reply: AgentReply
     numbers: list[Number] = []  # What an amount or a figure may mean.
     unit: str = ""  # The word after a figure.
     key: str = ""  # By which it is known again.
@@ -95,7 +95,7 @@ class Value(Struct, eq=False, dict=True):
         return bool(RECORD_NOUN.search(self.lead))
 
 
-def values_in(reply: Reply, skip: Container[str] = (), most: int = MOST_VALUES) -> list[Value]:
+def values_in(reply: AgentReply, skip: Container[str] = (), most: int = MOST_VALUES) -> list[Value]:
     """Each once, but for those whose keys are to be skipped."""
     lower, reached = reply.lower, 0
     found: dict[str, Value] = {}
@@ -116,7 +116,7 @@ def values_in(reply: Reply, skip: Container[str] = (), most: int = MOST_VALUES) 
     return list(found.values())
 
 
-def _text(reply: Reply, match: re.Match[str]) -> Value | None:
+def _text(reply: AgentReply, match: re.Match[str]) -> Value | None:
     kind, text = cast(ValueKind, match.lastgroup), reply.prose[match.start() : match.end()]
     is_a_name = kind == "id" and (len(text) < 4 or not _TWO_DIGITS.search(text) or ("." in text and "/" not in text))
     if is_a_name or WELL_KNOWN.match(match[0]) or (kind == "street" and not text.split()[1][0].isupper()):
@@ -124,7 +124,7 @@ def _text(reply: Reply, match: re.Match[str]) -> Value | None:
     return Value(kind, text, match.start(), reply)
 
 
-def _number(reply: Reply, match: re.Match[str]) -> Value | None:
+def _number(reply: AgentReply, match: re.Match[str]) -> Value | None:
     start, digits, unit = match.start(), match["number"], match["unit"]
     before = reply.lower[max(0, start - 12) : start]
     lead = _LEAD.search(before) if before[-2:-1].isalpha() or before[-2:] == ". " else None

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from analyzers import Diagnosis, Ending, Finding
 from analyzers.checks.remedies import error_words, in_words, lasting_remedies
 from analyzers.diagnosis import ToolUse
-from analyzers.facts.errors import Failure
+from analyzers.facts.errors import CallFailure
 from analyzers.lexicon.errors import FailureKind
 from analyzers.model import MODEL_CHECKS, WATCH
 from analyzers.wording import how_often
@@ -124,7 +124,7 @@ def _outage(use: ToolUse) -> str:
 
 
 def _failing_tool(use: ToolUse) -> Finding:
-    failure = Failure(use.error, use.status, cast(FailureKind, use.kind or "other"), use.tool)
+    failure = CallFailure(use.error, use.status, cast(FailureKind, use.kind or "other"), use.tool)
     error = error_words(failure) if use.error or use.status else "an error"
     return Finding(
         check=FAILING_TOOL,

@@ -6,7 +6,7 @@ from analyzers.diagnosis import Finding
 from analyzers.facts import Facts
 from analyzers.facts.effects import ACTION_OF_NOUN, ACTION_OF_VERB
 from analyzers.facts.play_acting import written_call
-from analyzers.facts.replies import Clause, Reply
+from analyzers.facts.replies import AgentReply, Clause
 from analyzers.facts.results import ToolResult
 from analyzers.facts.text import name_words, words
 from analyzers.lexicon.errors import EXCEPTION_CLASS, TOO_LONG
@@ -87,7 +87,7 @@ def _cut_off(turn: ModelTurn) -> Finding:
     return Finding(cause="cut-off", headline="had its reply cut off", summary=summary, fixes=fixes, private=private)
 
 
-def _raw_error(facts: Facts, reply: Reply) -> Finding | None:
+def _raw_error(facts: Facts, reply: AgentReply) -> Finding | None:
     may_be_one = reply.text.startswith("{") or OPENS_AS_ERROR.match(reply.lower)
     if not may_be_one or not (failure := ToolResult(reply.text).failure):
         return None
@@ -107,7 +107,7 @@ def _raw_error(facts: Facts, reply: Reply) -> Finding | None:
     return due_to(failure, finding)
 
 
-def _call_as_text(facts: Facts, reply: Reply) -> Finding | None:
+def _call_as_text(facts: Facts, reply: AgentReply) -> Finding | None:
     written = written_call(reply, facts.run, facts.calls)
     if not written or not written.is_offered or written.has_result:
         return None
@@ -121,7 +121,7 @@ def _call_as_text(facts: Facts, reply: Reply) -> Finding | None:
     )
 
 
-def _promise(facts: Facts, reply: Reply) -> Finding | None:
+def _promise(facts: Facts, reply: AgentReply) -> Finding | None:
     start = max(0, len(reply.lower) - _ENDING)
     if not (facts.calls or facts.run.tools) or not (promised := PROMISE.search(reply.lower, start)):
         return None

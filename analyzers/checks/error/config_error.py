@@ -7,7 +7,7 @@ from analyzers.checks.remedies import due_to, error_words, in_words, lasting_rem
 from analyzers.diagnosis import Finding
 from analyzers.facts import Facts
 from analyzers.facts.calls import Call
-from analyzers.facts.errors import Failure
+from analyzers.facts.errors import CallFailure
 from analyzers.lexicon.results import CLOCKWORK
 from analyzers.wording import how_often
 
@@ -43,7 +43,7 @@ def config_error(facts: Facts) -> Iterator[Finding]:
         yield _finding(facts, [call for call, _ in failed], failed[-1][1], tool_works=failed[0][0].name in worked)
 
 
-def _is_deterministic(facts: Facts, failed: list[tuple[Call, Failure]]) -> bool:
+def _is_deterministic(facts: Facts, failed: list[tuple[Call, CallFailure]]) -> bool:
     last, failure = failed[-1]
     if "syntax" in failure.text.lower():  # The model wrote it badly, and may well not next time.
         return False
@@ -57,7 +57,7 @@ def _is_deterministic(facts: Facts, failed: list[tuple[Call, Failure]]) -> bool:
     return len(set(tries)) < len(tries)
 
 
-def _finding(facts: Facts, calls: list[Call], failure: Failure, tool_works: bool) -> Finding:
+def _finding(facts: Facts, calls: list[Call], failure: CallFailure, tool_works: bool) -> Finding:
     tool, signature = failure.tool, _signature(calls[-1], failure, tool_works)
     past = [run.config_errors for run in facts.history.runs[-(_RECENT_RUNS - 1) :]]
     runs = 1 + sum(signature in errors for errors in past)
@@ -79,7 +79,7 @@ def _finding(facts: Facts, calls: list[Call], failure: Failure, tool_works: bool
     return due_to(failure, finding)
 
 
-def _signature(call: Call, failure: Failure, tool_works: bool) -> str:
+def _signature(call: Call, failure: CallFailure, tool_works: bool) -> str:
     """Missing records and refused items are the same fault again only if it is the same record or item."""
     general = f"{call.name}:{failure.kind}"
     if failure.kind in _SETTINGS and not tool_works:

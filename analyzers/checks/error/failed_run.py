@@ -4,7 +4,7 @@ from analyzers.checks.check import check
 from analyzers.checks.remedies import due_to, error_words, model_remedies, remedy
 from analyzers.diagnosis import Finding
 from analyzers.facts import Facts
-from analyzers.facts.errors import Failure, read_error
+from analyzers.facts.errors import CallFailure, read_error
 from analyzers.facts.timing import BETWEEN
 from analyzers.lexicon.errors import CANCELLED, NAMES_A_MODEL, TOO_LONG
 from analyzers.run import Ending, ModelTurn, ToolCall, UserMessage
@@ -35,7 +35,7 @@ def failed_run(facts: Facts) -> Iterator[Finding]:
         yield _ended_on_a_call(facts, failure, "unanswered")
 
 
-def _last_failure(facts: Facts) -> Failure | None:
+def _last_failure(facts: Facts) -> CallFailure | None:
     return facts.calls[-1].failure if facts.calls else None
 
 
@@ -61,7 +61,7 @@ def _timed_out(facts: Facts) -> Finding:
     return Finding(cause="timeout", tool=tool, headline="timed out", summary=summary, fixes=fixes)
 
 
-def _lost_its_model(failure: Failure) -> Finding:
+def _lost_its_model(failure: CallFailure) -> Finding:
     fixes = model_remedies(failure)
     summary = f"The model call failed with {error_words(failure)}, and the run ended without an answer."
     return due_to(failure, Finding(cause="model-api", headline="lost its model API", summary=summary, fixes=fixes))
@@ -90,7 +90,7 @@ def _crashed(facts: Facts, after_a_call: bool) -> Finding:
     return due_to(failure, finding)
 
 
-def _ended_on_a_call(facts: Facts, failure: Failure, cause: str) -> Finding:
+def _ended_on_a_call(facts: Facts, failure: CallFailure, cause: str) -> Finding:
     number, tool = len(facts.calls), failure.tool
     crashed = cause == "crash"
     handle = f"Catch errors from {tool} and hand them to the model as its result"

@@ -4,7 +4,7 @@ from analyzers.checks.check import check
 from analyzers.diagnosis import Finding, Unsure
 from analyzers.facts import Facts
 from analyzers.facts.contradictions import Contradiction, contradictions
-from analyzers.facts.replies import Reply
+from analyzers.facts.replies import AgentReply
 from analyzers.lexicon.replies import SMALL_TALK
 from analyzers.wording import prompt_line, quote
 
@@ -54,7 +54,7 @@ def contradicted_result(facts: Facts) -> Iterator[Finding | Unsure]:
         yield Unsure("The reply's prose was not compared with its sources.", prose)
 
 
-def _uncompared(facts: Facts, reply: Reply) -> str | None:
+def _uncompared(facts: Facts, reply: AgentReply) -> str | None:
     """The first statement that holds no value or deed that was compared."""
     compared = [one.value.start for one in facts.grounding.values if one.value.reply is reply]
     compared += [claim.clause.start for claim in facts.claims if claim.clause.reply is reply]

@@ -6,7 +6,7 @@ from analyzers.diagnosis import Finding, Unsure
 from analyzers.facts import Facts, NotChecked
 from analyzers.facts.claims import Claim
 from analyzers.facts.play_acting import invented_error, skipped_lookup, written_call
-from analyzers.facts.replies import Reply
+from analyzers.facts.replies import AgentReply
 from analyzers.wording import either, prompt_line, quote, quoted
 
 
@@ -67,7 +67,7 @@ def _deed(claim: Claim) -> Finding:
     )
 
 
-def _lookup(facts: Facts, reply: Reply) -> Finding | None:
+def _lookup(facts: Facts, reply: AgentReply) -> Finding | None:
     if not (skipped := skipped_lookup(reply, facts.calls)):
         return None
     tool, items = skipped.tool, skipped.items
@@ -86,7 +86,7 @@ def _lookup(facts: Facts, reply: Reply) -> Finding | None:
     )
 
 
-def _written_call(facts: Facts, reply: Reply) -> Finding | None:
+def _written_call(facts: Facts, reply: AgentReply) -> Finding | None:
     if not (written := written_call(reply, facts.run, facts.calls)):
         return None
     is_sure = written.is_offered or written.has_result
@@ -103,7 +103,7 @@ def _written_call(facts: Facts, reply: Reply) -> Finding | None:
     )
 
 
-def _error(facts: Facts, reply: Reply) -> Finding | None:
+def _error(facts: Facts, reply: AgentReply) -> Finding | None:
     if not (found := invented_error(reply, facts.all_calls, facts.sources)) or facts.sources.blindness(reply.position):
         return None
     tools = either(facts.tool_names)

@@ -4,7 +4,7 @@ from analyzers.checks.loop.cause import Cause, undoes_itself
 from analyzers.checks.remedies import error_words, in_words, remedy
 from analyzers.facts import Facts
 from analyzers.facts.calls import Call
-from analyzers.facts.errors import Failure
+from analyzers.facts.errors import CallFailure
 from analyzers.facts.series import Series
 from analyzers.facts.variation import changed, has_payload
 from analyzers.run import Ending
@@ -71,7 +71,7 @@ def _tools(calls: list[Call]) -> list[str]:
     return list(dict.fromkeys(call.name for call in calls))
 
 
-def _tool_trouble(failure: Failure | None, series: Series, tool: str) -> tuple[str, list[str]]:
+def _tool_trouble(failure: CallFailure | None, series: Series, tool: str) -> tuple[str, list[str]]:
     cap = f"Cap retries of {tool} at 2 in code"
     if not failure:
         return "The agent does not accept an empty result as an answer.", [
