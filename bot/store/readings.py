@@ -75,8 +75,8 @@ def drop_quotes(db: Database, run: int) -> None:
     if reading := get(db, run):
         if opinion := reading.opinion:
             save(db, reading.having(opinion.without_content()))
-        elif reading.asked_at is not None and reading.is_pending:  # Its answer would bring them back.
-            save(db, reading._replace(trouble="content was deleted while it was reading"))
+        elif reading.is_pending:  # A question that is already made, or its answer, would bring them back.
+            save(db, reading._replace(trouble="content was deleted before it had read this run"))
 
 
 def has_fresh(db: Database) -> bool:
