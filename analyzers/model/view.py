@@ -1,6 +1,7 @@
 """A run as a model is shown it: labelled entries, within a set size."""
 
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -147,7 +148,7 @@ def _excerpt(text: str, most: int, replied: set[str]) -> str:
     pieces = _PIECE.findall(text)
     shared = [replied.intersection(words(piece.lower())) for piece in pieces]
     spread = Counter(word for found in shared for word in found)
-    worth = [sum(1 / spread[word] for word in found) for found in shared]
+    worth = [math.fsum(1 / spread[word] for word in found) for found in shared]
     kept, room = set(), most - len(CUT)
     for place in sorted(range(len(pieces)), key=lambda place: (0 < place < len(pieces) - 1, -worth[place])):
         if (cost := _length(pieces[place]) + len(CUT)) <= room:

@@ -75,6 +75,14 @@ def test_what_leaves_is_stripped_and_masked_and_nothing_of_hidden_agents(model, 
     ]
 
 
+def test_a_run_always_makes_the_same_request(model, tmp_path):
+    personal = returns(question=f"Tell ada@example.org, bo@example.org and ada@example.org of [id:1234] and {KEY}")
+    for _ in range(2):
+        check(tmp_path, model.env(), personal)
+    assert model.requests[0] == model.requests[1]
+    assert "[email:x1], [email:x2] and [email:x1] of [id:1234] and [secret:x3]" in model.seen[0]
+
+
 def test_watches_come_from_the_settings(model, tmp_path):
     leaving = returns(reply=TRUE, question="Take it back or I am cancelling.")
     (diagnosis,), _ = check(tmp_path, model.env(), leaving, settings='[defaults]\nwatches = ["Will they leave?"]')
