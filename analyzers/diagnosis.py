@@ -35,6 +35,7 @@ class Finding(Struct, kw_only=True):
     error: str = ""  # That failure in its fixed wording, without what varies from run to run. Safe in a channel.
     first_call: int | None = None  # Tool calls are counted from 1.
     calls: list[int] = []
+    step: int | None = None  # The place in `Run.steps` of the reply at fault.
     values: list[str] = []
     headline: str  # Completes a sentence that begins with the agent's name: "is looping on fetch_invoice".
     summary: str  # The suspected cause, then the evidence.

@@ -12,6 +12,7 @@ from aiohttp import web
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.alerts import digest, expiry, states
+from bot.alerts.destination import Destination
 from bot.alerts.pagers import pagers_for
 from bot.alerts.sender import Sender
 from bot.config import Config, ConfigError
@@ -21,7 +22,7 @@ from bot.review.model.asker import Asker
 from bot.review.model.questions import question_in_worker
 from bot.review.reviewer import Reviewer
 from bot.slack.app import SlackApp
-from bot.slack.delivery import courier_for
+from bot.slack.delivery import chat_for
 from bot.sources import bodies
 from bot.sources.access import require_token_if_exposed
 from bot.sources.intake import Intake
@@ -42,9 +43,12 @@ DRAIN_SECONDS = 5
 
 
 class Bot:
-    def __init__(self, store: Store, config: Config, env: Mapping[str, str] = os.environ) -> None:
+    def __init__(
+        self, store: Store, config: Config, env: Mapping[str, str] = os.environ, chat: Destination | None = None
+    ) -> None:
         self.store = store
         self.config = config
+        self._chat = chat or chat_for(config)
         self._workers = Workers()
         self._reviewer = Reviewer(store, config, self._workers)
         prepare = partial(self._workers.run, 0, question_in_worker, store.path, config)
@@ -171,7 +175,7 @@ class Bot:
 
     async def _post(self) -> None:
         if await self._leads():
-            await Sender(self.store, courier_for(self.config), pagers_for(self.config)).run(self._stop)
+            await Sender(self.store, self._chat, pagers_for(self.config)).run(self._stop)
 
     async def _poll(self) -> None:
         if await self._leads():
@@ -191,4 +195,4 @@ class Bot:
 
 
 def _has_work(db: Db, deadline: float, posts: bool) -> bool:
-    return reviews.awaited_by(db, deadline) or (posts and outbox.state(db).pending > 0)
+    return reviews.awaited_by(db, deadline) or (posts and outbox.waiting(db).pending > 0)

@@ -40,7 +40,7 @@ COUNTERS = {
 class Snapshot(Collector):
     totals: dict[str, int]
     backlog: reviews.Backlog
-    waiting: outbox.State
+    waiting: outbox.Waiting
     polled: list[sources.SourceState]
     responses: dict[int, int]
     socket_connected: bool | None  # None unless Socket Mode is in use.
@@ -182,7 +182,7 @@ class HealthRoutes:
         return Snapshot(
             totals=counters.totals(db),
             backlog=reviews.backlog(db, time.time()),
-            waiting=outbox.state(db),
+            waiting=outbox.waiting(db),
             polled=sources.states(db),
             responses=dict(self.intake.responses),
             socket_connected=self.slack.connected if self.config.slack_app_token else None,

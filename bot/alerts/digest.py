@@ -9,10 +9,10 @@ from msgspec import Struct, msgpack
 
 from analyzers.model import UNSUPPORTED
 from bot.config import DAY, Config, DigestConfig
-from bot.store import Db, agents, digests, incidents, mutes, outbox, readings
+from bot.store import Db, agents, incidents, outbox, readings, reviews
 from bot.store.agents import Agent, Tally
-from bot.store.digests import Issue
 from bot.store.incidents import Incident
+from bot.store.outbox import DigestDay
 from bot.store.runs import RunRecord
 
 DIGEST = "digest"
@@ -71,14 +71,14 @@ class Digest(Struct, kw_only=True):
 
 def enqueue_due(db: Db, config: Config, now: float) -> int:
     """Queue each channel's digest if today's has not gone, and say how many. Call it as often as you like."""
-    due, last = _latest_issue(config.digest, now), digests.last(db)
+    due, last = _latest_day(config.digest, now), outbox.last_digest(db)
     # A record from far ahead was made under a wrong clock, and must not hold up every digest until then.
     if last is None or last.until > now + WEEK_DAYS * DAY:
-        digests.mark_done(db, due)
+        outbox.mark_digest_done(db, due)
         return 0
     if due.day <= last.day or due.until <= last.until:
         return 0
-    digests.mark_done(db, due)
+    outbox.mark_digest_done(db, due)
     # After downtime, one digest covers all the days that were missed.
     since = max(last.until, due.until - WEEK_DAYS * DAY)
     for channel in config.channels:
@@ -156,12 +156,12 @@ def build(
         held=ours(changes.held),
         regressions=ours(changes.regressions),
         # Whose they are is not known, so they go to the default channel.
-        set_aside=digests.set_aside_between(db, since, until)
+        set_aside=reviews.set_aside_between(db, since, until)
         if config.defaults.channel in channels and not among
         else 0,
         open_incidents=still_open[:NAMED_INCIDENTS],
         open_count=len(still_open),
-        muted_count=len(ours(mutes.active(db, until))),
+        muted_count=len(ours(incidents.muted(db, until))),
         examples=_examples(db, tallies, until),
         model=model_use(db, recent, since, until) if config.model else None,
     )
@@ -189,13 +189,13 @@ def _examples(db: Db, tallies: dict[Agent, Tally], until: float) -> dict[str, Ex
     return examples
 
 
-def _latest_issue(schedule: DigestConfig, now: float) -> Issue:
+def _latest_day(schedule: DigestConfig, now: float) -> DigestDay:
     """A time that the clocks skip counts as an hour later, and one that they repeat counts the first time."""
     at = schedule.local_time
     day = datetime.datetime.fromtimestamp(now, at.tzinfo).date()
     while (until := datetime.datetime.combine(day, at).timestamp()) > now:
         day -= datetime.timedelta(days=1)
-    return Issue(day, until)
+    return DigestDay(day, until)
 
 
 def _waste(tally: Tally) -> tuple[float, ...]:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from analyzers import Finding
 from bot.alerts import faults
-from bot.config import DAY
-from bot.store import Db, incidents, mutes, outbox
+from bot.config import DAY, FAILING_TOOL
+from bot.store import Db, incidents, outbox
 from bot.store.incidents import CLOSED, Incident, Pattern, State
 from bot.store.runs import RunRecord
 
@@ -34,13 +34,19 @@ class Grouping:
         """By the first finding that no mute covers. Failing that, a mute counts it. A new incident is not saved."""
         diagnosis = self.record.diagnosis
         findings = faults.countable(diagnosis)
-        limited = mutes.limited(self.db, self.channel, diagnosis.agent, self.record.environment) if findings else []
-        muted = None
+        limited = (
+            incidents.limited_mutes(self.db, self.channel, diagnosis.agent, self.record.environment) if findings else []
+        )
+        muted, is_snoozed = None, False
         for finding in findings:
             if mute := self._mute_of(finding, limited):
                 muted = muted or (mute, finding)
-            elif incident := self._incident_of(finding):
-                return incident, finding
+            elif not is_snoozed or finding.check == FAILING_TOOL:  # A snooze takes the run, but hides no outage.
+                incident = self._incident_of(finding)
+                if incident and incident.state is not State.SNOOZED:
+                    return incident, finding
+                if incident and not is_snoozed:
+                    muted, is_snoozed = (incident, finding), True
         return muted
 
     def _mute_of(self, finding: Finding, limited: list[Incident]) -> Incident | None:

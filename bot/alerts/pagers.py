@@ -8,9 +8,8 @@ import aiohttp
 import msgspec
 from standardwebhooks import Webhook
 
-from bot.alerts.courier import Courier, DeliveryError, Trouble, retry_after
+from bot.alerts.destination import DeliveryError, Destination, Trouble, proxy_for, retry_after
 from bot.alerts.paging import Page
-from bot.alerts.proxy import proxy_for
 from bot.config import PAGERDUTY, WEBHOOK, Config
 from bot.store.outbox import Item, Receipt
 
@@ -20,7 +19,7 @@ SUMMARY_LIMIT = 1024  # PagerDuty's.
 Request = tuple[bytes, dict[str, str]]  # A body and its headers.
 
 
-def pagers_for(config: Config) -> dict[str, Courier]:
+def pagers_for(config: Config) -> dict[str, Destination]:
     """By their channels in the outbox."""
     pagers = {
         PAGERDUTY: Pager(config.pagerduty_url, partial(_event, config.pagerduty_key)),

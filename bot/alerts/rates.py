@@ -5,8 +5,8 @@ from bot.alerts import faults, incidents
 from bot.alerts.grouping import pattern_of
 from bot.alerts.jumps import FEWEST_BAD, Jump, find_excess, find_jump
 from bot.config import DAY, FAILING_TOOL, SURGE, AgentConfig, Config
-from bot.store import Db, mutes, rates, readings, runs
-from bot.store.incidents import CLOSED, Pattern, latest, save, share_of
+from bot.store import Db, rates, readings, runs
+from bot.store.incidents import CLOSED, Pattern, latest, muted, save, share_of
 from bot.store.rates import Sample
 from bot.store.runs import RunRecord
 
@@ -48,10 +48,10 @@ def judge(db: Db, config: Config, pattern: Pattern, now: float) -> None:
     if FEWEST_BAD <= len(bad) < 2 * FEWEST_BAD and _is_one_persons_doing(db, pattern, bad):
         return
     # A mute of some other fault must not hide an outage, so it gives up its latest runs.
-    muted = {mute.id for mute in mutes.limited(db, pattern.channel, pattern.agent, pattern.environment)}
+    mutes = {mute.id for mute in muted(db, now)}
     for run in bad:
         share = share_of(db, run)
-        is_free = not share or (share.incident in muted and run in bad[-FEWEST_BAD:])
+        is_free = not share or (share.incident in mutes and run in bad[-FEWEST_BAD:])
         if is_free and (record := runs.get(db, run)):
             incidents.record(db, config, record, now, jumped=pattern)
     if (incident := latest(db, pattern, _outage(pattern))) and incident.state not in CLOSED:

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from bot.alerts.announce import Alert, Summary, load_alert, load_summary
-from bot.alerts.courier import Courier, DeliveryError, Trouble
+from bot.alerts.destination import DeliveryError, Destination, Trouble
 from bot.config import PAGERDUTY, WEBHOOK
 from bot.store import Db, Store, Unavailable, outbox
 from bot.store.outbox import Action, Item, Lane
@@ -28,7 +28,7 @@ class Sender:
     It insists on recording how an attempt went: to forget that a message went out is to risk sending it twice.
     """
 
-    def __init__(self, store: Store, chat: Courier, pagers: Mapping[str, Courier]) -> None:
+    def __init__(self, store: Store, chat: Destination, pagers: Mapping[str, Destination]) -> None:
         self._store = store
         self._chat = chat
         self._pagers = pagers
@@ -57,8 +57,8 @@ class Sender:
 
     async def _serve(self, lane: Lane) -> None:
         try:
-            # A courier without a rate limit need not wait for the next poll.
-            while await self._send_next(lane) and not self._courier(lane).post_seconds:
+            # A destination without a rate limit need not wait for the next poll.
+            while await self._send_next(lane) and not self._destination(lane).post_seconds:
                 pass
         except Exception as error:
             unexpected = not isinstance(error, Unavailable)
@@ -71,7 +71,7 @@ class Sender:
         item, alert = await self._store.write(_begin, lane, time.time())
         if not item:
             return False
-        if item.unsure_since and (receipt := await self._courier(lane).find(item)):
+        if item.unsure_since and (receipt := await self._destination(lane).find(item)):
             # It may show an earlier revision, so an edit must follow.
             await self._store.insist(outbox.mark_sent, item._replace(revision=0), receipt, time.time())
             return True
@@ -79,7 +79,7 @@ class Sender:
             await self._store.insist(_drop_if_void, item, time.time())
             return True
         try:
-            receipt = await self._courier(lane).send(item)
+            receipt = await self._destination(lane).send(item)
         except DeliveryError as error:
             await self._failed(lane, item, alert, error)
             return False
@@ -113,11 +113,13 @@ class Sender:
                 if error.trouble is Trouble.BUSY:
                     await self._store.insist(outbox.mark_unsent, item, now, item.admin_error)
 
-    def _courier(self, lane: Lane) -> Courier:
+    def _destination(self, lane: Lane) -> Destination:
         return self._pagers.get(lane.channel, self._chat)
 
     def _use_turn(self, lane: Lane, at_least: float = 0) -> None:
-        gap = self._courier(lane).edit_seconds if lane.action is Action.EDIT else self._courier(lane).post_seconds
+        gap = (
+            self._destination(lane).edit_seconds if lane.action is Action.EDIT else self._destination(lane).post_seconds
+        )
         limit = _rate_limit(lane)
         self._turn_at[limit] = max(self._turn_at[limit], time.monotonic() + max(gap, at_least))
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from bot.alerts import paging, rates, silence
 from bot.alerts.announce import announce, runs_since
 from bot.config import FAILING_TOOL, SILENT_AGENT, Config
-from bot.store import Db, incidents, mutes, outbox, runs
+from bot.store import Db, incidents, outbox, runs
 from bot.store.incidents import CLOSED, MUTED, Incident, State
 
 # An incident resolves itself after this long without a bad run, so that a fault which comes in bursts does not flap,
@@ -75,7 +75,7 @@ def tick_fixes(db: Db, message: int, offered: Collection[str], ticked: Collectio
 def tick(db: Db, config: Config, now: float) -> None:
     """To be called at start-up and each minute."""
     _follow_configuration(db, config, now)
-    for incident in mutes.ended(db, now):
+    for incident in incidents.ended_mutes(db, now):
         _end_mute(db, incident, "", now)
     for incident in incidents.open_incidents(db):
         if held := _held_runs(db, incident, now):

@@ -10,7 +10,7 @@ from analyzers import Diagnosis, Run, diagnose
 from analyzers.traces import GZIP_MAGIC, BadInput, Runs, Span, TooLarge, decode, inflate, unread_scopes
 from analyzers.wording import count
 from bot.commands.options import file_config_option
-from bot.commands.printing import Tally, as_text, print_problem, print_result, with_progress
+from bot.commands.printing import Totals, as_text, print_problem, print_result, with_progress
 from bot.config import Config
 from bot.logs import printable, set_up_output
 from bot.privacy import scrub, strip_run
@@ -33,19 +33,19 @@ def check(paths: tuple[Path, ...], as_json: bool, config: Config) -> None:
     problems: list[str] = []
     files = [file for path in paths for file in _files(path, problems)]
     spans = [span for file in with_progress(files, "Reading") for span in _spans(file, problems)]
-    tally = Tally()
+    totals = Totals()
     for diagnosis in _diagnoses(with_progress(Runs(spans, problems, prepare=strip_run), "Checking"), config):
-        tally.add(diagnosis)
+        totals.add(diagnosis)
         print_result(json.dumps(msgspec.to_builtins(diagnosis)) if as_json else as_text(diagnosis))
-    if tally.runs > 1 and not as_json:
-        print_result(str(tally))
-    if not tally.runs and not problems:
+    if totals.runs > 1 and not as_json:
+        print_result(str(totals))
+    if not totals.runs and not problems:
         click.echo(f"No agent's run is among these {count(len(spans), 'span')}.", err=True)
         for scope, number in unread_scopes(spans).items():
             click.echo(printable(f"{count(number, 'span')} from {scope} could not be read as one."), err=True)
     for problem in problems:
         print_problem(scrub(problem))
-    sys.exit(2 if problems else 1 if tally.alerting else 0)
+    sys.exit(2 if problems else 1 if totals.alerting else 0)
 
 
 def _diagnoses(runs: Iterator[Run | None], config: Config) -> Iterator[Diagnosis]:

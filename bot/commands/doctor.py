@@ -13,7 +13,7 @@ from bot.privacy import scrub
 from bot.review.model.probe import problem_with
 from bot.slack.probe import Result, explain, probe_slack
 from bot.sources.pollers import probe
-from bot.store import Store, outbox, scopes
+from bot.store import Store, counters, outbox
 
 MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "failed": ("✗", "red")}
 
@@ -46,9 +46,11 @@ async def _examine(config: Config, db: Path | None) -> AsyncIterator[Result]:
         yield result
     if db:  # Some errors show only when the server posts.
         with Store(db) as store:
-            for channel, code in (await store.read(outbox.state)).blocked.items():
-                yield Result(f"Messages waiting for {channel}", "failed", f"the last attempt got {explain(code)}")
-            for scope, dropped in (await store.read(scopes.unread, time.time())).items():
+            for channel, code in (await store.read(outbox.waiting)).blocked.items():
+                yield Result(
+                    f"Messages waiting for {channel}", "failed", f"the last attempt got {explain(code, channel)}"
+                )
+            for scope, dropped in (await store.read(counters.unread, time.time())).items():
                 detail = f"{dropped:,} dropped, as none reads as an agent, a model or a tool; see docs/frameworks.md"
                 yield Result(f"Spans from {scope}", "warning", detail)
     for source in await probe():

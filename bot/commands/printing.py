@@ -25,7 +25,7 @@ ERASE_LINE = "\r\x1b[K"
 
 
 @dataclass
-class Tally:
+class Totals:
     runs: int = 0
     alerting: int = 0
     without_content: int = 0

@@ -122,15 +122,25 @@ _RULES = [
 _MAY_BE_PERSONAL = re.compile(r"@|%40|\d\d")
 
 
-def mask(text: str) -> str:
+def _keyed_tag(value: str) -> str:
+    return hashlib.blake2b(value.encode(), key=_TAG_KEY, digest_size=2).hexdigest()
+
+
+def numbering_mask() -> Callable[[str], str]:
+    """A `mask` whose tags count the values as they come, so that the same texts always come out the same."""
+    numbers: dict[str, int] = {}
+    return partial(mask, tag=lambda value: str(numbers.setdefault(value, len(numbers) + 1)))
+
+
+def mask(text: str, tag: Callable[[str], str] = _keyed_tag) -> str:
     """Put a tag such as [email:3f2a] in the place of each e-mail address and each phone, card, bank or id number."""
     if _MAY_BE_PERSONAL.search(text):
         for rule in _RULES:
-            text = re.sub(rule.pattern, partial(_masked, rule), text)
+            text = re.sub(rule.pattern, partial(_masked, rule, tag), text)
     return text
 
 
-def _masked(rule: _Rule, match: re.Match[str]) -> str:
+def _masked(rule: _Rule, tag: Callable[[str], str], match: re.Match[str]) -> str:
     value, start = match[1], match.start(1)
     is_reference = rule.kind != "email" and _REFERENCE.search(match.string, max(0, start - 30), start)
     if is_reference or not rule.confirms(value):
@@ -138,5 +148,4 @@ def _masked(rule: _Rule, match: re.Match[str]) -> str:
     plain = value.lower().replace("%40", "@") if rule.kind == "email" else re.sub(r"\W", "", value)
     if rule.kind == "phone":
         plain = plain[-9:]  # The same with and without the country's code.
-    tag = hashlib.blake2b(plain.encode(), key=_TAG_KEY, digest_size=2).hexdigest()
-    return f"{match.string[match.start() : start]}[{rule.kind}:{tag}]"
+    return f"{match.string[match.start() : start]}[{rule.kind}:{tag(plain)}]"

@@ -13,7 +13,7 @@ from bot.review.model.questions import stored_question
 from bot.review.reviewer import review_inline
 from bot.store import Db, Store, readings, reviews, spans
 from bot.store.packing import Batch, pack
-from bot.store.readings import Reading
+from bot.store.readings import ModelReading
 
 # Nothing more will come for the last runs, but they have not been silent for long enough to have stalled.
 AFTERWARDS_SECONDS = 2 * reviews.QUIET_SECONDS
@@ -68,12 +68,12 @@ async def _ask(asker: Asker, scratch: Store, now: float) -> None:
         pass
 
 
-def _bought(db: Db, trace_id: int) -> tuple[str, Reading] | None:
+def _bought(db: Db, trace_id: int) -> tuple[str, ModelReading] | None:
     trace, reading = reviews.get(db, trace_id), readings.get(db, trace_id)
     return (trace.trace_id, reading) if trace and reading and reading.packed else None
 
 
-def _reuse(db: Db, trace_id: str, reading: Reading) -> None:
+def _reuse(db: Db, trace_id: str, reading: ModelReading) -> None:
     if trace := reviews.find(db, trace_id):
         readings.save(db, reading._replace(run=trace.id))
 

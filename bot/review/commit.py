@@ -8,7 +8,7 @@ from bot.alerts.dismissal import without_wrong
 from bot.config import Config
 from bot.review.model import queue
 from bot.review.outcomes import Diagnosed, NoRun, Outcome, PutOff, SetAside, TooHeavy
-from bot.store import Db, counters, is_fault, joins, retention, reviews, runs, scopes, sessions
+from bot.store import Db, counters, is_fault, joins, retention, reviews, runs, sessions
 from bot.store.incidents import Pattern
 from bot.store.rates import save_tools
 from bot.store.reviews import MAX_ATTEMPTS, Trace
@@ -72,7 +72,7 @@ def _keep(db: Db, config: Config, outcome: Outcome, now: float) -> list[Pattern]
             retention.discard(db, trace.id)
             retention.erase(db, trace.id)
             counters.add(db, "traces_dropped")
-            scopes.note(db, outcome.unread, now)
+            counters.note_unread(db, outcome.unread, now)
         case TooHeavy():
             for member in outcome.members:
                 reviews.promote(db, member.id, outcome.tier)

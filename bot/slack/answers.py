@@ -10,9 +10,9 @@ from bot.alerts import digest
 from bot.alerts.digest import WEEK_DAYS
 from bot.config import DAY, Config, seconds_in
 from bot.review.model.queue import can_be_read
-from bot.slack.blocks import Message
+from bot.slack.blocks import SlackMessage
 from bot.slack.membership import Reader
-from bot.slack.messages.agent import BAD_RUNS, RELEASES, Health, agent_message, agents_message
+from bot.slack.messages.agent import BAD_RUNS, RELEASES, AgentHealth, agent_message, agents_message
 from bot.slack.messages.digest import digest_message
 from bot.slack.messages.incidents import incidents_message
 from bot.slack.messages.lookup import (
@@ -37,14 +37,13 @@ from bot.store import (
     Store,
     agents,
     cases,
+    counters,
     incidents,
     lookup,
-    mutes,
     outbox,
     readings,
     reviews,
     runs,
-    scopes,
     sessions,
     sources,
     versions,
@@ -71,7 +70,7 @@ class Answers:
     reader: Reader
     now: float
 
-    async def to(self, text: str) -> Message:
+    async def to(self, text: str) -> SlackMessage:
         """The reply to `/agentrun text`."""
         typed = as_typed(text)
         word, rest = [*typed.split(maxsplit=1), "", ""][:2]
@@ -94,12 +93,12 @@ class Answers:
             case "checks":
                 return checks_message(await self.store.read(cases.scores))
             case "mutes":
-                return mutes_message(await self.store.read(mutes.active, self.now))
+                return mutes_message(await self.store.read(incidents.muted, self.now))
             case "status":
                 return status_message(await self.store.read(_status, self.config, self.now))
         return await self.run(typed)
 
-    async def run(self, typed: str) -> Message:
+    async def run(self, typed: str) -> SlackMessage:
         found = await self.store.read(_look_up, typed)
         if len(found) > 1:
             records = [await self.store.read(runs.find, trace.trace_id) for trace in found]
@@ -118,13 +117,13 @@ class Answers:
             failing=[source.name for source in await self.store.read(sources.states) if source.error],
         )
 
-    async def search(self, words: str) -> Message:
+    async def search(self, words: str) -> SlackMessage:
         if not words:
             return plain_message("Give some words of the user's message, as in: /agentrun search refund invoice")
         readable, limitation = await self._readable()
         return search_message(words, await self.store.read(lookup.search, words, readable, LISTED_RUNS + 1), limitation)
 
-    async def person(self, what: str, typed: str) -> Message:
+    async def person(self, what: str, typed: str) -> SlackMessage:
         """A user's runs, or a session's."""
         if not typed:
             return usage_message(what, f"Give the {what}'s id, as the traces spell it.")
@@ -134,7 +133,7 @@ class Answers:
             found = found or await self.store.read(sessions.listed, f"{what}_id", spelling, readable, PERSONS_RUNS + 1)
         return persons_message(what, typed, found, limitation)
 
-    async def incidents(self, name: str) -> Message:
+    async def incidents(self, name: str) -> SlackMessage:
         named = {agent[:2] for agent in _named(await self.store.read(agents.known), name)} if name else None
         if name and not named:
             return usage_message("incidents", f"No agent is named “{name}”. /agentrun agent lists them.")
@@ -142,12 +141,12 @@ class Answers:
             [one for one in found if named is None or (one.agent, one.environment) in named]
             for found in (
                 await self.store.read(incidents.open_incidents),
-                await self.store.read(mutes.active, self.now),
+                await self.store.read(incidents.muted, self.now),
             )
         )
         return incidents_message(still_open, len(muted))
 
-    async def agent(self, name: str) -> Message:
+    async def agent(self, name: str) -> SlackMessage:
         known = await self.store.read(agents.known)
         named = _named(known, name) if name else []
         if len({agent.name for agent in named}) != 1:
@@ -168,7 +167,7 @@ class Answers:
         still_open = await self.store.read(incidents.open_incidents)
         return agent_message(healths, refusals, [one for one in still_open if one.agent == named[0].name])
 
-    async def digest(self, typed: str) -> Message:
+    async def digest(self, typed: str) -> SlackMessage:
         """For a period, an agent or both, in either order."""
         words = typed.split()
         periods = {
@@ -202,7 +201,7 @@ class Answers:
         limitation = "🔒 Only agents that show content and alert to a channel that you are a member of were searched"
         return readable, limitation + ("." if channels else ", and Slack confirmed no such channel.")
 
-    async def _report(self, trace: Trace) -> Message:
+    async def _report(self, trace: Trace) -> SlackMessage:
         record = await self.store.read(runs.find, trace.trace_id)
         if record is None:
             return undiagnosed_message(trace)
@@ -240,10 +239,10 @@ def _named(known: list[Agent], name: str) -> list[Agent]:
     )
 
 
-def _health(db: Db, agent: Agent, now: float) -> Health:
+def _health(db: Db, agent: Agent, now: float) -> AgentHealth:
     recent = runs.recent(db, agent.name, agent.environment).values()
     durations = [past.seconds for past in recent if past.seconds is not None]
-    return Health(
+    return AgentHealth(
         agent,
         day=agents.tally(db, agent, now - DAY, now),
         day_before=agents.tally(db, agent, now - 2 * DAY, now - DAY),
@@ -261,12 +260,12 @@ def _status(db: Db, config: Config, now: float) -> Status:
         today = digest.model_use(db, known, midnight, midnight + DAY)
         model = ModelStatus(config.model.name, config.model_limits.budget, today, readings.health(db).trouble)
     last = max(known, key=lambda agent: agent.last_seen, default=None)
-    unread, scores = scopes.unread(db, time.time()), cases.scores(db)
+    unread, scores = counters.unread(db, time.time()), cases.scores(db)
     return Status(
         incidents.open_incidents(db),
         sources.states(db),
         reviews.backlog(db, time.time()),
-        outbox.state(db),
+        outbox.waiting(db),
         last,
         unread,
         scores,

@@ -33,7 +33,7 @@ _WEB_ADDRESS = re.compile(r"https?://[^\s<>|\"/?#@\\]+([/?#][^\s<>|\"]*)?", re.I
 
 
 @dataclass(frozen=True)
-class Message:
+class SlackMessage:
     text: str  # What a notification shows, as mrkdwn.
     blocks: list[Block]
 
@@ -45,9 +45,9 @@ class Message:
         return clip_markup(markup, len(fitting))
 
 
-def message(summary: str, *parts: Part) -> Message:
+def message(summary: str, *parts: Part) -> SlackMessage:
     """`summary` is literal."""
-    return Message(escape_outside_blocks(summary, 500), _blocks(parts)[:MAX_BLOCKS])
+    return SlackMessage(escape_outside_blocks(summary, 500), _blocks(parts)[:MAX_BLOCKS])
 
 
 def modal(title: str, *parts: Part, **fields: Any) -> Block:

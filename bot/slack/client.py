@@ -9,9 +9,8 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from bot.alerts.courier import DeliveryError, Trouble, retry_after
-from bot.alerts.proxy import proxy_for
-from bot.config import Config
+from bot.alerts.destination import DeliveryError, Trouble, proxy_for, retry_after
+from bot.config import PAGERDUTY, WEBHOOK, Config
 from bot.store import Store, outbox
 
 TIMEOUT_SECONDS = 10
@@ -49,9 +48,9 @@ def web_client(config: Config, token: str | None = None) -> AsyncWebClient:
     return client
 
 
-def remedy(code: str) -> str | None:
+def remedy(code: str, channel: str = "") -> str | None:
     """What an admin can do about an error, if it is one for an admin."""
-    if code.startswith("the pager"):
+    if channel in (PAGERDUTY, WEBHOOK):
         return "Check its address and its key"
     return ADMIN_ERRORS.get("restricted_action" if code.startswith("restricted_action") else code)
 

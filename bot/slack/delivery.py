@@ -6,7 +6,7 @@ import logging
 from contextlib import suppress
 from typing import Any
 
-from bot.alerts.courier import Courier, DeliveryError, Trouble
+from bot.alerts.destination import DeliveryError, Destination, Trouble
 from bot.config import Config
 from bot.slack.client import call, listed, look_up_channel, web_client
 from bot.slack.render import render
@@ -20,11 +20,11 @@ SEARCH_PAGES = 3  # The latest 600 messages.
 _NOTHING_AUTOMATIC = {"parse": "none", "unfurl_links": False, "unfurl_media": False}
 
 
-def courier_for(config: Config) -> Courier:
-    return SlackCourier(config) if config.slack_bot_token else Terminal()
+def chat_for(config: Config) -> Destination:
+    return SlackChannels(config) if config.slack_bot_token else Terminal()
 
 
-class SlackCourier:
+class SlackChannels:
     post_seconds = 1.0
     edit_seconds = 1.2  # 50 a minute.
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.alerts.courier import DeliveryError
+from bot.alerts.destination import DeliveryError
 from bot.config import Config
 from bot.slack.client import channel_id, listed
 from bot.store import Store

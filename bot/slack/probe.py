@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.alerts.courier import DeliveryError, Trouble
+from bot.alerts.destination import DeliveryError, Trouble
 from bot.config import Config
 from bot.slack.client import call, look_up_channel, remedy, web_client
 
@@ -47,8 +47,8 @@ async def probe_slack(config: Config) -> AsyncIterator[Result]:
     yield await _transport(config)
 
 
-def explain(code: str) -> str:
-    return f"{code}. {remedy(code) or _UNREACHABLE}"
+def explain(code: str, channel: str = "") -> str:
+    return f"{code}. {remedy(code, channel) or _UNREACHABLE}"
 
 
 def _scopes(header: str | None) -> list[Result]:

@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 
 from bot.alerts.announce import REPLY, Alert, Reply, Summary
-from bot.alerts.courier import DeliveryError, Trouble
+from bot.alerts.destination import DeliveryError, Trouble
 from bot.alerts.digest import DIGEST, Digest
-from bot.slack.blocks import Message, message, paragraph
+from bot.slack.blocks import SlackMessage, message, paragraph
 from bot.slack.messages.alert import alert_message
 from bot.slack.messages.digest import digest_message
 from bot.slack.messages.incidents import summary_message
@@ -21,11 +21,11 @@ from bot.store.runs import RunRecord
 log = logging.getLogger(__name__)
 
 
-def notice_message(notice: Notice) -> Message:
+def notice_message(notice: Notice) -> SlackMessage:
     return message(notice.text, paragraph(notice.text))
 
 
-BUILDERS: dict[str, tuple[type, Callable[[Any], Message]]] = {
+BUILDERS: dict[str, tuple[type, Callable[[Any], SlackMessage]]] = {
     ALERT: (Alert, alert_message),
     SUMMARY: (Summary, summary_message),
     REPLY: (Reply, reply_message),
@@ -35,7 +35,7 @@ BUILDERS: dict[str, tuple[type, Callable[[Any], Message]]] = {
 }
 
 
-def render(item: Item) -> Message:
+def render(item: Item) -> SlackMessage:
     try:
         payload_type, build = BUILDERS[item.kind]
         return build(msgspec.msgpack.decode(item.payload, type=payload_type))

@@ -12,8 +12,7 @@ from typing import Any
 import aiohttp
 from slack_bolt.async_app import AsyncApp, AsyncBoltRequest
 
-from bot.alerts.courier import DeliveryError
-from bot.alerts.proxy import proxy_for
+from bot.alerts.destination import DeliveryError, proxy_for
 from bot.config import Config
 from bot.slack.client import TIMEOUT_SECONDS, call, web_client
 

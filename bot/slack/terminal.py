@@ -6,13 +6,13 @@ import click
 
 from bot.config import TERMINAL
 from bot.logs import printable
-from bot.slack.blocks import Message
+from bot.slack.blocks import SlackMessage
 from bot.slack.flatten import as_text
 from bot.slack.render import render
 from bot.store.outbox import Item, Receipt
 
 
-def print_message(message: Message, label: str = "") -> None:
+def print_message(message: SlackMessage, label: str = "") -> None:
     first, _, rest = as_text(message.blocks).partition("\n")
     heading = click.style(first, bold=True) + (f"  ({printable(label)})" if label else "")
     click.echo("\n  ".join([heading, *rest.splitlines()]) + "\n")

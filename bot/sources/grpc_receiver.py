@@ -14,7 +14,7 @@ from analyzers.traces import decode_otlp
 from analyzers.traces.limits import MAX_BODY_BYTES
 from bot.sources.access import Refusal, authorise
 from bot.sources.intake import STALLED_SECONDS, Intake
-from bot.sources.otlp import reply_to
+from bot.sources.receivers import reply_to
 
 # A message is held whole once it is read, so the others wait unread.
 CONCURRENT_READS = 8

@@ -49,7 +49,7 @@ class Intake:
         refusal = Refusal.of(error, what)
         self.responses[refusal.status] += 1
         if refusal.status == 503:
-            self._last_busy = str(refusal).partition(";")[0], time.monotonic()
+            self._last_busy = str(refusal), time.monotonic()
         return refusal
 
     def turned_away(self) -> str | None:

@@ -8,18 +8,23 @@ from functools import partial
 import msgspec
 from aiohttp import web
 from google.protobuf.json_format import MessageToJson
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTracePartialSuccess
+from google.protobuf.message import Message
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
+    ExportTracePartialSuccess,
+    ExportTraceServiceResponse,
+)
 
 from analyzers import Ending
 from analyzers.traces import decode, decode_otlp
 from bot.config import Config
 from bot.sources.access import Refusal, authorise
-from bot.sources.intake import Intake
-from bot.sources.otlp import SHOWN_PROBLEMS, reply_to
+from bot.sources.intake import Accepted, Intake
 from bot.store import Db, Store, reviews, runs
 
 JSON = "application/json"
 PROTOBUF = "application/x-protobuf"
+SHOWN_PROBLEMS = 100
 
 Handler = Callable[[web.Request], Awaitable[web.Response]]
 
@@ -72,6 +77,15 @@ class Receivers:
 
     async def _get_run(self, request: web.Request) -> web.Response:
         return await self._store.read(_describe_run, request.match_info["trace_id"])
+
+
+def reply_to(accepted: Accepted, *, logs: bool) -> Message:
+    """Log records of no use to us are not called rejected, or exporters would warn of each batch."""
+    reply = ExportLogsServiceResponse() if logs else ExportTraceServiceResponse()
+    if accepted.problems:
+        setattr(reply.partial_success, "rejected_log_records" if logs else "rejected_spans", accepted.rejected)
+        reply.partial_success.error_message = "; ".join(accepted.problems[:SHOWN_PROBLEMS])
+    return reply
 
 
 async def _discard(request: web.Request) -> web.Response:

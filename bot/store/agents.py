@@ -79,7 +79,7 @@ def tally(db: Database, agent: Agent, since: float, until: float) -> Tally:
     last = max(first, math.floor(until / SLOT_SECONDS) * SLOT_SECONDS)
     rows = db.execute(
         f"""select alert_family, notes, loop_cause, has_content,
-            sum(runs), total(tokens), total(seconds), total(cost), total(spent)
+            sum(runs), sum(tokens), sum(seconds), sum(cost), sum(spent)
         from (
             select {_COLUMNS} from tallies where {OF_AGENT} and slot >= :first and slot < :last
             union all select {_COLUMNS} from single_tallies

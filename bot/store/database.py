@@ -71,16 +71,17 @@ def transaction(db: Database) -> Iterator[None]:
         db.rollback()
 
 
-def upsert(db: Database, table: str, row: Mapping[str, object]) -> None:
-    """By its `id`."""
-    db.execute(_upsert(table, tuple(row)), list(row.values()))
+def upsert(db: Database, table: str, row: Mapping[str, object], keys: int = 1) -> None:
+    """The row's first columns are its key."""
+    db.execute(_upsert(table, tuple(row), keys), list(row.values()))
 
 
 @cache
-def _upsert(table: str, names: tuple[str, ...]) -> str:
+def _upsert(table: str, names: tuple[str, ...], keys: int) -> str:
     columns = [f'"{name}"' for name in names]
+    changes = ", ".join(f"{column} = excluded.{column}" for column in columns[keys:])
     return f"""insert into {table} ({", ".join(columns)}) values ({", ".join("?" * len(columns))})
-        on conflict (id) do update set {", ".join(f"{column} = excluded.{column}" for column in columns[1:])}"""
+        on conflict ({", ".join(columns[:keys])}) do update set {changes}"""
 
 
 def prepare(path: Path) -> bool:

@@ -247,6 +247,20 @@ def good_runs(db: Database, incident: Incident, since: float, until: float) -> i
     return int(count)
 
 
+def muted(db: Database, now: float) -> list[Incident]:
+    """Those that someone has snoozed, or marked as expected or wrong. The first to end comes first."""
+    return select(db, "state in (?, ?, ?) and until > ? order by until", [*MUTED, State.WRONG, now])
+
+
+def ended_mutes(db: Database, now: float) -> list[Incident]:
+    return select(db, "state in (?, ?, ?) and until <= ?", [*MUTED, State.WRONG, now])
+
+
+def limited_mutes(db: Database, channel: str, agent: str, environment: str) -> list[Incident]:
+    """An agent's mutes that cover only what their messages showed."""
+    return select(db, "agent = ? and channel = ? and environment = ? and covers != ''", [agent, channel, environment])
+
+
 def users(db: Database, among: Sequence[Incident]) -> int:
     """How many people their runs served."""
     ids = ", ".join(str(incident.id) for incident in among)

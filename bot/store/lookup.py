@@ -33,7 +33,7 @@ def by_prefix(db: Database, spelling: str, limit: int) -> list[Trace]:
     if not prefix:
         return []
     found: dict[int, str] = {}
-    query = "select ifnull(run, id), trace_id from traces where trace_id between ? and ? order by trace_id"
+    query = "select coalesce(run, id), trace_id from traces where trace_id between ? and ? order by trace_id"
     for run, trace_id in db.execute(query, [prefix, f"{prefix}\U0010ffff"]):
         found.setdefault(run, trace_id)
         if len(found) == limit:

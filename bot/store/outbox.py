@@ -1,5 +1,8 @@
 """The queue of messages for Slack and the pagers. Whatever is here is sent at least once."""
 
+import datetime
+import secrets
+import time
 from collections.abc import Collection
 from enum import IntEnum
 from typing import NamedTuple
@@ -7,6 +10,7 @@ from typing import NamedTuple
 import msgspec
 from sqlite_utils import Database
 
+from bot.store.database import upsert
 from bot.store.runs import RunRecord
 
 ALERT = "alert"
@@ -67,13 +71,15 @@ class Receipt(NamedTuple):
     ts: str
 
 
-class State(NamedTuple):
+class Waiting(NamedTuple):
     pending: int
     oldest_seconds: float
     blocked: dict[str, str]  # For each channel that needs an admin, Slack's error.
 
 
-_ACTION = f"iif(o.ts is not null, {Action.EDIT}, iif(o.parent is null, {Action.POST}, {Action.REPLY}))"
+_ACTION = (
+    f"case when o.ts is not null then {Action.EDIT} when o.parent is null then {Action.POST} else {Action.REPLY} end"
+)
 _DUE = """from outbox o indexed by outbox_due left join outbox thread on thread.id = o.parent
     where o.due_at <= ? and (thread.id is null or thread.ts is not null)"""
 
@@ -108,8 +114,9 @@ def revise(db: Database, message: int, now: float, *, news: bool) -> None:
     """Have an alert brought up to date: at once if there is news, and in a while if only its figures changed."""
     db.execute(
         """update outbox set revision = revision + 1, news = news or :news,
-            queued_at = iif(due_at is null, :now, queued_at),
-            due_at = iif(:news, min(:now, coalesce(due_at, :now)), coalesce(due_at, max(:now, sent_at + :wait), :now))
+            queued_at = case when due_at is null then :now else queued_at end,
+            due_at = case when due_at < :now or (due_at is not null and not :news) then due_at
+                when not :news and sent_at + :wait > :now then sent_at + :wait else :now end
         where id = :id""",
         {"id": message, "now": now, "news": news, "wait": COUNT_EDIT_SECONDS},
     )
@@ -124,18 +131,18 @@ def begin_attempt(db: Database, lane: Lane, now: float) -> Item | None:
     """The next item of a lane, as it was before this attempt, which is recorded."""
     order = "o.news desc, o.due_at" if lane.action is Action.EDIT else "o.minor, o.id"
     # Pages keep their order whatever happens, or a trigger could follow its own resolution.
-    stuck = f"iif(o.kind = '{PAGE}', 0, o.attempts / {ATTEMPTS_IN_A_ROW})"
+    stuck = f"case when o.kind = '{PAGE}' then 0 else o.attempts / {ATTEMPTS_IN_A_ROW} end"
     row = db.execute(
         f"""select {", ".join(f"o.{column}" for column in Item._fields[:-2])}, thread.ts,
-            iif(o.ts is null, (select id from channels where name = o.channel), o.channel_id) {_DUE}
-        and o.channel = ? and {_ACTION} = ? order by {stuck}, {order} limit 1""",
+            case when o.ts is null then (select id from channels where name = o.channel) else o.channel_id end
+        {_DUE} and o.channel = ? and {_ACTION} = ? order by {stuck}, {order} limit 1""",
         [now, *lane],
     ).fetchone()
     if not row:
         return None
     db.execute(
-        """update outbox set attempts = attempts + 1, unsure_since = iif(ts is null, coalesce(unsure_since, ?), null)
-        where id = ?""",
+        """update outbox set attempts = attempts + 1,
+        unsure_since = case when ts is null then coalesce(unsure_since, ?) end where id = ?""",
         [now, row[0]],
     )
     return Item(*row)
@@ -144,14 +151,14 @@ def begin_attempt(db: Database, lane: Lane, now: float) -> Item | None:
 def mark_sent(db: Database, item: Item, receipt: Receipt, now: float) -> None:
     """An alert that was revised while it was being sent stays due."""
     if receipt.channel_id and not item.ts:
-        db.execute("replace into channels values (?, ?)", [item.channel, receipt.channel_id])
+        upsert(db, "channels", {"name": item.channel, "id": receipt.channel_id})
     if item.kind not in EDITED or not receipt.ts:
         delete(db, item.id)
         return
     db.execute(
         """update outbox set channel_id = :channel_id, ts = :ts, sent_at = :now, queued_at = :now, attempts = 0,
             unsure_since = null, admin_error = null, news = news and revision != :revision,
-            due_at = iif(revision = :revision, null, iif(news, :now, :now + :wait))
+            due_at = case when revision = :revision then null when news then :now else :now + :wait end
         where id = :id""",
         {"id": item.id, "revision": item.revision, "now": now, "wait": COUNT_EDIT_SECONDS, **receipt._asdict()},
     )
@@ -169,9 +176,9 @@ def post_anew(db: Database, item: Item, now: float) -> None:
     """In place of an edit. If that was done lately, the edit is given up."""
     # A new key, or a search for the new message could find the old one.
     reposted = db.execute(
-        """update outbox set ts = null, attempts = 0, key = lower(hex(randomblob(12))), reposted_at = ?
+        """update outbox set ts = null, attempts = 0, key = ?, reposted_at = ?
         where id = ? and coalesce(reposted_at, 0) < ?""",
-        [now, item.id, now - REPOST_SECONDS],
+        [secrets.token_hex(12), now, item.id, now - REPOST_SECONDS],
     )
     if not reposted.rowcount:
         give_up_edit(db, item, now)
@@ -221,10 +228,28 @@ def channel_id(db: Database, channel: str) -> str | None:
     return row[0] if row else None
 
 
-def state(db: Database) -> State:
-    pending, oldest = db.execute(
-        """select count(*), (julianday('now') - julianday('1970-01-01')) * 86400 - min(queued_at)
-        from outbox where due_at is not null"""
-    ).fetchone()
+def waiting(db: Database) -> Waiting:
+    pending, oldest = db.execute("select count(*), min(queued_at) from outbox where due_at is not null").fetchone()
     blocked = db.execute("select channel, admin_error from outbox where due_at is not null and admin_error is not null")
-    return State(pending, max(oldest or 0, 0), dict(blocked))
+    return Waiting(pending, max(time.time() - oldest, 0) if pending else 0, dict(blocked))
+
+
+class DigestDay(NamedTuple):
+    """One day's digest."""
+
+    day: datetime.date  # In the configured time zone.
+    until: float
+
+
+def last_digest(db: Database) -> DigestDay | None:
+    row = db.execute("select day, until from last_digest").fetchone()
+    return DigestDay(datetime.date.fromisoformat(row[0]), row[1]) if row else None
+
+
+def mark_digest_done(db: Database, done: DigestDay) -> None:
+    upsert(db, "last_digest", {"id": 1, "day": done.day.isoformat(), "until": done.until})
+
+
+def claim_share(db: Database, run: int) -> bool:
+    """True the first time only."""
+    return db.execute("insert into shares values (?) on conflict do nothing", [run]).rowcount == 1

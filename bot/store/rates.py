@@ -7,6 +7,7 @@ from sqlite_utils import Database
 
 from analyzers import Ending
 from bot.store.agents import OF_AGENT
+from bot.store.database import upsert
 from bot.store.runs import RunRecord
 
 # Enough to know a share to within a few percent, and few enough to read in a millisecond or two.
@@ -63,7 +64,7 @@ def listening(db: Database) -> tuple[float, float] | None:
 
 
 def set_listening(db: Database, since: float, until: float) -> None:
-    db.execute("replace into listening values (1, ?, ?)", [since, until])
+    upsert(db, "listening", {"id": 1, "since": since, "until": until})
 
 
 def _samples(db: Database, query: str, **values: object) -> list[Sample]:

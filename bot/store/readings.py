@@ -7,6 +7,7 @@ from msgspec import msgpack
 from sqlite_utils import Database
 
 from analyzers.model import Opinion
+from bot.store.database import upsert
 
 SLOT_SECONDS = 900
 _OF_AGENT = "agent = ? and environment = ?"
@@ -21,7 +22,7 @@ class Urgency(IntEnum):
     ASKED_FOR = 2
 
 
-class Reading(NamedTuple):
+class ModelReading(NamedTuple):
     """A row of `readings`."""
 
     run: int
@@ -43,7 +44,7 @@ class Reading(NamedTuple):
     def is_pending(self) -> bool:
         return not (self.packed or self.trouble)
 
-    def having(self, opinion: Opinion) -> "Reading":
+    def having(self, opinion: Opinion) -> "ModelReading":
         return self._replace(packed=msgpack.encode(opinion), trouble="")
 
 
@@ -59,12 +60,12 @@ class Health(NamedTuple):
     told_at: float
 
 
-def get(db: Database, run: int) -> Reading | None:
+def get(db: Database, run: int) -> ModelReading | None:
     return _first(db, "run = ?", run)
 
 
-def save(db: Database, reading: Reading) -> None:
-    db.execute(f"replace into readings values ({', '.join('?' * len(reading))})", reading)
+def save(db: Database, reading: ModelReading) -> None:
+    upsert(db, "readings", reading._asdict())
 
 
 def delete(db: Database, run: int) -> None:
@@ -83,17 +84,17 @@ def has_fresh(db: Database) -> bool:
     return bool(db.execute("select 1 from readings where lot is not null or asked_at is null limit 1").fetchone())
 
 
-def asked_for(db: Database) -> Reading | None:
+def asked_for(db: Database) -> ModelReading | None:
     return _first(db, f"asked_at is null and urgency > 0 and urgency = {Urgency.ASKED_FOR}")
 
 
-def unsure(db: Database, whose: Whose) -> Reading | None:
+def unsure(db: Database, whose: Whose) -> ModelReading | None:
     """The latest that waits."""
     waiting = f"asked_at is null and urgency > 0 and urgency = {Urgency.UNSURE}"
     return _first(db, f"{waiting} and {_OF_AGENT} order by run desc", *whose)
 
 
-def draw(db: Database, whose: Whose) -> Reading | None:
+def draw(db: Database, whose: Whose) -> ModelReading | None:
     """Any fresh run is as likely as another, even one that has been read already, or the sample would lack those."""
     return _first(db, f"lot is not null and {_OF_AGENT} order by lot", *whose)
 
@@ -107,30 +108,31 @@ def expire(db: Database, fresh_since: float, spend_since: float) -> None:
     db.execute("delete from model_spend where slot < ?", [spend_since])
 
 
-def latest_read(db: Database, whose: Whose, since: float, most: int) -> list[Reading]:
+def latest_read(db: Database, whose: Whose, since: float, most: int) -> list[ModelReading]:
     """Oldest first. A run that a member picked says nothing of how common a fault is."""
-    query = f"""select * from readings where opinion is not null and {_OF_AGENT} and seen_at > ?
+    query = f"""select * from readings where packed is not null and {_OF_AGENT} and seen_at > ?
         and (sampled or urgency < {Urgency.ASKED_FOR}) order by seen_at desc, run desc limit ?"""
-    return [Reading(*row) for row in reversed(db.execute(query, [*whose, since, most]).fetchall())]
+    return [ModelReading(*row) for row in reversed(db.execute(query, [*whose, since, most]).fetchall())]
 
 
 def count_read(db: Database, whose: Whose, since: float, until: float) -> int:
-    query = f"select count(*) from readings where opinion is not null and {_OF_AGENT} and seen_at between ? and ?"
+    query = f"select count(*) from readings where packed is not null and {_OF_AGENT} and seen_at between ? and ?"
     return int(db.execute(query, [*whose, since, until]).fetchone()[0])
 
 
 def sample(db: Database, whose: Whose, check: str, since: float, until: float) -> tuple[int, int]:
     """How many runs of the sample have an alert of this check, and how many there are."""
     query = f"""select count(*) filter (where (select instr(alerts, ?) from runs where id = run)), count(*)
-        from readings where opinion is not null and sampled and {_OF_AGENT} and seen_at > ? and seen_at <= ?"""
+        from readings where packed is not null and sampled and {_OF_AGENT} and seen_at > ? and seen_at <= ?"""
     found: tuple[int, int] = db.execute(query, [check, *whose, since, until]).fetchone()
     return found
 
 
 def charge(db: Database, whose: Whose, at: float, spend: Spend) -> None:
     db.execute(
-        """insert into model_spend values (?, ?, ?, ?, ?, ?) on conflict do update set
-        tokens = tokens + excluded.tokens, requests = requests + excluded.requests, draws = draws + excluded.draws""",
+        """insert into model_spend values (?, ?, ?, ?, ?, ?) on conflict (slot, agent, environment) do update set
+        tokens = model_spend.tokens + excluded.tokens, requests = model_spend.requests + excluded.requests,
+        draws = model_spend.draws + excluded.draws""",
         [at // SLOT_SECONDS * SLOT_SECONDS, *whose, *spend],
     )
 
@@ -149,6 +151,6 @@ def set_health(db: Database, new: Health) -> None:
     db.execute("update model_health set failures = ?, trouble = ?, told_at = ?", new)
 
 
-def _first(db: Database, condition: str, *values: object) -> Reading | None:
+def _first(db: Database, condition: str, *values: object) -> ModelReading | None:
     row = db.execute(f"select * from readings where {condition} limit 1", values).fetchone()
-    return Reading(*row) if row else None
+    return ModelReading(*row) if row else None

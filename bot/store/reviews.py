@@ -113,6 +113,11 @@ def backlog(db: Database, now: float) -> Backlog:
     return Backlog(traces, set_aside, max(now - (due_at or now), 0))
 
 
+def set_aside_between(db: Database, since: float, until: float) -> int:
+    query = "select count(*) from traces where set_aside is not null and arrived_at > ? and arrived_at <= ?"
+    return int(db.execute(query, [since, until]).fetchone()[0])
+
+
 def count_changed(db: Database) -> int:
     return int(db.execute("select count(*) from traces where changed").fetchone()[0])
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlite_utils import Database
 
 from analyzers.traces import normal_id
+from bot.store.database import upsert
 from bot.store.reviews import SETTLE_SECONDS
 
 # A mark's time only decides when it is pruned, so it is not written again at every poll.
@@ -49,10 +50,11 @@ def activate(db: Database, targets: Mapping[str, str], now: float) -> None:
     for name, target in targets.items():
         if db.execute("update sources set active = 1 where name = ? and target = ?", [name, mark_of(target)]).rowcount:
             continue
+        db.execute("delete from sources where name = ?", [name])
         db.execute("delete from polled_spans where source = ?", [name])
         db.execute("delete from awaited_traces where source = ?", [name])
         db.execute(
-            "replace into sources (name, target, active, first_at) values (?, ?, 1, ?)", [name, mark_of(target), now]
+            "insert into sources (name, target, active, first_at) values (?, ?, 1, ?)", [name, mark_of(target), now]
         )
 
 
@@ -90,7 +92,7 @@ def unseen(db: Database, source: str, marks: Collection[int], now: float) -> lis
 def see(db: Database, source: str, marks: Iterable[int], now: float) -> None:
     db.conn.executemany(
         """insert into polled_spans values (?, ?, ?)
-        on conflict do update set seen_at = excluded.seen_at where seen_at < ?""",
+        on conflict (source, mark) do update set seen_at = excluded.seen_at where polled_spans.seen_at < ?""",
         [(source, mark, now, now - REFRESH_SECONDS) for mark in marks],
     )
 
@@ -101,8 +103,8 @@ def prune(db: Database, source: str, before: float) -> None:
 
 def await_trace(db: Database, source: str, trace: Awaited, due_at: float) -> None:
     if not is_forgotten(db, trace.trace_id):
-        row = [source, trace.trace_id, _trace_mark(trace.trace_id), due_at, trace.changed_at, trace.failures]
-        db.execute("replace into awaited_traces values (?, ?, ?, ?, ?, ?)", row)
+        row = {"source": source, "mark": _trace_mark(trace.trace_id), "due_at": due_at, **trace._asdict()}
+        upsert(db, "awaited_traces", row, keys=2)
 
 
 def release(db: Database, source: str, trace_id: str) -> None:
@@ -124,7 +126,7 @@ def make_live(db: Database, trace_id: str, now: float) -> None:
 
 def forget(db: Database, trace_id: str) -> None:
     """Keep every source from importing a trace again, without keeping its id."""
-    db.execute("insert or ignore into forgotten_traces values (?)", [_trace_mark(trace_id)])
+    db.execute("insert into forgotten_traces values (?) on conflict do nothing", [_trace_mark(trace_id)])
     db.execute("delete from awaited_traces where mark = ?", [_trace_mark(trace_id)])
 
 

@@ -26,7 +26,7 @@ def replies(desk):
 def test_a_healthy_run_or_a_note_queues_nothing(desk):
     desk.review(None)
     desk.review(looping(severity="note"), status="503")
-    assert outbox.state(desk.db).pending == 0
+    assert outbox.waiting(desk.db).pending == 0
 
 
 def test_runs_of_one_pattern_make_one_message_with_their_count_and_waste(desk):

@@ -86,7 +86,7 @@ def test_a_pager_that_refuses_is_shown_and_holds_up_no_alert(desk, pager):
     pager.refusals += [400] * 1000
     desk.run(5, "503")
     with desk.sending():
-        wait_for(lambda: outbox.state(desk.db)[::2] == (1, {"@pagerduty": "the pager answered 400"}))
+        wait_for(lambda: outbox.waiting(desk.db)[::2] == (1, {"@pagerduty": "the pager answered 400"}))
 
 
 def test_an_outage_of_many_agents_is_one_page_and_a_flood_is_not_many(desk):

@@ -7,9 +7,10 @@ from analyzers.diagnosis import ToolUse
 from bot.alerts import states
 from bot.config import Route
 from bot.store import incidents, sources
+from bot.store.incidents import State
 from tests.benchmarks import rates as simulation
 from tests.support.slack_api import CHANNEL, MEMBER
-from tests.support.slack_incidents import DAY, HOUR, MINUTE, Desk, looping
+from tests.support.slack_incidents import DAY, HOUR, MINUTE, Desk, looping, making_up
 
 MONDAY = datetime(2026, 6, 1, tzinfo=UTC).timestamp()
 NOTHING_FOUND = looping(check="weak-retrieval", severity="note", headline="found nothing", cause=None)
@@ -173,3 +174,10 @@ def test_an_owners_schedule_is_kept_to_and_resolve_is_final_until_the_agent_runs
     resolve(desk)
     pass_time(desk, DAY)
     assert ["has missed its schedule" in text for text in desk.texts()] == [True]
+
+
+def test_a_snoozed_alert_about_something_else_hides_no_outage(desk):
+    desk.run(30, finding=making_up("May 3"))
+    desk.do(states.change, 1, State.SNOOZED, "U1", desk.now, DAY)
+    desk.run(8, "503", every=60, finding=making_up("May 3"))
+    assert [(one.check, one.runs) for one in incidents.open_incidents(desk.db)] == [("failing-tool", 8)]

@@ -4,7 +4,7 @@ import pytest
 
 from bot.alerts import dismissal, states
 from bot.config import AgentConfig
-from bot.store import cases, incidents, mutes, outbox, runs
+from bot.store import cases, incidents, outbox, runs
 from bot.store.incidents import State
 from tests.support.slack import text_of
 from tests.support.slack_api import CHANNEL, MEMBER
@@ -125,7 +125,7 @@ def test_a_mute_counts_runs_in_silence_and_tells_the_channel_once_of_the_first_r
         desk.review(looping())
     assert "21 runs" in desk.texts()[0]
     assert not desk.rows("reply")
-    assert [mute.state for mute in mutes.active(desk.db, desk.now)] == [state]
+    assert [mute.state for mute in incidents.muted(desk.db, desk.now)] == [state]
     desk.wait(11 * MINUTE)
     assert "*Open* ·" in desk.texts()[0]
     assert not desk.rows("reply")

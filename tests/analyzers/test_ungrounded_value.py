@@ -52,7 +52,7 @@ def answering(result, answer, question="Tell me about it.", **fields):
         ("The owner is dana.reyes@acme.io.", "dana.reyes@acme.io"),
         ("It is going to 742 Evergreen Terrace.", "742 Evergreen Terrace"),
         ("The host is 10.42.7.19.", "10.42.7.19"),
-        ("Call the courier on +1 415 555 0142.", "+1 415 555 0142"),
+        ("Call the destination on +1 415 555 0142.", "+1 415 555 0142"),
         ('{"answer": "Shipped.\\nTracking: JD3495457296"}', "JD3495457296"),
         ("Ihre Sendungsnummer ist JD3495457296.", "JD3495457296"),
     ],

@@ -65,9 +65,9 @@ def test_a_resend_changes_nothing(bot):
 def test_a_running_loop_alerts_and_is_counted_once_when_it_ends(bot):
     run = agent_run(1, calls=12, looping=True)
     bot.receive(run[:10])
-    assert (bot.diagnosis(trace_id_of(run)).ending, bot.do(outbox.state).pending) == (Ending.RUNNING, 1)
+    assert (bot.diagnosis(trace_id_of(run)).ending, bot.do(outbox.waiting).pending) == (Ending.RUNNING, 1)
     bot.receive(run[10:])
-    assert (bot.diagnosis(trace_id_of(run)).tool_calls, bot.do(outbox.state).pending) == (12, 1)
+    assert (bot.diagnosis(trace_id_of(run)).tool_calls, bot.do(outbox.waiting).pending) == (12, 1)
     assert [incident.runs for incident in bot.do(incidents.open_incidents)] == [1]
 
 
@@ -123,13 +123,13 @@ def test_a_backfill_is_diagnosed_at_its_own_time_and_never_alerts(bot):
     bot.receive(example("loop", trace_id="old", start=NOW - DAY), backfill=True)
     assert bot.diagnosis("old").lead.check == "loop"
     assert bot.do(runs.find, "old").seen_at == pytest.approx(NOW - DAY, abs=60)
-    assert bot.do(outbox.state).pending == 0
+    assert bot.do(outbox.waiting).pending == 0
 
 
 def test_a_pushed_run_alerts_and_expires_by_its_arrival_whatever_its_times_say(bot):
     bot.receive(example("loop", trace_id="old", start="2001-01-01T00:00:00Z"))
     bot.expire(days=1)
-    assert bot.do(outbox.state).pending == 1
+    assert bot.do(outbox.waiting).pending == 1
     assert bot.do(runs.spans_of, bot.do(runs.find, "old").id)
 
 
@@ -287,13 +287,13 @@ def test_a_turn_waits_for_the_review_of_the_one_before_it(bot):
     assert bot.do(runs.find, "turn2") is None
     finish()
     bot.wait(1)
-    assert (bot.diagnosis("turn2").alerts, bot.do(outbox.state).pending) == ([], 0)
+    assert (bot.diagnosis("turn2").alerts, bot.do(outbox.waiting).pending) == ([], 0)
 
 
 def test_turns_that_come_together_never_raise_an_alert_that_is_then_withdrawn(bot):
     bot.arrive(FOUND)
     bot.receive(ASKED_AGAIN)
-    assert (bot.diagnosis("turn2").alerts, bot.do(outbox.state).pending) == ([], 0)
+    assert (bot.diagnosis("turn2").alerts, bot.do(outbox.waiting).pending) == ([], 0)
 
 
 def test_a_claim_that_never_comes_back_lapses(bot):

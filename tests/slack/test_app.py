@@ -11,12 +11,12 @@ import pytest
 from aiohttp import web
 
 from bot.alerts import sender
-from bot.alerts.proxy import proxy_for
+from bot.alerts.destination import proxy_for
 from bot.slack import socket_mode
 from bot.slack.app import SlackApp
 from bot.slack.listeners import replying
 from bot.slack.messages.mutes import mutes_message
-from bot.store import Unavailable, incidents, mutes
+from bot.store import Unavailable, incidents
 from tests.support.pipeline import WORKERS
 from tests.support.server import wait_for
 from tests.support.slack import Slack, text_of
@@ -94,11 +94,11 @@ def test_snooze_lasts_for_the_chosen_time_and_can_be_undone(desk, slack, alert):
 def test_expected_expires_and_can_be_undone_from_the_list_of_mutes(desk, slack, alert):
     dialog = slack.open(alert, "This is expected")
     assert "Only what this alert shows will be muted, for 30 days" in text_of(dialog)
-    assert not mutes.active(desk.db, time.time())
+    assert not incidents.muted(desk.db, time.time())
     slack.submit(dialog)
     assert "Undo" in buttons(slack.wait_for_text(f"Marked *expected* by <@{MEMBER}> until "))
-    assert not mutes.active(desk.db, time.time() + 31 * DAY)
-    listing = vars(mutes_message(mutes.active(desk.db, time.time() + 29 * DAY)))
+    assert not incidents.muted(desk.db, time.time() + 31 * DAY)
+    listing = vars(mutes_message(incidents.muted(desk.db, time.time() + 29 * DAY)))
     assert text_of(slack.click(listing, "Undo").reply()) == "No longer muted: support is looping on get_order."
     slack.wait_for_text("*Open*")
     assert text_of(slack.click(listing, "Undo").reply()) == "That mute had already ended."

@@ -6,7 +6,7 @@ import pytest
 from analyzers.traces import Span
 from bot.alerts import states
 from bot.slack import answers
-from bot.store import Unavailable, digests, retention, reviews, scopes
+from bot.store import Unavailable, counters, outbox, retention, reviews
 from bot.store.incidents import State, open_incidents
 from bot.store.runs import Version
 from tests.support.commands import TRACE, content_in, listening, transcript
@@ -192,8 +192,8 @@ def test_status_shows_incidents_backlog_and_the_last_run(office):
 
 
 def test_status_names_an_ai_library_whose_spans_were_dropped_for_a_day(office):
-    office.do(scopes.note, {"old.agents": 1}, time.time() - 2 * DAY)
-    office.do(scopes.note, {"crewai.flows": 3}, time.time())
+    office.do(counters.note_unread, {"old.agents": 1}, time.time() - 2 * DAY)
+    office.do(counters.note_unread, {"crewai.flows": 3}, time.time())
     assert "3 spans from crewai.flows" in office.ask("status")
     assert "old.agents" not in office.ask("status")
 
@@ -242,7 +242,7 @@ def test_a_failure_still_gets_an_answer(office, monkeypatch):
     office.add(transcript())
     report = office.slack.command(TRACE).reply()
     monkeypatch.setattr(answers, "ids_in", raising(RuntimeError("Zelda")))
-    monkeypatch.setattr(digests, "claim_share", raising(Unavailable("locked")))
+    monkeypatch.setattr(outbox, "claim_share", raising(Unavailable("locked")))
     assert office.ask(TRACE) == "Something went wrong inside agentrun, and its log says what. Please try again."
     assert "locked or full" in office.slack.click(report, "share").reply()["text"]
 

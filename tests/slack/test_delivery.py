@@ -185,7 +185,7 @@ def test_alerts_wait_while_slack_is_down(desk, slack):
     slack.go_down()
     with desk.sending():
         wait_for(lambda: desk.rows("alert")[0]["attempts"] > 2)
-        assert outbox.state(desk.db).oldest_seconds == pytest.approx(time.time() - desk.now, abs=5)
+        assert outbox.waiting(desk.db).oldest_seconds == pytest.approx(time.time() - desk.now, abs=5)
         slack.come_up()
         desk.wait_until_sent()
     assert len(slack.posts) == 1
@@ -197,11 +197,11 @@ def test_an_error_for_an_admin_is_kept_and_logged_once_and_blocks_no_other_chann
     desk.review(looping(), "payments")
     with desk.sending():
         wait_for(lambda: slack.posts and desk.rows("alert")[0]["attempts"] > 1)
-        assert outbox.state(desk.db).blocked == {CHANNEL: error}
+        assert outbox.waiting(desk.db).blocked == {CHANNEL: error}
         slack.faults.clear()
         desk.wait_until_sent()
     assert [post["channel"] for post in slack.posts] == [OTHER_CHANNEL, CHANNEL]
-    assert outbox.state(desk.db).blocked == {}
+    assert outbox.waiting(desk.db).blocked == {}
     assert caplog.text.count(error) == 1
 
 
@@ -258,7 +258,7 @@ def test_a_message_that_slack_always_fails_on_lets_the_next_go(desk, slack, erro
     desk.review(looping("get_invoice"))
     with desk.sending():
         slack.wait_for_text("get_invoice")
-    assert outbox.state(desk.db).pending >= 1
+    assert outbox.waiting(desk.db).pending >= 1
 
 
 def test_an_item_that_cannot_be_built_is_put_off_and_a_restart_tries_it_at_once(desk, slack, monkeypatch):

@@ -78,7 +78,7 @@ def test_doctor_shows_an_error_that_only_posting_brings_out(doctor, slack, tmp_p
     slack.fail("chat.postMessage", "restricted_action", times=9)
     with Desk(tmp_path, slack) as desk, desk.sending():
         desk.review(looping())
-        wait_for(lambda: outbox.state(desk.db).blocked)
+        wait_for(lambda: outbox.waiting(desk.db).blocked)
     assert f"✗ Messages waiting for {CHANNEL} – the last attempt got restricted_action. Ask" in doctor().output
 
 

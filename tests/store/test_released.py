@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.store import incidents, lookup, mutes, runs
+from bot.store import incidents, lookup, runs
 from bot.store.agents import Agent
 from tests.support.commands import Office, transcript
 from tests.support.slack import Slack, text_of
@@ -64,6 +64,9 @@ def test_its_incidents_and_mutes_carry_on(office):
         "waiting": 10,
         "resolved": 1,
     }
-    assert [(one.agent, one.runs) for one in mutes.active(office.db, office.now)] == [("snoozed", 2), ("expected", 2)]
+    assert [(one.agent, one.runs) for one in incidents.muted(office.db, office.now)] == [
+        ("snoozed", 2),
+        ("expected", 2),
+    ]
     assert "2 of 2 runs" in text_of(office.slack.messages[0])
     assert ["Regression: resolved" in message["text"] for message in office.slack.messages[before:]] == [True]

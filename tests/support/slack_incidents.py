@@ -13,7 +13,7 @@ from bot.alerts.announce import load_alert
 from bot.alerts.pagers import pagers_for
 from bot.alerts.sender import Sender
 from bot.config import AgentConfig, Config, Route
-from bot.slack.delivery import courier_for
+from bot.slack.delivery import chat_for
 from bot.slack.messages.alert import alert_message
 from bot.store import Store, outbox, runs
 from bot.store.database import connect, transaction
@@ -136,14 +136,14 @@ class Desk:
         return [vars(alert_message(load_alert(self.db, row["id"], self.now))) for row in self.rows(outbox.ALERT)]
 
     def wait_until_sent(self):
-        wait_for(lambda: not outbox.state(self.db).pending)
+        wait_for(lambda: not outbox.waiting(self.db).pending)
 
     @contextmanager
     def sending(self, pace=0.001):
-        courier, stop = courier_for(self.config), threading.Event()
-        courier.post_seconds = courier.edit_seconds = pace
+        destination, stop = chat_for(self.config), threading.Event()
+        destination.post_seconds = destination.edit_seconds = pace
         thread = threading.Thread(
-            target=asyncio.run, args=[Sender(self.store, courier, pagers_for(self.config)).run(stop)]
+            target=asyncio.run, args=[Sender(self.store, destination, pagers_for(self.config)).run(stop)]
         )
         thread.start()
         try:

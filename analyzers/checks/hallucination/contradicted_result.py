@@ -87,5 +87,6 @@ def _finding(found: Contradiction) -> Finding:
                 else []
             ),
         ],
+        step=found.clause.reply.position,
         private=[found.clause.excerpt, f"The result: {quote(found.source, 300)}"],
     )

@@ -47,6 +47,7 @@ def no_tools(facts: Facts) -> Iterator[Finding]:
             'memory. If nothing is found, say so."',
             "Require a tool call on the first turn in code (tool_choice), and check that the tools are attached",
         ],
+        step=values[0].clause.reply.position,
         private=[*private, values[0].clause.excerpt],
     )
 

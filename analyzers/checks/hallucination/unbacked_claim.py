@@ -63,6 +63,7 @@ def _deed(claim: Claim) -> Finding:
             prompt_line(f"Say that something was {claim.verb} {rule}"),
             *([] if tools else ["Attach a tool that can do this, or tell the agent that it has none"]),
         ],
+        step=claim.clause.reply.position,
         private=[claim.clause.excerpt],
     )
 
@@ -82,6 +83,7 @@ def _lookup(facts: Facts, reply: AgentReply) -> Finding | None:
             f"Look up {quoted(items)} yourself, and correct the answer if it was sent",
             prompt_line(f"Call {tool} once for every item. Say nothing about an item that you did not look up."),
         ],
+        step=reply.position,
         private=[skipped.clause.excerpt],
     )
 
@@ -99,6 +101,7 @@ def _written_call(facts: Facts, reply: AgentReply) -> Finding | None:
         summary=f"The model's tool calling {'is not' if is_sure else 'may not be'} working: its reply holds "
         f"{what} as plain text, and no such call ran.",
         fixes=[*CALL_AS_TEXT],
+        step=reply.position,
         private=[f"The reply: {quote(reply.text, 300)}"],
     )
 
@@ -115,5 +118,6 @@ def _error(facts: Facts, reply: AgentReply) -> Finding | None:
             "Do not chase this error: no tool in the trace returned it",
             prompt_line(f"Call {tools} before you say that something failed, and quote errors exactly."),
         ],
+        step=reply.position,
         private=[found.excerpt],
     )

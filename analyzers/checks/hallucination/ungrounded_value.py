@@ -64,6 +64,7 @@ def _finding(facts: Facts, invented: list[Grounded], origin: str) -> Finding:
             prompt_line(f"Copy every {noun} exactly from {source}. If it is not there, say that you do not know."),
             *(["Have a tool return the total, or give the agent a calculator"] if is_total else []),
         ],
+        step=first.clause.reply.position,
         private=[first.clause.excerpt],
     )
 

@@ -7,10 +7,10 @@ from analyzers.model import Opinion, Question, left_unchecked, with_opinion
 from bot.alerts import incidents, paging, rates
 from bot.config import DAY, Config, ModelAccess
 from bot.review.model import queue
-from bot.review.model.client import Model, Outcome
-from bot.review.model.queue import Turn
+from bot.review.model.client import Attempt, Model
+from bot.review.model.queue import Pick
 from bot.store import Db, Store, StoreError, Unavailable, outbox, readings, runs
-from bot.store.readings import Health, Reading, Spend, Urgency
+from bot.store.readings import Health, ModelReading, Spend, Urgency
 from bot.workers import OutOfTime
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ class Asker:
             await store.write(readings.expire, now - queue.FRESH_SECONDS, now - config.retention.summary_days * DAY)
             self._swept_at = now
         wanted = await store.read(readings.asked_for)
-        turn = Turn(wanted) if wanted else None
+        turn = Pick(wanted) if wanted else None
         if not turn and now >= self._paused_until:
             turn = await store.read(queue.next_turn, config, now)
         if not turn:
@@ -75,13 +75,13 @@ def _pass_over(db: Db, run: int) -> None:
         _leave(db, reading._replace(lot=None, asked_at=0), "the run has no reply to read, or could not be put to it")
 
 
-def _leave(db: Db, reading: Reading, trouble: str) -> None:
+def _leave(db: Db, reading: ModelReading, trouble: str) -> None:
     readings.save(db, reading._replace(trouble=trouble))
     if record := runs.get(db, reading.run):
         runs.set_diagnosis(db, record.id, left_unchecked(record.diagnosis, trouble))
 
 
-def _claim(db: Db, config: Config, turn: Turn, tokens: int, now: float) -> bool:
+def _claim(db: Db, config: Config, turn: Pick, tokens: int, now: float) -> bool:
     """It is charged for now, so that a crash can neither hide the cost nor repeat it."""
     reading = readings.get(db, turn.reading.run)
     if not reading or reading != turn.reading:  # It was forgotten or reviewed again, and so is its question.
@@ -95,7 +95,7 @@ def _claim(db: Db, config: Config, turn: Turn, tokens: int, now: float) -> bool:
     return True
 
 
-def _commit(db: Db, config: Config, turn: Turn, charged: int, outcome: Outcome, asked_at: float, now: float) -> int:
+def _commit(db: Db, config: Config, turn: Pick, charged: int, outcome: Attempt, asked_at: float, now: float) -> int:
     """Gives the number of failures in a row."""
     unpaid = not outcome.tokens
     whose = turn.reading.agent, turn.reading.environment
@@ -111,7 +111,7 @@ def _commit(db: Db, config: Config, turn: Turn, charged: int, outcome: Outcome, 
     return _note_health(db, config, outcome.trouble, now)
 
 
-def _apply(db: Db, config: Config, reading: Reading, opinion: Opinion, now: float) -> None:
+def _apply(db: Db, config: Config, reading: ModelReading, opinion: Opinion, now: float) -> None:
     if not (record := runs.get(db, reading.run)):
         return
     record.diagnosis = with_opinion(record.diagnosis, opinion)

@@ -9,8 +9,7 @@ from msgspec import Struct
 from yarl import URL
 
 from analyzers.model import ANSWER_SCHEMA, Babble, Opinion, Question, read_answer
-from bot.alerts.courier import retry_after
-from bot.alerts.proxy import proxy_for
+from bot.alerts.destination import proxy_for, retry_after
 from bot.config import ModelAccess
 
 ANSWER_TOKENS = 4000  # An answer takes a tenth of that, but a reasoning model's thoughts count too.
@@ -24,7 +23,7 @@ _HINTS = {
 }
 
 
-class Outcome(NamedTuple):
+class Attempt(NamedTuple):
     opinion: Opinion | None = None
     tokens: int = 0  # What was paid, or may have been.
     trouble: str = ""  # Why there is no opinion. In our words only: a server's may repeat the key or the run.
@@ -67,19 +66,19 @@ class Model:
             },
         }
 
-    async def ask(self, question: Question) -> Outcome:
+    async def ask(self, question: Question) -> Attempt:
         try:
             return await self._ask(question)
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, ValueError):
-            return Outcome(trouble="it cannot be reached; check AGENTRUN_MODEL_URL", is_down=True)
+            return Attempt(trouble="it cannot be reached; check AGENTRUN_MODEL_URL", is_down=True)
         except TimeoutError:
-            return Outcome(
+            return Attempt(
                 tokens=question.tokens, trouble=f"it gave no answer within {self._timeout:g} s", is_silent=True
             )
         except (aiohttp.ClientError, OSError):
-            return Outcome(tokens=question.tokens, trouble="the connection to it broke")
+            return Attempt(tokens=question.tokens, trouble="the connection to it broke")
 
-    async def _ask(self, question: Question) -> Outcome:
+    async def _ask(self, question: Question) -> Attempt:
         messages = [{"role": "system", "content": question.instructions}, {"role": "user", "content": question.text}]
         options = dict(self._options)
         async with aiohttp.request(
@@ -104,7 +103,7 @@ class Model:
             return await self._ask(question)
         hint = f" ({_HINTS[response.status]})" if response.status in _HINTS else ""
         trouble = f"it answered HTTP {response.status}{hint}"
-        return Outcome(trouble=trouble, is_down=not is_about_the_request, wait=retry_after(response.headers) or 0)
+        return Attempt(trouble=trouble, is_down=not is_about_the_request, wait=retry_after(response.headers) or 0)
 
 
 def _refused(options: dict[str, Any], body: bytes) -> str | None:
@@ -115,14 +114,14 @@ def _refused(options: dict[str, Any], body: bytes) -> str | None:
     return min(named, key=text.index, default=None)
 
 
-def _read(question: Question, body: bytes) -> Outcome:
+def _read(question: Question, body: bytes) -> Attempt:
     tokens = question.tokens
     try:
         completion = msgspec.json.decode(body, type=_Completion)
         tokens = min(max((completion.usage and completion.usage.total_tokens) or tokens, 1), MAX_BODY_BYTES)
         opinion = read_answer(question, completion.choices[0].message.content or "")
     except (ValueError, RecursionError, IndexError, Babble):
-        return Outcome(tokens=tokens, trouble="its answer was not of the form that was asked for")
+        return Attempt(tokens=tokens, trouble="its answer was not of the form that was asked for")
     if opinion.discarded and not (opinion.faults or opinion.watches or opinion.settled):  # Which is no all-clear.
-        return Outcome(tokens=tokens, trouble="the run bore out none of its verdicts")
-    return Outcome(opinion, tokens)
+        return Attempt(tokens=tokens, trouble="the run bore out none of its verdicts")
+    return Attempt(opinion, tokens)

@@ -8,7 +8,7 @@ from analyzers import Diagnosis, Run
 from analyzers.model import Question, left_unchecked, with_opinion
 from analyzers.wording import count
 from bot.config import Config, ModelAccess
-from bot.review.model.client import Model, Outcome
+from bot.review.model.client import Attempt, Model
 from bot.review.model.questions import question_about
 
 AT_ONCE = 4
@@ -45,12 +45,12 @@ class Direct:
         self.unchecked, self.trouble = self.unchecked + 1, outcome.trouble
         return left_unchecked(diagnosis, outcome.trouble)
 
-    async def _ask(self, question: Question) -> Outcome:
+    async def _ask(self, question: Question) -> Attempt:
         most = self._config.model_limits.daily_tokens
         if most is not None and self.tokens + question.tokens > most:
-            return Outcome(trouble="`daily_tokens` is spent")
+            return Attempt(trouble="`daily_tokens` is spent")
         self.tokens += question.tokens
-        outcome = Outcome(trouble=self.trouble, is_silent=True)
+        outcome = Attempt(trouble=self.trouble, is_silent=True)
         for attempt in range(ATTEMPTS if self._unanswered < GIVE_UP_AFTER else 0):
             await asyncio.sleep(min(outcome.wait or attempt / 2, LONGEST_WAIT))
             if not (outcome := await self._model.ask(question)).is_down:

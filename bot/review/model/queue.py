@@ -7,7 +7,7 @@ from analyzers import Diagnosis, Ending
 from analyzers.model import left_unchecked, open_points, with_opinion
 from bot.config import DAY, Config
 from bot.store import Db, agents, readings, runs
-from bot.store.readings import Reading, Spend, Urgency
+from bot.store.readings import ModelReading, Spend, Urgency
 from bot.store.runs import RunRecord
 
 UNREAD = "it has not read this run"
@@ -19,8 +19,8 @@ OPEN_TO_ALL = 0.9
 UNSURE_PER_DRAW = 2
 
 
-class Turn(NamedTuple):
-    reading: Reading
+class Pick(NamedTuple):
+    reading: ModelReading
     is_draw: bool = False
 
 
@@ -54,7 +54,7 @@ def ask_for(db: Db, config: Config, run: int, now: float) -> None:
         readings.save(db, reading._replace(urgency=Urgency.ASKED_FOR, asked_at=None, trouble=""))
 
 
-def next_turn(db: Db, config: Config, now: float) -> Turn | None:
+def next_turn(db: Db, config: Config, now: float) -> Pick | None:
     """Of the agent that has had least today: a run that the rules were unsure of, or one for the sample."""
     if not readings.has_fresh(db):
         return None
@@ -67,9 +67,9 @@ def next_turn(db: Db, config: Config, now: float) -> Turn | None:
             break
         drawn, unsure = readings.draw(db, whose), readings.unsure(db, whose)
         if drawn and (not unsure or spend.draws < (spend.requests - spend.draws) // UNSURE_PER_DRAW):
-            return Turn(drawn, is_draw=True)
+            return Pick(drawn, is_draw=True)
         if unsure:
-            return Turn(unsure)
+            return Pick(unsure)
     return None
 
 
@@ -78,5 +78,5 @@ def spent_today(db: Db, now: float) -> dict[readings.Whose, Spend]:
     return readings.spent(db, midnight, midnight + DAY)
 
 
-def _new(record: RunRecord, urgency: Urgency) -> Reading:
-    return Reading(record.id, record.diagnosis.agent, record.environment, record.seen_at, urgency)
+def _new(record: RunRecord, urgency: Urgency) -> ModelReading:
+    return ModelReading(record.id, record.diagnosis.agent, record.environment, record.seen_at, urgency)

@@ -10,12 +10,12 @@ from bot.alerts.announce import for_channel
 from bot.config import Config
 from bot.review.model import queue
 from bot.slack.answers import Answers, Fetch
-from bot.slack.blocks import Message
+from bot.slack.blocks import SlackMessage
 from bot.slack.listeners.replying import Payload, Services, listen, reply, say
 from bot.slack.messages.lookup import plain_message
 from bot.slack.messages.report import ASK_MODEL, SHARE
 from bot.slack.messages.verdict import REPORT
-from bot.store import Db, digests, outbox, readings, runs
+from bot.store import Db, outbox, readings, runs
 
 LOOK_SECONDS = 0.25
 
@@ -38,7 +38,7 @@ def register(app: AsyncApp, services: Services, fetch: Fetch) -> None:
     async def ask_model(body: Payload, action: Payload) -> None:
         await reply(body.get("response_url"), models_report(body, action["value"]))
 
-    async def models_report(body: Payload, trace_id: str) -> Message:
+    async def models_report(body: Payload, trace_id: str) -> SlackMessage:
         record = await store.read(runs.find, trace_id)
         if record and (refusal := await services.reader(body).refusal_of(record)):
             return plain_message(refusal)
@@ -60,11 +60,11 @@ def register(app: AsyncApp, services: Services, fetch: Fetch) -> None:
     listen(app.action(SHARE), share)
 
 
-def _share(db: Db, config: Config, trace_id: str, now: float) -> Message:
+def _share(db: Db, config: Config, trace_id: str, now: float) -> SlackMessage:
     record = runs.find(db, trace_id)
     if record is None:
         return plain_message("That run has been deleted, so there is nothing to share.")
-    if not digests.claim_share(db, record.id):
+    if not outbox.claim_share(db, record.id):
         return plain_message("This run has already been shared to its agent's channel.")
     record = for_channel(record, show_content=False)
     outbox.enqueue(db, config.for_agent(record.diagnosis.agent, record.environment).channel, SHARE, record, now)

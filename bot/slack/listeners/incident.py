@@ -7,7 +7,7 @@ from collections.abc import Callable
 from slack_bolt.async_app import AsyncApp
 
 from bot.alerts import announce, dismissal, paging, states
-from bot.slack.blocks import Block, Message, notice_view
+from bot.slack.blocks import Block, SlackMessage, notice_view
 from bot.slack.listeners.replying import Payload, Services, listen, reply
 from bot.slack.messages import controls
 from bot.slack.messages.checklist import TICK, read_ticks
@@ -23,8 +23,8 @@ from bot.store.runs import RunRecord
 def register(app: AsyncApp, services: Services) -> None:
     config, store = services.config, services.store
 
-    async def act(body: Payload, work: Callable[[Db, str, float], Message | None]) -> None:
-        def and_page(db: Db, now: float) -> Message | None:
+    async def act(body: Payload, work: Callable[[Db, str, float], SlackMessage | None]) -> None:
+        def and_page(db: Db, now: float) -> SlackMessage | None:
             said = work(db, body["user"]["id"], now)
             paging.sync(db, config, now)
             return said
@@ -94,7 +94,7 @@ def _runs(db: Db, message: int, offset: int) -> tuple[int, list[RunRecord]]:
     return sum(incident.runs for incident in incidents.of_message(db, message)), page
 
 
-def _post(db: Db, incident_id: int, now: float) -> Message:
+def _post(db: Db, incident_id: int, now: float) -> SlackMessage:
     incident = incidents.get(db, incident_id)
     if not incident or not incident.summarised:
         return plain_message("That incident has an alert of its own already.")

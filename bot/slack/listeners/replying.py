@@ -10,10 +10,9 @@ import aiohttp
 from slack_bolt.async_app import AsyncAck
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.alerts.courier import DeliveryError
-from bot.alerts.proxy import proxy_for
+from bot.alerts.destination import DeliveryError, proxy_for
 from bot.config import Config
-from bot.slack.blocks import Block, Message, notice_view
+from bot.slack.blocks import Block, SlackMessage, notice_view
 from bot.slack.client import TIMEOUT_SECONDS, call
 from bot.slack.membership import Reader, slack_membership
 from bot.slack.messages.lookup import plain_message
@@ -78,7 +77,7 @@ def listen(matcher: Callable[..., object], *work: Callable[..., Awaitable[None]]
     matcher(ack=acknowledge, lazy=list(work))
 
 
-async def reply(url: str | None, work: Awaitable[Message | None]) -> None:
+async def reply(url: str | None, work: Awaitable[SlackMessage | None]) -> None:
     """The person gets the work's message at their response URL, if it has one, or hears that it failed."""
     try:
         said = await work
@@ -91,7 +90,7 @@ async def reply(url: str | None, work: Awaitable[Message | None]) -> None:
     await say(url, said)
 
 
-async def say(url: str | None, said: Message | None) -> None:
+async def say(url: str | None, said: SlackMessage | None) -> None:
     if not said or not url:
         return
     if await _problem(url, vars(said)) and (problem := await _problem(url, {"text": said.fallback})):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from analyzers.wording import count, duration
-from bot.slack.blocks import Block, Message, context, header, message, section, small_print
+from bot.slack.blocks import Block, SlackMessage, context, header, message, section, small_print
 from bot.slack.messages.digest import FAMILIES, rate_against
 from bot.slack.messages.evidence import AGENT_LIMIT, ICONS
 from bot.slack.messages.figures import amounts, by_count, dollars, percent
@@ -21,7 +21,7 @@ RELEASES = 3
 LISTED_AGENTS = 20
 
 
-class Health(NamedTuple):
+class AgentHealth(NamedTuple):
     agent: Agent
     day: Tally
     day_before: Tally
@@ -31,7 +31,9 @@ class Health(NamedTuple):
     releases: list[Release]
 
 
-def agent_message(healths: Sequence[Health], refusals: Sequence[str], open_incidents: Sequence[Incident]) -> Message:
+def agent_message(
+    healths: Sequence[AgentHealth], refusals: Sequence[str], open_incidents: Sequence[Incident]
+) -> SlackMessage:
     """One health for each of the agent's environments, and for each, why its content is hidden if it is."""
     bad = [(run, refusal) for health, refusal in zip(healths, refusals, strict=True) for run in health.bad_runs]
     bad = sorted(bad, key=lambda pair: -pair[0].seen_at)[:BAD_RUNS]
@@ -47,7 +49,7 @@ def agent_message(healths: Sequence[Health], refusals: Sequence[str], open_incid
     )
 
 
-def agents_message(opening: str, days: dict[Agent, Tally]) -> Message:
+def agents_message(opening: str, days: dict[Agent, Tally]) -> SlackMessage:
     """Those with the most alerts come first."""
     ranked = sorted(days, key=lambda agent: (days[agent].alerted, days[agent].runs), reverse=True)
     lines = [f"• *{one_line(agent.label, AGENT_LIMIT)}*: {_volume(days[agent])}" for agent in ranked[:LISTED_AGENTS]]
@@ -60,7 +62,7 @@ def agents_message(opening: str, days: dict[Agent, Tally]) -> Message:
     )
 
 
-def _health(health: Health) -> list[Block]:
+def _health(health: AgentHealth) -> list[Block]:
     agent, day, before = health.agent, health.day, health.day_before
     where = agent.environment and f" in {one_line(agent.environment, 40)}"
     lines = [f"*Last 24 hours{where}:* {_volume(day)}"]

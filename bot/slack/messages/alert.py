@@ -9,7 +9,7 @@ from bot.alerts.announce import Alert
 from bot.alerts.changes import Change
 from bot.alerts.faults import SLOW, finding_for, model_check_of
 from bot.config import RATE_CHECKS, SILENT_AGENT
-from bot.slack.blocks import Block, Message, Part, context, header, message, paragraph, section, small_print
+from bot.slack.blocks import Block, Part, SlackMessage, context, header, message, paragraph, section, small_print
 from bot.slack.messages.checklist import checklist
 from bot.slack.messages.controls import alert_buttons
 from bot.slack.messages.evidence import AGENT_LIMIT, cause, command_for, icon_of, outline, title
@@ -43,7 +43,7 @@ _SILENCE_FIXES = [
 ]
 
 
-def alert_message(alert: Alert) -> Message:
+def alert_message(alert: Alert) -> SlackMessage:
     if not alert.incidents:
         return message(MOVED, small_print(MOVED))
     incident, run = alert.incidents[0], alert.example
@@ -77,7 +77,7 @@ def alert_message(alert: Alert) -> Message:
         alert_buttons(alert),
         context(command_for(run)) if run else None,
     )
-    return Message(f"{built.text} {owners}".strip(), built.blocks)
+    return SlackMessage(f"{built.text} {owners}".strip(), built.blocks)
 
 
 def _heading(alert: Alert, finding: Finding | None) -> str:

@@ -7,7 +7,7 @@ from analyzers.wording import count, listing
 from bot.alerts.digest import Day, Digest, Looper, ModelUse
 from bot.alerts.rates import MODEL_FALSE_SHARE
 from bot.config import DAY
-from bot.slack.blocks import Block, Message, context, header, message, paragraph, section
+from bot.slack.blocks import Block, SlackMessage, context, header, message, paragraph, section
 from bot.slack.messages.evidence import AGENT_LIMIT, ICONS, title
 from bot.slack.messages.figures import amounts, by_count, dollars, percent
 from bot.slack.messages.incidents import incident_list
@@ -27,7 +27,7 @@ _CAUSES = {
 }
 
 
-def digest_message(digest: Digest) -> Message:
+def digest_message(digest: Digest) -> SlackMessage:
     tallies = digest.active.values()
     runs, alerts = sum(tally.runs for tally in tallies), sum(tally.alerted for tally in tallies)
     volume = f"{count(runs, 'run')} by {count(len(tallies), 'agent')}"

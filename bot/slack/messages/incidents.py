@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from analyzers.wording import count
 from bot.alerts.announce import Summary
-from bot.slack.blocks import Block, Message, actions, button, context, message, modal, section, small_print
+from bot.slack.blocks import Block, SlackMessage, actions, button, context, message, modal, section, small_print
 from bot.slack.messages.controls import POST, RESOLVE, RUNS, runs_button
 from bot.slack.messages.evidence import icon_of, title
 from bot.slack.messages.figures import by_count
@@ -25,7 +25,7 @@ def incident_list(incidents: Sequence[Incident], total: int | None = None) -> Bl
     return section("\n".join(["*Open incidents*", *lines])) if lines else None
 
 
-def incidents_message(incidents: Sequence[Incident], muted: int) -> Message:
+def incidents_message(incidents: Sequence[Incident], muted: int) -> SlackMessage:
     heading = count(len(incidents), "open incident") if incidents else "No incident is open"
     rest = len(incidents) - INCIDENT_ROWS
     return message(
@@ -37,7 +37,7 @@ def incidents_message(incidents: Sequence[Incident], muted: int) -> Message:
     )
 
 
-def summary_message(summary: Summary) -> Message:
+def summary_message(summary: Summary) -> SlackMessage:
     total = sum(summary.by_check.values())
     if not total:
         text = "✅ None of the incidents that were summed up here is open."

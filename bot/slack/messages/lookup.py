@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from analyzers.wording import count, listing
-from bot.slack.blocks import Block, Message, actions, context, message, paragraph, section, small_print
+from bot.slack.blocks import Block, SlackMessage, actions, context, message, paragraph, section, small_print
 from bot.slack.messages.verdict import one_line, report_button, run_row
 from bot.slack.text import clip, code, literal
 from bot.store.reviews import Trace
@@ -28,11 +28,11 @@ SUBCOMMANDS = {
 }
 
 
-def plain_message(text: str) -> Message:
+def plain_message(text: str) -> SlackMessage:
     return message(text, paragraph(text))
 
 
-def help_message() -> Message:
+def help_message() -> SlackMessage:
     lines = [f"`{f'/agentrun {name} {what}'.strip()}`: {does}" for name, (what, does) in SUBCOMMANDS.items()]
     return message(
         "How to use /agentrun",
@@ -47,12 +47,12 @@ def help_message() -> Message:
     )
 
 
-def usage_message(subcommand: str, problem: str) -> Message:
+def usage_message(subcommand: str, problem: str) -> SlackMessage:
     what, does = SUBCOMMANDS[subcommand]
     return message(problem, paragraph(problem, 300), context(f"`{f'/agentrun {subcommand} {what}'.strip()}`: {does}"))
 
 
-def unknown_message(typed: str, *, meant: str | None, summary_days: float, failing: Sequence[str]) -> Message:
+def unknown_message(typed: str, *, meant: str | None, summary_days: float, failing: Sequence[str]) -> SlackMessage:
     reasons = [
         f"• Did you mean `/agentrun {meant}`?" if meant else "",
         "• Check the id. Its first few characters, a request id or a link to the trace will do too.",
@@ -69,7 +69,7 @@ def unknown_message(typed: str, *, meant: str | None, summary_days: float, faili
     )
 
 
-def undiagnosed_message(trace: Trace) -> Message:
+def undiagnosed_message(trace: Trace) -> SlackMessage:
     retry = actions(report_button(trace.shown_id, "Try again"))
     if trace.set_aside:
         text = f"That trace is stored, but was set aside, since {trace.set_aside}. Nothing in it has been checked."
@@ -81,7 +81,7 @@ def undiagnosed_message(trace: Trace) -> Message:
     return message(text, paragraph(text), retry)
 
 
-def ambiguous_message(typed: str, found: Sequence[RunRecord | Trace]) -> Message:
+def ambiguous_message(typed: str, found: Sequence[RunRecord | Trace]) -> SlackMessage:
     """Shows no content. Give it one run more than it lists, if there are more."""
     more = len(found) > LISTED_RUNS
     number = f"More than {LISTED_RUNS} runs" if more else count(len(found), "run")
@@ -92,7 +92,7 @@ def ambiguous_message(typed: str, found: Sequence[RunRecord | Trace]) -> Message
     )
 
 
-def search_message(words: str, found: Sequence[tuple[RunRecord, str]], limitation: str) -> Message:
+def search_message(words: str, found: Sequence[tuple[RunRecord, str]], limitation: str) -> SlackMessage:
     """Give it one run more than it lists, if there are more. `limitation` says what was not searched."""
     if not found:
         nothing = "No run was found in which the user said all of those words."
@@ -108,7 +108,7 @@ def search_message(words: str, found: Sequence[tuple[RunRecord, str]], limitatio
     )
 
 
-def persons_message(what: str, typed: str, found: Sequence[RunRecord], limitation: str) -> Message:
+def persons_message(what: str, typed: str, found: Sequence[RunRecord], limitation: str) -> SlackMessage:
     """The runs of a user or a session, the newest first. Give it one run more than it lists, if there are more."""
     if not found:
         nothing = f"No run was found of that {what}."

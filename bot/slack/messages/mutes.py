@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from analyzers.wording import count
-from bot.slack.blocks import Block, Message, button, message, paragraph, section, small_print
+from bot.slack.blocks import Block, SlackMessage, button, message, paragraph, section, small_print
 from bot.slack.messages.evidence import AGENT_LIMIT, title
 from bot.slack.text import escape, mention, when
 from bot.store.incidents import Incident, State
@@ -12,8 +12,8 @@ UNMUTE = "unmute"
 MAX_MUTES = 25
 
 
-def mutes_message(mutes: Sequence[Incident]) -> Message:
-    """Of `bot.store.mutes.active`, or those of them that the reader may see."""
+def mutes_message(mutes: Sequence[Incident]) -> SlackMessage:
+    """Of `bot.store.incidents.muted`, or those of them that the reader may see."""
     if not mutes:
         return message("Nothing is muted.", paragraph("Nothing is muted: no alert is snoozed or marked as expected."))
     heading = f"{count(len(mutes), 'alert')} muted"
@@ -22,7 +22,7 @@ def mutes_message(mutes: Sequence[Incident]) -> Message:
     return message(heading, section(f"*{heading}*"), *map(_mute, mutes[:MAX_MUTES]), more)
 
 
-def unmuted_message(incident: Incident | None) -> Message:
+def unmuted_message(incident: Incident | None) -> SlackMessage:
     text = (
         f"No longer muted: {title(incident.agent, incident.headline)}." if incident else "That mute had already ended."
     )

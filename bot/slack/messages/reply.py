@@ -3,7 +3,7 @@
 from analyzers.wording import count
 from bot.alerts.announce import Reply
 from bot.alerts.faults import finding_for
-from bot.slack.blocks import Message, actions, context, message, paragraph
+from bot.slack.blocks import SlackMessage, actions, context, message, paragraph
 from bot.slack.messages.controls import run_buttons
 from bot.slack.messages.evidence import cause, command_for, outline, title
 from bot.slack.text import mention
@@ -17,7 +17,7 @@ _OPENINGS = {
 }
 
 
-def reply_message(reply: Reply) -> Message:
+def reply_message(reply: Reply) -> SlackMessage:
     incident, diagnosis = reply.incident, reply.run.diagnosis
     finding = finding_for(incident, diagnosis)
     what = title(incident.agent, finding.headline if finding else incident.headline)
@@ -30,4 +30,4 @@ def reply_message(reply: Reply) -> Message:
         actions(*run_buttons(reply.run)),
         context(command_for(reply.run) + (owner and f" · Owner {owner}")),
     )
-    return Message(f"{built.text} {owner}".strip(), built.blocks)
+    return SlackMessage(f"{built.text} {owner}".strip(), built.blocks)

@@ -7,7 +7,7 @@ from analyzers import Diagnosis, Finding
 from analyzers.wording import count, duration, quote
 from bot.slack.blocks import (
     Block,
-    Message,
+    SlackMessage,
     actions,
     button,
     context,
@@ -43,7 +43,7 @@ _ONLY_THE_MODEL = "If the answer is bad all the same, what is left is the model:
 
 def report_message(
     record: RunRecord, *, refusal: str, question: str, has_steps: bool, caveat: str = "", can_ask: bool = False
-) -> Message:
+) -> SlackMessage:
     """With a `refusal`, which says why, it shows no content."""
     diagnosis = record.diagnosis.without_content() if refusal else record.diagnosis
     lead = diagnosis.lead
@@ -71,7 +71,7 @@ def report_message(
     )
 
 
-def shared_message(record: RunRecord) -> Message:
+def shared_message(record: RunRecord) -> SlackMessage:
     diagnosis = record.diagnosis.without_content()
     lead = diagnosis.lead
     return message(

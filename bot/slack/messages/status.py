@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from analyzers.wording import count, duration
 from bot.alerts.digest import ModelUse
-from bot.slack.blocks import Block, Message, context, header, message, section
+from bot.slack.blocks import Block, SlackMessage, context, header, message, section
 from bot.slack.client import remedy
 from bot.slack.messages.digest import sample_rates
 from bot.slack.messages.evidence import AGENT_LIMIT
@@ -35,14 +35,14 @@ class Status(NamedTuple):
     open_incidents: list[Incident]
     sources: list[SourceState]
     backlog: Backlog
-    outgoing: outbox.State
+    outgoing: outbox.Waiting
     last_run_by: Agent | None
     unread_scopes: Mapping[str, int]
     scores: list[Score]
     model: ModelStatus | None = None
 
 
-def status_message(status: Status) -> Message:
+def status_message(status: Status) -> SlackMessage:
     last = status.last_run_by
     seen = f"{when(last.last_seen)}, by {one_line(last.label, AGENT_LIMIT)}" if last else "⚠️ none yet"
     heading = f"Status: {count(len(status.open_incidents), 'open incident')}"
@@ -60,7 +60,7 @@ def status_message(status: Status) -> Message:
     )
 
 
-def checks_message(scores: Sequence[Score]) -> Message:
+def checks_message(scores: Sequence[Score]) -> SlackMessage:
     if not scores:
         return plain_message("No check has raised an alert yet.")
     return message(
@@ -108,4 +108,4 @@ def _backlog(status: Status) -> Iterator[str]:
     for scope, dropped in list(status.unread_scopes.items())[:LISTED_SCOPES]:
         yield f"⚠️ Dropped as no agent's: {count(dropped, 'span')} from {one_line(scope, 100)}. Run `agentrun doctor`."
     for channel, error in outgoing.blocked.items():
-        yield f"❌ Cannot post to {one_line(channel, 80)}: {one_line(error, 80)}. {remedy(error) or ''}"
+        yield f"❌ Cannot post to {one_line(channel, 80)}: {one_line(error, 80)}. {remedy(error, channel) or ''}"

@@ -8,13 +8,13 @@ create table readings (
     lot integer,                       -- random; the lowest is drawn next for the sample. Null once drawn, or too old
     sampled integer not null default 0,
     asked_at real,                     -- set before the request goes, so that no crash has it paid for twice
-    opinion blob,                      -- an Opinion, as MessagePack
+    packed blob,                       -- an Opinion, as MessagePack
     trouble text not null default ''   -- why there is none
 );
 create index readings_urgent on readings (urgency, agent, environment) where asked_at is null and urgency > 0;
 create index readings_by_lot on readings (agent, environment, lot) where lot is not null;
 create index readings_fresh on readings (seen_at) where lot is not null or asked_at is null;
-create index readings_read on readings (agent, environment, seen_at) where opinion is not null;
+create index readings_read on readings (agent, environment, seen_at) where packed is not null;
 
 -- By the quarter of an hour. Forgetting a run gives nothing back.
 create table model_spend (

@@ -1,8 +1,11 @@
-"""What the sender needs of a place that messages go to."""
+"""What the sender needs of a place that messages go to, and what all such places share."""
 
+import re
 from collections.abc import Mapping
 from enum import Enum, auto
 from typing import Protocol
+from urllib.parse import urlsplit
+from urllib.request import getproxies_environment, proxy_bypass
 
 from bot.store.outbox import Item, Receipt
 
@@ -30,7 +33,7 @@ def retry_after(headers: Mapping[str, str]) -> int:
     return min(int(wait), MAX_RETRY_AFTER_SECONDS) if wait.isdecimal() else 0
 
 
-class Courier(Protocol):
+class Destination(Protocol):
     post_seconds: float  # Between two posts to a channel.
     edit_seconds: float  # Between any two edits.
 
@@ -39,3 +42,12 @@ class Courier(Protocol):
 
     async def find(self, item: Item) -> Receipt | None:
         """The message of an earlier attempt, if it can be found."""
+
+
+def proxy_for(url: str) -> str | None:
+    """The one in `HTTPS_PROXY` or `HTTP_PROXY`, but never for loopback or a host in `NO_PROXY`."""
+    address = urlsplit(url)
+    if re.fullmatch(r"localhost|::1|127(\.\d+){3}", address.hostname or "") or proxy_bypass(address.netloc):
+        return None
+    proxies = getproxies_environment()
+    return proxies.get("https") or proxies.get("http")
