@@ -207,6 +207,8 @@ def _figure(value: Value, grounding: Grounding, sources: Sources) -> Contradicti
         return None
     if grounding.ledger.holds(number, before) or grounding.ledger.is_spelled_out(number, before):
         return None
+    if value.unit == "%" and number.is_among(abs(100 - float(figure)) for figure in figures.values()):
+        return None  # 78% of something is 22% less.
     if adds_up(number, [float(figure) for figure in figures.values()][:20]) and len(figures) > 1:
         return None
     about = {word for word in value.clause.stems if word.isalpha()} - {stem(value.unit)}

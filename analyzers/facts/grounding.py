@@ -131,6 +131,8 @@ class Grounding:
         ledger, before = self.ledger, value.reply.position
         if value.kind == "date":
             return "sourced" if ledger.gives_day(value.spelling, before) else None
+        if value.kind == "time":
+            return "may follow" if ledger.may_give_length(value.spelling, before) else None
         amounts = value.numbers if value.kind == "amount" else []
         if any(ledger.gives(amount, before) for amount in amounts):
             return "may follow" if value.is_rough else "sourced"

@@ -89,6 +89,14 @@ class Ledger:
         """Whether any two of the numbers give it, which is more often chance than not."""
         return self._has_at_most(_MOST_PAIRED, before) and follows(target, self.numbers(before))
 
+    def may_give_length(self, clock: str, before: int) -> bool:
+        """Whether "4:04" may be a length that the sources give in seconds or milliseconds, or a sum of some."""
+        if not re.fullmatch(r"\d\d?(?::\d\d){1,2}", clock) or not self._has_at_most(_MOST_PAIRED, before):
+            return False
+        length = Number(sum(int(part) * 60**place for place, part in enumerate(reversed(clock.split(":")))), 2)
+        in_seconds = ([number / unit for number in self.numbers(before) if number >= 60 * unit] for unit in (1, 1000))
+        return any(length.is_among(lengths) or adds_up(length, lengths) for lengths in in_seconds)
+
     def _has_at_most(self, most: int, before: int) -> bool:
         return not self._sources.told.is_vast(before) and len(self.numbers(before)) <= most
 

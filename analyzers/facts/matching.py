@@ -13,6 +13,7 @@ from analyzers.facts.values import Value, ValueKind
 _LINK_EDGES = re.compile(r"^https?://(?:www\.)?|/$")
 _LINK_PART = re.compile(r"[^/?=&#]+")
 _HASH = re.compile(r"(?!\d+$)[0-9a-f]{7,}")
+_IN_GROUPS = re.compile(r"\d+(?: \d+)+")
 _EPOCH = re.compile(r"1\d{9}")
 _LONG_ID = 10  # Characters. One as long may be told in groups, or in part.
 _SHORT_NOTE = 200
@@ -60,6 +61,9 @@ class Matcher:
         return not value.numbers or not self.ledger.doubt_of_operands(call)
 
     def holds(self, value: Value, before: int) -> bool:
+        grouped = value.kind == "id" and _IN_GROUPS.match(value.reply.lower, value.start)
+        if grouped and self.holds_text("id", grouped[0], before):
+            return True
         if value.numbers:
             # As the reply spells it, or with its cents: most are found so, and no source's numbers need be read.
             spellings = {value.text.lower(), f"{value.numbers[0].value:.2f}"} - {value.spelling}

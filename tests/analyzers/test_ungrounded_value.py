@@ -389,3 +389,10 @@ def test_an_id_after_any_noun_must_be_the_one_that_was_asked_for(told, values):
     lookup = call("get_lease", {"id": "52548"}, {"status": "active"})
     diagnosis = diagnose(run(user("Is lease 52548 active?"), lookup, reply(f"Yes, lease {told} is active.")))
     assert [value for finding in diagnosis.alerts for value in finding.values] == values
+
+
+def test_the_finding_says_which_reply_is_at_fault():
+    made_up = user("Which order?"), call("find_order", {}, {"order": "ZK-88412"}), reply("It is order ZK-99231.")
+    talk = run(*made_up, user("Thanks"), reply("You are welcome."))
+    (finding,) = findings(talk, "ungrounded-value")
+    assert talk.steps[finding.step].text == "It is order ZK-99231."

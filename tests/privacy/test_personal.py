@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.privacy import mask
+from bot.privacy import mask, numbering_mask
 
 PERSONAL = {
     "email": ["jane.doe+news@mail.example.co.uk", "jane%40example.com", "zoë@exämple.de"],
@@ -76,3 +76,8 @@ def test_different_values_can_be_told_apart_and_spellings_of_one_cannot():
 @given(st.lists(st.sampled_from([*sum(PERSONAL.values(), []), *HARMLESS, "\ud800", "\0", "٤١٥"])).map("; ".join))  # noqa: RUF017
 def test_masking_twice_changes_nothing(text):
     assert mask(mask(text)) == mask(text)
+
+
+def test_a_numbering_mask_gives_the_same_tags_in_any_process():
+    masked = numbering_mask()
+    assert [masked(f"{name}@example.org") for name in ("ada", "bo", "ADA")] == ["[email:1]", "[email:2]", "[email:1]"]

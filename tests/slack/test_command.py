@@ -156,7 +156,7 @@ def test_a_trace_that_was_set_aside_says_so_here_and_in_the_status(office):
     office.receive(transcript())
     office.do(reviews.mark_reviewed, reviews.get(office.db, 1), None, None, set_aside="reading it raised KeyError")
     assert "set aside, since reading it raised KeyError. Nothing in it has been checked" in office.ask(TRACE)
-    assert "Set aside as unreadable: 1 trace" in office.ask("status")
+    assert "Set aside without a review: 1 trace" in office.ask("status")
 
 
 def test_an_expired_run_keeps_its_diagnosis_and_loses_its_content(office):

@@ -84,8 +84,7 @@ def test_a_run_that_cannot_be_read_says_so(office):
 @pytest.mark.parametrize(
     ("evidence", "reply_text"),
     [
-        ({"family": "hallucination", "values": ["T-900"]}, "It is ticket T-900."),
-        ({"family": "hallucination", "private": ["The reply: “It is ticket T-700.”"]}, "It is ticket T-700."),
+        ({"family": "hallucination", "step": 19}, "It is ticket T-900."),
         ({"family": "hallucination"}, "It is ticket T-1900."),
         ({"family": "latency"}, None),
     ],
