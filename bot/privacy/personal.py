@@ -9,6 +9,8 @@ from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
+from bot.privacy.values import PLACEHOLDER
+
 # A number does not start or end inside a longer id, a decimal or a path.
 _START = r"(?:(?<![A-Za-z0-9_#$€£+-])|(?<=\\n))(?<!\d[.,:/])"
 _END = r"(?![A-Za-z0-9_]|[.,:/-]\d|-[A-Za-z])"
@@ -127,9 +129,13 @@ def _keyed_tag(value: str) -> str:
 
 
 def numbering_mask() -> Callable[[str], str]:
-    """A `mask` whose tags count the values as they come, so that the same texts always come out the same."""
+    """A `mask` whose tags, and those of secrets, count the values as they come. They then say nothing of a value."""
     numbers: dict[str, int] = {}
-    return partial(mask, tag=lambda value: str(numbers.setdefault(value, len(numbers) + 1)))
+
+    def number(value: str) -> str:
+        return f"x{numbers.setdefault(value, len(numbers) + 1)}"
+
+    return lambda text: PLACEHOLDER.sub(lambda found: f"[secret:{number(found[0])}]", mask(text, number))
 
 
 def mask(text: str, tag: Callable[[str], str] = _keyed_tag) -> str:

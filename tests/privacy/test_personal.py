@@ -80,4 +80,8 @@ def test_masking_twice_changes_nothing(text):
 
 def test_a_numbering_mask_gives_the_same_tags_in_any_process():
     masked = numbering_mask()
-    assert [masked(f"{name}@example.org") for name in ("ada", "bo", "ADA")] == ["[email:1]", "[email:2]", "[email:1]"]
+    assert [masked(f"{name}@example.org") for name in ("ada", "bo", "ADA")] == [
+        "[email:x1]",
+        "[email:x2]",
+        "[email:x1]",
+    ]
