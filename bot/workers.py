@@ -10,6 +10,7 @@ import signal
 import threading
 import time
 import traceback
+from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -98,12 +99,34 @@ class Worker:
         self._pool.shutdown(wait=False, cancel_futures=True)
 
 
+class _Turns:
+    """A lock that goes to the smallest job first, so that a sender waits for at most one that is larger."""
+
+    def __init__(self) -> None:
+        self._waiting: list[tuple[int, asyncio.Event]] = []
+
+    @asynccontextmanager
+    async def take(self, size: int) -> AsyncIterator[None]:
+        self._waiting.append(place := (size, granted := asyncio.Event()))
+        try:
+            self._hand_on()
+            await granted.wait()
+            yield
+        finally:
+            self._waiting.remove(place)
+            self._hand_on()
+
+    def _hand_on(self) -> None:
+        if self._waiting and not any(granted.is_set() for _, granted in self._waiting):
+            min(self._waiting, key=lambda place: place[0])[1].set()
+
+
 class Workers:
     """Started when they are needed. Use it in `with`."""
 
     def __init__(self) -> None:
         self._idle: list[tuple[str, Worker]] = []
-        self._turns: dict[tuple[str, int], asyncio.Lock] = {}
+        self._turns: defaultdict[tuple[str, int], _Turns] = defaultdict(_Turns)
 
     @asynccontextmanager
     async def one(self, module: str) -> AsyncIterator[Worker]:
@@ -129,9 +152,8 @@ class Workers:
         A `body` becomes the first argument.
         """
         for tier in range(tier_for(size), len(TIERS)):
-            turn = self._turns.setdefault((work.__module__, tier), asyncio.Lock())
             with suppress(OutOfTime):
-                async with turn, self.one(work.__module__) as worker:
+                async with self._turns[work.__module__, tier].take(size), self.one(work.__module__) as worker:
                     if body is not None:
                         await worker.send(body)
                     if body and tier == len(TIERS) - 1:
@@ -211,8 +233,9 @@ def _set_up() -> None:
     for number in signal.SIGPROF, signal.SIGALRM:
         signal.signal(number, _interrupt)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    with suppress(ValueError):  # A lower limit is in force already.
-        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    if not 0 <= resource.getrlimit(resource.RLIMIT_DATA)[0] <= MEMORY_BYTES:
+        with suppress(ValueError):  # macOS refuses it.
+            resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
     with suppress(OSError):  # When a container runs out of memory, Linux is to kill a worker and not the bot.
         Path("/proc/self/oom_score_adj").write_text("1000")
     gc.freeze()

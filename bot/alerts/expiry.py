@@ -53,7 +53,7 @@ class DiskWatch:
 
     async def check(self, now: float) -> None:
         store, path = self.store, self.store.path
-        await asyncio.to_thread(disk.tend_reserve, path)
+        await asyncio.to_thread(disk.tend_reserve, path, make=True)
         low, wanted = disk.low_mark(path), store.take_wanted_room()
         self.is_low = await store.read(disk.room, path) < low
         if not self.is_low and not wanted:

@@ -95,7 +95,7 @@ def prepare(path: Path) -> bool:
     with _opening(path):
         if not path.exists():
             path.touch(OWNER_ONLY)
-        disk.tend_reserve(path)
+        disk.tend_reserve(path, make=False)
         with connect(path) as db:
             applied = {migration.name for migration in _migrations().applied(db)}
             known = {script.stem for script in _scripts()}

@@ -11,9 +11,9 @@ from sqlite_utils import Database
 PAGE_BYTES = 4096
 # With less room than this, or than a share of what a small disk offers, the oldest content is deleted.
 LOW_BYTES = 128 << 20
-# The reserve is kept once the database has this many times its size, or the disk this many times its size to spare.
 RESERVE_BYTES = 16 << 20
-RESERVE_FACTOR = 64
+# The reserve is kept once the database is larger than this, or the disk has less to spare.
+RESERVE_FROM_BYTES = 1 << 30
 
 
 def free(path: Path) -> int:
@@ -37,14 +37,14 @@ def room(db: Database, path: Path) -> int:
     return int(free(path) + unused * PAGE_BYTES - max(pages * PAGE_BYTES - path.stat().st_size, 0))
 
 
-def tend_reserve(path: Path) -> None:
-    """Give the reserve up if the disk is full, and make it if the disk may become so."""
+def tend_reserve(path: Path, *, make: bool) -> None:
+    """Give the reserve up if the disk is full, or else `make` it if the disk may become so."""
     reserve, spare, low = _reserve(path), free(path), low_mark(path)
     size = min(RESERVE_BYTES, low)
-    is_worth_it = not spare > RESERVE_FACTOR * RESERVE_BYTES > path.stat().st_size
+    is_worth_it = path.stat().st_size > RESERVE_FROM_BYTES or spare < RESERVE_FROM_BYTES
     if spare < low / 4:
         release_reserve(path)
-    elif is_worth_it and spare > size + low / 2 and not reserve.exists():
+    elif make and is_worth_it and spare > size + low / 2 and not reserve.exists():
         with suppress(OSError):
             reserve.write_bytes(os.urandom(size))  # Random, since some file systems compress.
 

@@ -99,5 +99,5 @@ def _from_both_ends(db: Database, table: str, keys: list[str]) -> Iterator[tuple
 
 
 def _remove(copy: Path) -> None:
-    for suffix in "", "-wal", "-shm", "-reserve":
+    for suffix in "", "-wal", "-shm":
         copy.with_name(copy.name + suffix).unlink(missing_ok=True)

@@ -11,6 +11,7 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
+from msgspec import msgpack
 from msgspec.structs import replace
 
 from analyzers.traces import Span, normal_id
@@ -85,7 +86,8 @@ async def prepare(
         if link := trace and re.sub("//[^/]*@", "//", platform.link(trace[0]), count=1):
             trace = [replace(span, resource=span.resource | {"agentrun.url": link}) for span in trace]
         try:
-            batches = await workers.run(0, stripped_and_packed, trace, salt) if trace else []
+            size = sum(len(msgpack.encode(span)) for span in trace)
+            batches = await workers.run(size, stripped_and_packed, trace, salt) if trace else []
         except (OutOfTime, MemoryError, WorkerDied):
             raise Unreadable("a trace takes more time or memory to read than it may") from None
         has_ended = any(span.end is not None for span in gathered(trace) if span.is_root)
