@@ -1,6 +1,7 @@
 """Processes for work whose cost depends on what was sent, so that it can be limited and cannot take the bot down."""
 
 import asyncio
+import ctypes
 import gc
 import math
 import multiprocessing
@@ -41,6 +42,7 @@ KILL_SECONDS = 5
 # Workers that have been idle for this long are stopped, but for one.
 IDLE_SECONDS = 60
 PIECE_BYTES = 2 << 20
+_M_ARENA_MAX = -8
 
 TOO_SLOW = f"it takes more than {TIERS[-1].seconds:g} s"
 TOO_BIG = "it takes more memory than a worker may have"
@@ -226,7 +228,14 @@ def _load(module: str) -> int:
     return os.getpid()
 
 
+def share_one_heap() -> None:
+    """glibc reserves 64 MiB for each thread. Under the GIL that gains nothing, and it counts against `ulimit -v`."""
+    with suppress(AttributeError):
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
 def _set_up() -> None:
+    share_one_heap()
     set_up_output()
     for number in signal.SIGINT, signal.SIGTERM:  # Sent to the whole group, while the bot still has to drain.
         signal.signal(number, signal.SIG_IGN)

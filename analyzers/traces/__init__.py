@@ -5,7 +5,7 @@ Run, with `dialects` to say what each span means. Transcripts and lists of steps
 """
 
 from analyzers.traces.assembly import build_run
-from analyzers.traces.assembly.header import session_of
+from analyzers.traces.assembly.header import sender_and_session
 from analyzers.traces.compact import compacted
 from analyzers.traces.decoders import decode, decode_document, decode_otlp
 from analyzers.traces.decoders.batch import Decoded
@@ -44,6 +44,6 @@ __all__ = [
     "merge",
     "normal_id",
     "read_runs",
-    "session_of",
+    "sender_and_session",
     "unread_scopes",
 ]

@@ -12,6 +12,7 @@ from bot.config import Config, ConfigError
 from bot.logs import set_up_output
 from bot.sources.access import require_token_if_exposed
 from bot.store import Store
+from bot.workers import share_one_heap
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,7 @@ GRPC_PORT = 4317
 def serve(host: str, port: int, grpc_port: int | None, db: Path, config: Config) -> None:
     """Run the bot. It receives and polls runs, diagnoses them, and posts alerts."""
     set_up_output(logging.INFO)
+    share_one_heap()
     with reported():
         require_token_if_exposed(config, host)
         with Store(db) as store:

@@ -91,7 +91,7 @@ def _packed(db: Db, trace: int) -> list[Batch]:
 
 def _arrive(db: Db, config: Config, arrived: list[Batch], now: float) -> None:
     # Each earlier trace is reviewed at its own time, as the bot would have.
-    while waiting := reviews.due(db, 0, now):
-        review_inline(db, config, waiting[0].due_at or now)
+    while (due_at := reviews.first_due(db, 0, now)) is not None:
+        review_inline(db, config, due_at)
     for batch in arrived:
         spans.add(db, batch, now)

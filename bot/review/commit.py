@@ -19,9 +19,9 @@ BATCH_TRACES = 100
 KILLS = "its review crashed every time"
 
 
-def claim(db: Db, tier: int, now: float) -> list[Trace]:
+def claim(db: Db, tier: int, now: float, last_sender: int = 0) -> list[Trace]:
     """The traces that are due first. One whose last review crashed goes alone, so that the next crash names it."""
-    while due := reviews.due(db, tier, now, BATCH_TRACES):
+    while due := reviews.due(db, tier, now, last_sender, BATCH_TRACES):
         if due[0].attempts < MAX_ATTEMPTS:
             claimed = due[:1] if due[0].attempts else [trace for trace in due if not trace.attempts]
             reviews.claim(db, claimed, now)

@@ -47,7 +47,7 @@ def examine(
     deadline = time.monotonic() + BATCH_SECONDS
     for trace_id in claimed:
         trace = reviews.get(db, trace_id)
-        if trace and trace.spans and trace.id not in batch.done:
+        if trace and trace.id not in batch.done:
             if not (outcome := batch.attempt(trace)):
                 break
             batch.add(outcome)

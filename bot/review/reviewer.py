@@ -24,13 +24,14 @@ class Reviewer:
         self._store = store
         self._config = config
         self._workers = workers
+        self._last_sender = [0] * len(TIERS)
 
     async def review_due(self, tier: int) -> bool:
         """Review a batch, and say whether there was one. One at a time in a tier, so that runs keep their order."""
-        if not await self._store.read(reviews.due, tier, time.time()):
+        if not await self._store.read(reviews.first_due, tier, time.time()):
             return False
         async with self._workers.one(examine.__name__) as worker:
-            if claimed := await self._store.write(commit.claim, tier, time.time()):
+            if claimed := await self._store.write(commit.claim, tier, time.time(), self._last_sender[tier]):
                 await self._review(worker, claimed, tier, whole=False)
         return True
 
@@ -46,6 +47,7 @@ class Reviewer:
     async def _review(self, worker: Worker, claimed: list[Trace], tier: int, *, whole: bool) -> None:
         try:
             outcomes = await self._examine(worker, claimed, tier, whole)
+            self._last_sender[tier] = (outcomes[-1].trace if outcomes else claimed[0]).sender
             await self._store.write(commit.commit, self._config, claimed, outcomes, time.time())
             if any(isinstance(outcome, SetAside) and outcome.reason == DAMAGED for outcome in outcomes):
                 self._store.repair_soon()

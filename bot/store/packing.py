@@ -1,14 +1,16 @@
 """Spans in the form in which they are stored. Packing needs no database, so a worker does it."""
 
 import hashlib
+import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 
 import msgspec
 import zstandard
 from msgspec import Struct
 from pyfastcdc import FastCDC
 
-from analyzers.traces import Span, by_trace, is_record, session_of
+from analyzers.traces import Span, by_trace, is_record, sender_and_session
 
 # Smaller chunks find more repeats, but compress worse and make longer lists.
 CHUNK_BYTES = 4096
@@ -32,7 +34,8 @@ class PackedTrace(Struct, array_like=True, gc=False):
     spans: list[PackedSpan]
     has_root: bool = False
     has_records: bool = False
-    session: str | None = None  # A hash.
+    session: str | None = None  # A hash, as is the next.
+    sender: int = 0
 
 
 class Batch(Struct, array_like=True, gc=False):
@@ -65,7 +68,9 @@ class Packer:
         return self._spans >= BATCH_SPANS or self.batch.size >= BATCH_BYTES
 
     def add(self, trace: list[Span]) -> None:
-        session = session_of(trace)
+        sender = session = ""
+        with suppress(Exception):  # Its review will say what is wrong with it, and no other trace is refused for it.
+            sender, session = sender_and_session(trace)
         self.batch.traces.append(
             PackedTrace(
                 trace[0].trace_id,
@@ -73,6 +78,7 @@ class Packer:
                 has_root=any(span.is_root for span in trace),
                 has_records=any(map(is_record, trace)),
                 session=_digest(session.encode()).hex() if session else None,
+                sender=zlib.crc32(sender.encode()),
             )
         )
 

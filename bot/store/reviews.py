@@ -49,6 +49,7 @@ class Trace(NamedTuple):
     reviews: int
     cut_short: bool
     session: str | None
+    sender: int
 
     @property
     def shown_id(self) -> str:
@@ -127,9 +128,10 @@ def awaited_by(db: Database, deadline: float) -> bool:
     return db.execute("select 1 from traces where changed and due_at <= ?", [deadline]).fetchone() is not None
 
 
-def create(db: Database, trace_id: str, now: float, *, backfill: bool) -> Trace:
-    statement = f"insert into traces (trace_id, arrived_at, changed, backfill) values (?, ?, 0, ?) returning {COLUMNS}"
-    return Trace(*db.execute(statement, [trace_id, now, backfill]).fetchone())
+def create(db: Database, arrived: PackedTrace, now: float, *, backfill: bool) -> Trace:
+    statement = "insert into traces (trace_id, sender, arrived_at, changed, backfill) values (?, ?, ?, 0, ?)"
+    values = [normal_id(arrived.trace_id), arrived.sender, now, backfill]
+    return Trace(*db.execute(f"{statement} returning {COLUMNS}", values).fetchone())
 
 
 def note_arrival(
@@ -176,8 +178,16 @@ def retry_set_aside(db: Database, now: float) -> None:
     db.execute(query, [now, MAX_ATTEMPTS])
 
 
-def due(db: Database, tier: int, now: float, limit: int = 1) -> list[Trace]:
-    return select(db, f"{_FREE} order by due_at, id limit :limit", {"tier": tier, "now": now, "limit": limit})
+def first_due(db: Database, tier: int, now: float) -> float | None:
+    row = db.execute(f"select due_at from traces where {_FREE} order by due_at limit 1", {"tier": tier, "now": now})
+    return next((due_at for (due_at,) in row), None)
+
+
+def due(db: Database, tier: int, now: float, last_sender: int, limit: int) -> list[Trace]:
+    """Each sender's in order, and senders in turn, so that one's flood keeps no other waiting."""
+    order = "order by sender <= :last, sender, due_at, id"
+    values: dict[str, object] = {"tier": tier, "now": now, "last": last_sender, "limit": limit}
+    return select(db, f"id in (select id from traces where {_FREE} {order} limit :limit) {order}", values)
 
 
 def claim(db: Database, traces: Iterable[Trace], now: float) -> None:

@@ -52,7 +52,7 @@ def delete_some(db: Database, trace: int, most_bytes: int) -> int:
 
 def _add_trace(db: Database, packed: PackedTrace, chunks: dict[bytes, bytes], now: float, backfill: bool) -> bool:
     trace_id = normal_id(packed.trace_id)
-    trace = reviews.with_id(db, trace_id) or reviews.create(db, trace_id, now, backfill=backfill)
+    trace = reviews.with_id(db, trace_id) or reviews.create(db, packed, now, backfill=backfill)
     stored = {
         span.span_id: body for span in packed.spans if trace.spans and (body := _stored(db, trace.id, span.span_id))
     }

@@ -366,3 +366,20 @@ def test_the_database_refuses_a_second_open_incident_of_a_pattern(bot):
     bot.receive(example("loop"))
     with pytest.raises(sqlite3.IntegrityError, match="UNIQUE"):
         bot.do(lambda db: db["incidents"].insert(db["incidents"].get(1) | {"id": 2}))
+
+
+def test_one_senders_flood_does_not_keep_another_waiting(bot):
+    for number in range(commit.BATCH_TRACES + 1):
+        bot.arrive(example("healthy", agent="busy", trace_id=f"run{number}"))
+    bot.now += 1
+    bot.arrive(example("loop", agent="quiet", trace_id="late"))
+    flood = bot.do(reviews.find, "run0").sender
+    assert [trace.trace_id for trace in bot.do(commit.claim, 0, bot.now + 1, flood)[:2]] == ["late", "run0"]
+
+
+def test_a_trace_that_was_refused_whole_leaves_the_queue(bot, monkeypatch):
+    monkeypatch.setattr(spans, "MAX_SPANS_PER_RUN", 2)
+    bot.receive(agent_run(1))
+    assert bot.do(reviews.backlog, bot.now).traces == 0
+    bot.wait(DAY)
+    assert bot.do(reviews.get, 1) is None

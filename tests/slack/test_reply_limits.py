@@ -141,7 +141,7 @@ def test_the_digest(text, size, figure):
 @for_any_input
 def test_the_lists_and_the_status(text, size, figure):
     record, tally, incidents = record_of(text, size, figure), tally_of(size, figure), incidents_of(text, size)
-    one, trace = Agent(text, text, NOW), Trace(1, text[:256], None, NOW, None, True, False, None, None, *[0] * 10)
+    one, trace = Agent(text, text, NOW), Trace(1, text[:256], None, NOW, None, True, False, None, None, *[0] * 11)
     health = agent.AgentHealth(
         one, tally, tally, tally, figure, [record] * size, [Release(text, text, 9, size % 9, figure)] * 3
     )

@@ -71,11 +71,13 @@ def header_of(nodes: list[Node], roots: list[Node]) -> Run:
     )
 
 
-def session_of(spans: Sequence[Span]) -> str:
-    """The session that some spans of one trace name, without reading them into a run."""
+def sender_and_session(spans: Sequence[Span]) -> tuple[str, str]:
+    """As far as some spans of one trace name them, without reading them into a run."""
     if document := as_dict(spans[0].attributes.get(DOCUMENT)):
-        return as_name(canonical(document).get("session_id"))
-    return str(_labels(gathered(sorted(spans, key=lambda span: not span.is_root)) or spans)["session_id"])
+        fields = canonical(document)
+        return as_name(fields.get("agent")), as_name(fields.get("session_id"))
+    labels = _labels(gathered(sorted(spans, key=lambda span: not span.is_root)) or spans)
+    return as_name(spans[0].resource.get("service.name")), labels["session_id"]
 
 
 def _labels(spans: Sequence[Span]) -> dict[str, Any]:

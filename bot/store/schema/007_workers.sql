@@ -20,9 +20,10 @@ alter table traces add column revision integer not null default 0;    -- counts 
 alter table traces add column reviews integer not null default 0;     -- counts the reviews that were committed
 alter table traces add column cut_short integer not null default 0;   -- some of its spans were over a limit
 alter table traces add column session text;                           -- a hash, until its first review
+alter table traces add column sender integer not null default 0;      -- a hash of its service; senders take turns
 update traces set set_aside = 'reading it raised ' || set_aside where set_aside is not null;
 drop index traces_due;
-create index traces_due on traces (tier, due_at) where due_at is not null;
+create index traces_due on traces (tier, due_at, sender, claimed_at) where due_at is not null;
 create index traces_claimed on traces (claimed_at) where claimed_at is not null;
 create index traces_by_session on traces (session) where session is not null;
 
