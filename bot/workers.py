@@ -8,6 +8,7 @@ import multiprocessing
 import os
 import resource
 import signal
+import sys
 import threading
 import time
 import traceback
@@ -15,6 +16,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import asynccontextmanager, contextmanager, suppress
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from pkgutil import resolve_name
 from types import FrameType
@@ -65,12 +67,15 @@ class Worker:
 
     def __init__(self) -> None:
         self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _set_up)
-        self._pid: int | None = None
+        self._process: BaseProcess | None = None
+        self.module = ""  # Whose work it did last.
         self.idle_since = time.monotonic()
 
     async def load(self, module: str) -> None:
         """Once this returns the process is up, and has imported the module."""
-        self._pid = await self.run(len(TIERS) - 1, _load, module)
+        pid = await self.run(len(TIERS) - 1, _load, module)
+        self._process = next((child for child in multiprocessing.active_children() if child.pid == pid), None)
+        self.module = module
 
     async def run(self, tier: int, work: Callable[..., T], *args: object) -> T:
         """The work holds itself to the tier with `limited`."""
@@ -78,26 +83,33 @@ class Worker:
             async with asyncio.timeout(TIERS[tier].seconds * WALL_CLOCK_FACTOR + KILL_SECONDS):
                 return await asyncio.wrap_future(self._pool.submit(work, *args))
         except BrokenExecutor as error:
-            self._pid = None
-            raise WorkerDied from error
-        except (TimeoutError, asyncio.CancelledError) as error:
             self.stop()
-            raise OutOfTime if isinstance(error, TimeoutError) else error from None
+            raise WorkerDied from error
+        except TimeoutError:
+            self.stop()
+            raise OutOfTime from None
+        except asyncio.CancelledError:
+            self.stop()
+            raise
 
-    async def send(self, body: bytearray) -> None:
-        """For the next job to take. It crosses in pieces, since whatever crosses is copied several times."""
-        for start in range(0, len(body), PIECE_BYTES):
-            await self.run(len(TIERS) - 1, _receive, body[start : start + PIECE_BYTES])
+    async def run_with_body(self, tier: int, work: Callable[..., T], body: bytearray, *args: object) -> T:
+        """A large body crosses in pieces, since whatever crosses is copied several times."""
+        *starts, last = range(0, len(body) or 1, PIECE_BYTES)
+        for start in starts:
+            await self.run(tier, _receive, start, body[start : start + PIECE_BYTES])
+        rest = body[last:]
+        if tier == len(TIERS) - 1:
+            body.clear()  # It will not be sent again.
+        return await self.run(tier, _run_with_body, tier, work, last, rest, *args)
 
     @property
     def is_up(self) -> bool:
-        return self._pid is not None
+        return self._process is not None and self._process.is_alive()
 
     def stop(self) -> None:
-        for process in multiprocessing.active_children():
-            if process.pid == self._pid:
-                process.kill()
-        self._pid = None
+        if self._process:
+            self._process.kill()
+        self._process = None
         self._pool.shutdown(wait=False, cancel_futures=True)
 
 
@@ -127,8 +139,13 @@ class Workers:
     """Started when they are needed. Use it in `with`."""
 
     def __init__(self) -> None:
-        self._idle: list[tuple[str, Worker]] = []
+        self._idle: list[Worker] = []  # The longest idle first.
         self._turns: defaultdict[tuple[str, int], _Turns] = defaultdict(_Turns)
+
+    async def start(self, *modules: str) -> None:
+        """Have a worker ready for each, so that the first job does not wait for one."""
+        started = await asyncio.gather(*map(self._ready, modules))
+        self._idle += started
 
     @asynccontextmanager
     async def one(self, module: str) -> AsyncIterator[Worker]:
@@ -138,35 +155,22 @@ class Workers:
             yield worker
         finally:
             worker.idle_since = time.monotonic()
-            if worker.is_up:
-                self._idle.append((module, worker))
-            else:
-                worker.stop()
-
-    async def start(self, *modules: str) -> None:
-        """Have a worker ready for each, so that the first job does not wait for one."""
-        started = await asyncio.gather(*map(self._ready, modules))
-        self._idle += zip(modules, started, strict=True)
+            self._idle.append(worker)
 
     async def run(self, size: int, work: Callable[..., T], *args: Any, body: bytearray | None = None) -> T:
-        """Raises what the work raises, or `OutOfTime`, `MemoryError` or `WorkerDied`.
-
-        A `body` becomes the first argument.
-        """
+        """A `body` is the first argument. Raises what the work does, `OutOfTime`, `MemoryError` or `WorkerDied`."""
         for tier in range(tier_for(size), len(TIERS)):
+            turn = self._turns[work.__module__, tier].take(size // PIECE_BYTES)  # Small ones keep their order.
             with suppress(OutOfTime):
-                async with self._turns[work.__module__, tier].take(size), self.one(work.__module__) as worker:
-                    if body is not None:
-                        await worker.send(body)
-                    if body and tier == len(TIERS) - 1:
-                        body.clear()  # It will not be sent again.
-                    return await worker.run(tier, _run_limited, tier, work, body is not None, *args)
+                async with turn, self.one(work.__module__) as worker:
+                    if body is None:
+                        return await worker.run(tier, _run_limited, tier, work, *args)
+                    return await worker.run_with_body(tier, work, body, *args)
         raise OutOfTime
 
     def stop_idle(self, seconds: float = IDLE_SECONDS, keep: int = 1) -> None:
-        self._idle.sort(key=lambda entry: entry[1].idle_since)
-        while len(self._idle) > keep and time.monotonic() - self._idle[0][1].idle_since >= seconds:
-            self._idle.pop(0)[1].stop()
+        while len(self._idle) > keep and time.monotonic() - self._idle[0].idle_since >= seconds:
+            self._idle.pop(0).stop()
 
     def __enter__(self) -> "Workers":
         return self
@@ -175,19 +179,17 @@ class Workers:
         self.stop_idle(0, keep=0)
 
     async def _ready(self, module: str) -> Worker:
-        while True:
-            # One that has done this work before has its caches filled.
-            self._idle.sort(key=lambda entry: entry[0] == module)
-            is_new = not self._idle
-            worker = Worker() if is_new else self._idle.pop()[1]
-            try:
-                await worker.load(module)
-            except WorkerDied:  # While it was idle, which is no job's doing.
-                worker.stop()
-                if is_new:
-                    raise
-            else:
-                return worker
+        for dead in [worker for worker in self._idle if not worker.is_up]:
+            self._idle.remove(dead)
+            dead.stop()
+        if not self._idle:
+            self._idle.append(Worker())
+        # One that has just done this work has its caches filled.
+        worker = max(self._idle, key=lambda worker: (worker.module == module, worker.idle_since))
+        self._idle.remove(worker)
+        if worker.module != module:
+            await worker.load(module)
+        return worker
 
 
 @contextmanager
@@ -207,13 +209,8 @@ def limited(tier: int) -> Iterator[None]:
 _received = bytearray()
 
 
-def _receive(piece: bytearray) -> None:
-    _received.extend(piece)
-
-
-def _run_limited(tier: int, work: Callable[..., T], has_body: bool, *args: object) -> T:
-    with limited(tier):
-        return work(_take_received(), *args) if has_body else work(*args)
+def _receive(start: int, piece: bytearray) -> None:
+    _received[start:] = piece
 
 
 def _take_received() -> bytearray:
@@ -222,9 +219,21 @@ def _take_received() -> bytearray:
     return body
 
 
+def _run_with_body(tier: int, work: Callable[..., T], start: int, rest: bytearray, *args: object) -> T:
+    _receive(start, rest)
+    with limited(tier):
+        return work(_take_received(), *args)
+
+
+def _run_limited(tier: int, work: Callable[..., T], *args: object) -> T:
+    with limited(tier):
+        return work(*args)
+
+
 def _load(module: str) -> int:
-    _take_received()  # What a job that broke off may have left.
-    resolve_name(module)
+    if module not in sys.modules:
+        resolve_name(module)
+        gc.freeze()  # Spares every later collection a walk over the libraries' objects.
     return os.getpid()
 
 
@@ -247,7 +256,6 @@ def _set_up() -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
     with suppress(OSError):  # When a container runs out of memory, Linux is to kill a worker and not the bot.
         Path("/proc/self/oom_score_adj").write_text("1000")
-    gc.freeze()
 
 
 def _interrupt(_: int, frame: FrameType | None) -> None:

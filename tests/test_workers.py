@@ -12,13 +12,13 @@ def test_waiting_jobs_go_smallest_first():
 
         async def job(size):
             await workers.run(size, time.sleep, 0.01)
-            done.append(size)
+            done.append(size >> 20)
 
-        await asyncio.gather(*map(job, (900, 800, 100, 500)))
+        await asyncio.gather(*map(job, (30 << 20, 20 << 20, 3 << 20, 10 << 20)))
         return done
 
     with Workers() as workers:
-        assert asyncio.run(order()) == [900, 100, 500, 800]
+        assert asyncio.run(order()) == [30, 3, 10, 20]
 
 
 def test_a_job_that_cannot_be_interrupted_is_killed_and_the_next_one_runs(monkeypatch):

@@ -13,7 +13,6 @@ from analyzers.traces.dialects import unread_scopes
 from analyzers.traces.documents.dump import dump_run
 from analyzers.traces.joining import Chain, Fragment, Link, fragment, join, link_of
 from analyzers.traces.limits import GZIP_MAGIC, BadInput, TooLarge, inflate
-from analyzers.traces.records import is_record
 from analyzers.traces.runs import Runs, load_runs, read_runs
 from analyzers.traces.span import Event, Span, by_trace, merge, normal_id
 
@@ -37,7 +36,6 @@ __all__ = [
     "dump_run",
     "fragment",
     "inflate",
-    "is_record",
     "join",
     "link_of",
     "load_runs",

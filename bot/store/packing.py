@@ -10,7 +10,7 @@ import zstandard
 from msgspec import Struct
 from pyfastcdc import FastCDC
 
-from analyzers.traces import Span, by_trace, is_record, sender_and_session
+from analyzers.traces import Span, by_trace, sender_and_session
 
 # Smaller chunks find more repeats, but compress worse and make longer lists.
 CHUNK_BYTES = 4096
@@ -33,7 +33,6 @@ class PackedTrace(Struct, array_like=True, gc=False):
     trace_id: str  # As it was sent.
     spans: list[PackedSpan]
     has_root: bool = False
-    has_records: bool = False
     session: str | None = None  # A hash, as is the next.
     sender: int = 0
 
@@ -76,7 +75,6 @@ class Packer:
                 trace[0].trace_id,
                 [self.packed(span) for span in trace],
                 has_root=any(span.is_root for span in trace),
-                has_records=any(map(is_record, trace)),
                 session=_digest(session.encode()).hex() if session else None,
                 sender=zlib.crc32(sender.encode()),
             )

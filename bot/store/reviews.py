@@ -139,8 +139,8 @@ def note_arrival(
 ) -> None:
     """New spans have been stored, after which it has so many."""
     due_at = now + SETTLE_SECONDS
-    # The logs of a run that is over are its last piece, as the root is of any other.
-    if not arrived.has_root and not (arrived.has_records and trace.due_at is None):
+    # Whatever comes for a run that is over may be its last piece, as the root is of any other.
+    if not arrived.has_root and trace.due_at is not None:
         if spans < trace.reviewed_spans * REVIEW_GROWTH:
             due_at = now + REVIEW_SECONDS + size / REVIEW_BYTES_PER_SECOND
         if trace.changed and trace.due_at and trace.due_at > (trace.claimed_at or 0):

@@ -13,7 +13,7 @@ from bot.store import counters, reviews
 from bot.store.packing import Batch, PackedSpan, PackedTrace, Packer
 
 # As sent. A review holds what is repeated only once, but has to read all of it.
-MAX_RUN_BYTES = 4 << 30
+MAX_RUN_BYTES = 8 << 30
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Span).decode

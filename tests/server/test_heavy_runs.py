@@ -116,6 +116,7 @@ def test_idle_workers_that_are_killed_are_replaced(server):
     with server:
         for pid in server.workers():
             os.kill(pid, signal.SIGKILL)
+            wait_for(lambda pid=pid: not Path(f"/proc/{pid}").exists())
         server.send(example("loop", trace_id="next"))
         server.diagnosis("next")
 
