@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -38,7 +39,7 @@ def take(path: Path) -> Iterator[Batch]:
 
 
 def remove(path: Path) -> None:
-    if _folder(path).exists():
+    with suppress(OSError):  # There is none, or another process is still filling it.
         _folder(path).rmdir()
 
 
