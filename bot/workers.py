@@ -41,7 +41,7 @@ MEMORY_BYTES = 2 << 30
 WALL_CLOCK_FACTOR = 4
 # Native code cannot be interrupted. Its worker is killed this much later.
 KILL_SECONDS = 5
-# Workers that have been idle for this long are stopped, but for one.
+# Workers that have been idle for this long are stopped, but for the two that light work needs.
 IDLE_SECONDS = 60
 PIECE_BYTES = 2 << 20
 _M_ARENA_MAX = -8
@@ -168,7 +168,7 @@ class Workers:
                     return await worker.run_with_body(tier, work, body, *args)
         raise OutOfTime
 
-    def stop_idle(self, seconds: float = IDLE_SECONDS, keep: int = 1) -> None:
+    def stop_idle(self, seconds: float = IDLE_SECONDS, keep: int = 2) -> None:
         while len(self._idle) > keep and time.monotonic() - self._idle[0].idle_since >= seconds:
             self._idle.pop(0).stop()
 

@@ -1,7 +1,8 @@
 """Removing a run's secrets: first those that show what they are, then the same values wherever else they stand."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -24,15 +25,35 @@ LONGEST_SHORT_TEXT = 4096
 SEPARATOR = "=\0\n "
 # Weeding out repeats takes a third as long as the search, and pays only where there is a history to repeat.
 FEWEST_TO_WEED = 1024
+REMEMBERED_TRACES, REMEMBERED_SECRETS, LONGEST_REMEMBERED = 2000, 32, 256
 
 
-def strip_secrets(spans: list[Span], salt: bytes) -> list[Span]:
+class RecentSecrets:
+    """What the latest traces' earlier requests showed to be secret. It is never written anywhere."""
+
+    def __init__(self) -> None:
+        self._by_trace: OrderedDict[str, list[str]] = OrderedDict()
+
+    def with_earlier(self, trace_id: str, found: list[str]) -> list[str]:
+        secrets = list(dict.fromkeys(self._by_trace.pop(trace_id, []) + found))
+        if secrets:
+            self._by_trace[trace_id] = [one for one in secrets if len(one) <= LONGEST_REMEMBERED][:REMEMBERED_SECRETS]
+        if len(self._by_trace) > REMEMBERED_TRACES:
+            self._by_trace.popitem(last=False)
+        return secrets
+
+
+def strip_secrets(spans: list[Span], salt: bytes, recent: RecentSecrets | None = None) -> list[Span]:
     """The same spans with a placeholder for each secret. Those that were passed in are not changed."""
+    recent = recent or RecentSecrets()
     trace_ids = {sent: normal_id(sent) for sent in {span.trace_id for span in spans}}
     traces: dict[str, list[Span]] = defaultdict(list)
     for span in spans:
         traces[trace_ids[span.trace_id]].append(span)
-    stripped = {trace_id: iter(strip_run(trace, salt)) for trace_id, trace in traces.items()}
+    stripped = {
+        trace_id: iter(_stripped(trace, salt, partial(recent.with_earlier, trace_id)))
+        for trace_id, trace in traces.items()
+    }
     return [next(stripped[trace_ids[span.trace_id]]) for span in spans]
 
 
@@ -46,10 +67,10 @@ def scrub(text: str, salt: bytes = b"") -> str:
     return _stripped(text, salt)
 
 
-def _stripped(content: T, salt: bytes) -> T:
+def _stripped(content: T, salt: bytes, with_earlier: Callable[[list[str]], list[str]] = list) -> T:
     evident = Evident(salt)
     content = _Pass(evident).over(content)
-    if secrets := evident.sought_elsewhere():
+    if secrets := with_earlier(evident.sought_elsewhere()):
         content = _Pass(Recurring(secrets, salt)).over(content)
     return content
 

@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 from analyzers.traces import Decoded, Span, TooLarge
 from analyzers.traces.limits import MAX_BODY_BYTES, inflate
-from bot.privacy import scrub, strip_secrets
+from bot.privacy import RecentSecrets, scrub, strip_secrets
 from bot.store.packing import Batch, pack
 
 TOO_LARGE = f"the body is over {MAX_BODY_BYTES >> 20} MiB, once inflated; send smaller batches"
 
 Decoder = Callable[[bytes], Decoded]
+
+_recent = RecentSecrets()  # Requests go to the same worker whenever it is free.
 
 
 class Parcel(NamedTuple):
@@ -32,4 +34,4 @@ def read_body(body: bytes, is_compressed: bool, decode: Decoder, salt: bytes) ->
 
 
 def stripped_and_packed(spans: list[Span], salt: bytes) -> list[Batch]:
-    return pack(strip_secrets(spans, salt))
+    return pack(strip_secrets(spans, salt, _recent))

@@ -13,9 +13,12 @@ from bot.app import Bot
 from bot.config import Config
 from bot.sources import intake
 from bot.store import Store
+from bot.store.database import connect
+from bot.store.reviews import find
+from bot.store.spans import load
 from tests.support.server import PROTOBUF, Server, checks_in, example, wait_for
 from tests.support.slack import text_of
-from tests.support.traffic import agent_run, as_protobuf, to_json, trace_id_of
+from tests.support.traffic import agent_run, as_protobuf, attribute, to_json, trace_id_of
 
 JSON = {"Content-Type": "application/json"}
 GZIP = {"Content-Encoding": "gzip"}
@@ -171,6 +174,18 @@ def test_secrets_reach_neither_the_disk_nor_the_output(tmp_path):
         wait_for(lambda: "is looping" in server.output)
     assert "[secret:" in diagnosis["findings"][0]["private"][-1]
     assert not [path for path in tmp_path.iterdir() if secret.encode() in path.read_bytes()]
+
+
+def test_a_secret_that_one_request_names_is_stripped_from_its_traces_later_ones_and_no_others(server):
+    named = agent_run("named", question="Log in for me. My password is Tr0ub4dor&3x")
+    other = agent_run("other")
+    for spans in named, other:
+        spans[1].attributes.append(attribute("typed", "Tr0ub4dor&3x"))
+    for part in named[:1], named[1:], other:
+        server.export(part)
+    with connect(server.db) as db:
+        typed = [load(db, [find(db, trace_id_of(spans)).id])[1].attributes["typed"] for spans in (named, other)]
+    assert (typed[0][:8], typed[1]) == ("[secret:", "Tr0ub4dor&3x")
 
 
 @pytest.mark.parametrize(("encoding", "pack"), [("gzip", gzip.compress), ("deflate", zlib.compress)])
