@@ -105,7 +105,8 @@ class Grounding:
         if echo:
             is_invented = self._came_back(value, echo)
         elif value.kind == "amount" and self.ledger.has_operands(value.reply.position):
-            is_invented = False  # It may have been worked out in steps that the reply does not show.
+            # Any other may have been worked out in steps that the reply does not show.
+            is_invented = not value.is_rough and self.ledger.is_miscopied(value.numbers[0], value.reply.position)
         else:
             is_invented = (had_nothing and _fills_the_gap(value)) or self._needs_a_source(value)
         return Grounded(value, "invented" if is_invented and not self._may_be_stripped(value) else "unsure", echo)

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from itertools import chain, islice
 from typing import Literal
 
+from rapidfuzz.distance import OSA
+
 from analyzers.facts.calls import Call
 from analyzers.facts.dates import days, days_apart, days_in
 from analyzers.facts.numbers import RATIOS, Number, adds_up, follows, numbers_in, readings, spelled_out
@@ -96,6 +98,13 @@ class Ledger:
         length = Number(sum(int(part) * 60**place for place, part in enumerate(reversed(clock.split(":")))), 2)
         in_seconds = ([number / unit for number in self.numbers(before) if number >= 60 * unit] for unit in (1, 1000))
         return any(length.is_among(lengths) or adds_up(length, lengths) for lengths in in_seconds)
+
+    def is_miscopied(self, target: Number, before: int) -> bool:
+        """Whether it is one digit off an amount with cents, where no calculation is likely to land."""
+        if target.precision > 0.01 or target.value < 10 or not self._has_at_most(_MOST_PAIRED, before):
+            return False
+        with_cents = (f"{number:.2f}" for number in self.numbers(before) if round(number * 100) % 100)
+        return any(OSA.distance(f"{target.value:.2f}", spelling) == 1 for spelling in with_cents)
 
     def _has_at_most(self, most: int, before: int) -> bool:
         return not self._sources.told.is_vast(before) and len(self.numbers(before)) <= most

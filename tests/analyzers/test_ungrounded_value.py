@@ -396,3 +396,9 @@ def test_the_finding_says_which_reply_is_at_fault():
     talk = run(*made_up, user("Thanks"), reply("You are welcome."))
     (finding,) = findings(talk, "ungrounded-value")
     assert talk.steps[finding.step].text == "It is order ZK-99231."
+
+
+@pytest.mark.parametrize(("told", "alerts"), [("$9245.25", True), ("$254.25", True), ("$318.70", False)])
+def test_an_amount_beside_others_alerts_only_if_it_is_a_slip_of_one_digit(told, alerts):
+    order = call("get_order", {}, {"total": 245.25, "shipping": 6.4, "items": 3})
+    assert bool(findings(run(user("What did I pay?"), order, reply(f"You paid {told}.")), "ungrounded-value")) is alerts
