@@ -40,7 +40,7 @@ COUNTERS = {
 class Snapshot(Collector):
     totals: dict[str, int]
     backlog: reviews.Backlog
-    waiting: outbox.Waiting
+    waiting: outbox.Unsent
     polled: list[sources.SourceState]
     responses: dict[int, int]
     socket_connected: bool | None  # None unless Socket Mode is in use.

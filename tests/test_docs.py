@@ -72,7 +72,7 @@ def test_the_example_settings_load(tmp_path):
 
 
 def test_every_metric_is_documented():
-    snapshot = Snapshot({}, reviews.Backlog(0, 0, 0), outbox.Waiting(0, 0, {}), [], Counter(), True, None)
+    snapshot = Snapshot({}, reviews.Backlog(0, 0, 0), outbox.Unsent(0, 0, {}), [], Counter(), True, None)
     assert [metric.name for metric in snapshot.collect() if f"`{metric.name}" not in page("operations.md")] == []
 
 

@@ -71,7 +71,7 @@ class Receipt(NamedTuple):
     ts: str
 
 
-class Waiting(NamedTuple):
+class Unsent(NamedTuple):
     pending: int
     oldest_seconds: float
     blocked: dict[str, str]  # For each channel that needs an admin, Slack's error.
@@ -228,10 +228,10 @@ def channel_id(db: Database, channel: str) -> str | None:
     return row[0] if row else None
 
 
-def waiting(db: Database) -> Waiting:
+def waiting(db: Database) -> Unsent:
     pending, oldest = db.execute("select count(*), min(queued_at) from outbox where due_at is not null").fetchone()
     blocked = db.execute("select channel, admin_error from outbox where due_at is not null and admin_error is not null")
-    return Waiting(pending, max(time.time() - oldest, 0) if pending else 0, dict(blocked))
+    return Unsent(pending, max(time.time() - oldest, 0) if pending else 0, dict(blocked))
 
 
 class DigestDay(NamedTuple):

@@ -146,7 +146,7 @@ def test_the_lists_and_the_status(text, size, figure):
         one, tally, tally, tally, figure, [record] * size, [Release(text, text, 9, size % 9, figure)] * 3
     )
     source = SourceState(text, NOW, text)
-    outgoing = outbox.Waiting(size, 5, {f"{number}{text}": text for number in range(size)})
+    outgoing = outbox.Unsent(size, 5, {f"{number}{text}": text for number in range(size)})
     check(
         lookup.help_message(),
         lookup.unknown_message(text, meant="status", summary_days=90, failing=[text] * size),

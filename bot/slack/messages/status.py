@@ -35,7 +35,7 @@ class Status(NamedTuple):
     open_incidents: list[Incident]
     sources: list[SourceState]
     backlog: Backlog
-    outgoing: outbox.Waiting
+    outgoing: outbox.Unsent
     last_run_by: Agent | None
     unread_scopes: Mapping[str, int]
     scores: list[Score]
