@@ -10,12 +10,12 @@ from analyzers.history import HISTORY_RUNS
 from analyzers.traces import Fragment, Link, Span, build_run, fragment, link_of, unread_scopes
 from bot.alerts.changes import version_of
 from bot.config import Config
-from bot.review.outcomes import Diagnosed, NoRun, Outcome, PutOff, SetAside, TooHeavy
+from bot.review.outcomes import Diagnosed, NoRun, Outcome, PutOff, SetAside, TooHeavy, out_of_time
 from bot.store import Db, database, is_corrupt, joins, reviews, runs, sessions, spans
 from bot.store.repair import DAMAGED
 from bot.store.reviews import QUIET_SECONDS, REVIEW_GROWTH, REVIEW_SECONDS, Trace
 from bot.store.runs import RunRecord
-from bot.workers import TIERS, TOO_BIG, TOO_SLOW, OutOfTime, limited, tier_for
+from bot.workers import TOO_BIG, OutOfTime, limited, tier_for
 
 log = logging.getLogger(__name__)
 
@@ -82,9 +82,7 @@ class _Batch:
             with nullcontext() if self.tier is None else limited(self.tier):
                 return self._too_large(trace) or self._read(trace)
         except OutOfTime:
-            if self.tier is not None and self.tier + 1 < len(TIERS):
-                return TooHeavy(trace=trace, members=self._members, tier=self.tier + 1)
-            return SetAside(trace=trace, reason=TOO_SLOW)
+            return out_of_time(trace, self._members, self.tier or 0)
         except MemoryError:
             return SetAside(trace=trace, reason=TOO_BIG)
         except Exception as error:

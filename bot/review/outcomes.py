@@ -8,6 +8,7 @@ from analyzers.traces import Fragment, Link
 from bot.store.reviews import Trace
 from bot.store.runs import RunRecord, RunRow
 from bot.store.sessions import Turn
+from bot.workers import TIERS, TOO_SLOW
 
 
 class Outcome(Struct, kw_only=True):
@@ -43,3 +44,9 @@ class TooHeavy(Outcome, kw_only=True):
 
 class SetAside(Outcome, kw_only=True):
     reason: str
+
+
+def out_of_time(trace: Trace, members: list[Trace], tier: int) -> Outcome:
+    if tier + 1 < len(TIERS):
+        return TooHeavy(trace=trace, members=members, tier=tier + 1)
+    return SetAside(trace=trace, reason=TOO_SLOW)

@@ -6,12 +6,12 @@ import time
 
 from bot.config import Config
 from bot.review import commit, examine
-from bot.review.outcomes import Outcome, SetAside, TooHeavy
+from bot.review.outcomes import Outcome, SetAside, out_of_time
 from bot.store import Db, Store, Unavailable, reviews, runs
 from bot.store.repair import DAMAGED
 from bot.store.reviews import Trace
 from bot.store.runs import RunRecord
-from bot.workers import TIERS, TOO_SLOW, OutOfTime, Worker, WorkerDied, Workers
+from bot.workers import TIERS, OutOfTime, Worker, WorkerDied, Workers
 
 log = logging.getLogger(__name__)
 
@@ -62,16 +62,14 @@ class Reviewer:
             log.warning("A worker died while it reviewed trace %s", names)
 
     async def _examine(self, worker: Worker, claimed: list[Trace], tier: int, whole: bool) -> list[Outcome]:
-        ids, first = [trace.id for trace in claimed], claimed[0]
+        ids = [trace.id for trace in claimed]
         work = examine.examine_in_worker, self._store.path, self._config, ids, time.time(), tier, whole
         try:
             return await worker.run(tier, *work)
         except OutOfTime:  # It could not be interrupted, and was killed.
             if len(claimed) > 1:
                 raise WorkerDied from None
-            if tier + 1 < len(TIERS):
-                return [TooHeavy(trace=first, members=claimed, tier=tier + 1)]
-            return [SetAside(trace=first, reason=TOO_SLOW)]
+            return [out_of_time(claimed[0], claimed, tier)]
 
 
 def review_inline(db: Db, config: Config, now: float) -> int:

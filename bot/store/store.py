@@ -118,7 +118,7 @@ class Store:
         return wanted
 
     def lead(self) -> bool:
-        """Whether this process is the one that posts and polls. The lead is taken if free, and held until it ends."""
+        """Whether this process is the one that reviews, posts and polls. It takes the lead if free, and keeps it."""
         if not self._leads:
             # A lock that SQLite holds is portable, and the system frees it the moment a process is killed.
             path = self.path.resolve().with_name(f"{self.path.resolve().name}-lead")
