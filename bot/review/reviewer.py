@@ -51,8 +51,11 @@ class Reviewer:
             await self._store.write(commit.commit, self._config, claimed, outcomes, time.time())
             if any(isinstance(outcome, SetAside) and outcome.reason == DAMAGED for outcome in outcomes):
                 self._store.repair_soon()
-        except (asyncio.CancelledError, Unavailable):  # The bot is stopping or the disk is full: not their doing.
+        except asyncio.CancelledError:  # The bot is stopping, which is not their doing. Nor is the next.
             await asyncio.shield(self._store.write(reviews.release, claimed, crashed=False))
+            raise
+        except Unavailable:
+            await self._store.insist(reviews.release, claimed, crashed=False)
             raise
         except Exception as error:
             await self._store.insist(reviews.release, claimed, crashed=True)

@@ -2,12 +2,16 @@
 
 import os
 import signal
+import sqlite3
 import sys
+import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from analyzers.traces.limits import MAX_SPAN_BYTES
+from bot.store.database import BUSY_SECONDS
 from tests.support.heavy import long_run, with_result
 from tests.support.server import Server, agentrun, checks_in, example, wait_for
 from tests.support.traffic import agent_run, trace_id_of
@@ -110,6 +114,17 @@ def test_stopping_in_mid_review_does_not_count_against_the_run(server, tmp_path)
     assert server.stop(signal.SIGTERM) == 0
     assert "Traceback" not in server.log
     assert server.query("select attempts, changed from traces") == [(0, 1)]
+
+
+def test_a_review_that_cannot_be_committed_is_made_again_once_the_database_is_free(server, tmp_path):
+    with server:
+        server.send(example("loop", agent="slow", trace_id="slow"))
+        wait_for((tmp_path / "started").exists)
+        with closing(sqlite3.connect(server.db, isolation_level=None)) as other:
+            other.execute("begin immediate")
+            (tmp_path / "go").touch()
+            time.sleep(5 * BUSY_SECONDS)  # Past the commit, and the first try at giving the claim back.
+        assert "loop" in checks_in(server.diagnosis("slow"))
 
 
 def test_idle_workers_that_are_killed_are_replaced(server):
